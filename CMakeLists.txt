@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(kan_dist VERSION 0.1.0 LANGUAGES C CXX)
+
+option(KAN_TESTS "Build the tests" ON)
+option(KAN_WERROR "Treat warnings as errors" OFF)
+option(KAN_NEURAL "Build the parts that need LibTorch, kan_dist among them" ON)
+set(KAN_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(src)
+if(KAN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

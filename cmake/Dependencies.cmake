@@ -1,0 +1,29 @@
+# Everything comes from CMAKE_PREFIX_PATH; nothing is downloaded.
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(hwy 1.1 REQUIRED)
+
+# For libraries whose packages carry no CMake file, or one that needs their command-line tools.
+function(kan_find_library name header)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  add_library(dependency::${name} UNKNOWN IMPORTED)
+  set_target_properties(dependency::${name} PROPERTIES
+    IMPORTED_LOCATION "${${name}_LIBRARY}"
+    INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
+endfunction()
+kan_find_library(utf8proc utf8proc.h)
+kan_find_library(zip zip.h)
+kan_find_library(xxhash xxhash.h)
+
+if(KAN_NEURAL)
+  find_package(CLI11 2.1 REQUIRED)
+  find_package(Torch 2.4 REQUIRED)
+endif()

@@ -1,0 +1,25 @@
+# What all of our own targets share.
+add_library(kan_options INTERFACE)
+target_include_directories(kan_options INTERFACE
+  "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
+
+# Without contraction the compiler fuses no multiply and add that we did not ask for, so every
+# instruction set and optimisation level rounds as the source says.
+set(kan_flags -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+if(KAN_WERROR)
+  list(APPEND kan_flags -Werror)
+endif()
+if(KAN_SANITIZE)
+  list(APPEND kan_flags -fsanitize=${KAN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_link_options(kan_options INTERFACE -fsanitize=${KAN_SANITIZE})
+endif()
+target_compile_options(kan_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${kan_flags}>")
+
+# kan_library(FOLDER SOURCES ... USES ... HIDES ...) makes kan_FOLDER from src/FOLDER.
+# Its headers may show what it USES, but not what it HIDES.
+function(kan_library folder)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "SOURCES;USES;HIDES")
+  list(TRANSFORM given_SOURCES PREPEND "${folder}/")
+  add_library(kan_${folder} STATIC ${given_SOURCES})
+  target_link_libraries(kan_${folder} PUBLIC kan_options ${given_USES} PRIVATE ${given_HIDES})
+endfunction()

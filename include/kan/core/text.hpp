@@ -1,0 +1,35 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kan {
+
+std::string_view trim(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string ascii_lower(std::string_view text);
+
+/// "1 rank", "8 ranks".
+std::string count_of(std::size_t count, std::string_view noun);
+
+/// "42s", "7m05s", "3h20m".
+std::string duration(double seconds);
+
+/// The number that `text` spells from end to end, in any locale.
+template <typename Number>
+std::optional<Number> parse_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  Number value{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
+  return value;
+}
+
+/// Aligned columns for a terminal: the first `text_columns` to the left, the rest to the right.
+std::string format_table(const std::vector<std::vector<std::string>>& rows,
+                         std::size_t text_columns = 1);
+
+}  // namespace kan

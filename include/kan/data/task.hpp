@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace kan {
+
+/// Labelled reviews as rows of an EmbeddingTable, end to end. None is empty.
+class Documents {
+ public:
+  void add(std::span<const std::int32_t> tokens, int label) {
+    tokens_.insert(tokens_.end(), tokens.begin(), tokens.end());
+    starts_.push_back(tokens_.size());
+    labels_.push_back(label);
+  }
+  void shrink_to_fit() { tokens_.shrink_to_fit(); }
+
+  [[nodiscard]] int size() const { return static_cast<int>(labels_.size()); }
+  [[nodiscard]] std::size_t total_tokens() const { return tokens_.size(); }
+  [[nodiscard]] std::span<const std::int32_t> tokens(int document) const {
+    return std::span(tokens_).subspan(starts_[document], starts_[document + 1] - starts_[document]);
+  }
+  [[nodiscard]] int length(int document) const { return static_cast<int>(tokens(document).size()); }
+  [[nodiscard]] int label(int document) const { return labels_[document]; }
+
+ private:
+  std::vector<std::int32_t> tokens_;
+  std::vector<std::size_t> starts_ = {0};
+  std::vector<int> labels_;
+};
+
+/// The vectors of just the words in use. Row 0 is the unknown token, and is zero.
+struct EmbeddingTable {
+  int width = 0;
+  std::vector<float> values;
+
+  [[nodiscard]] int rows() const { return static_cast<int>(values.size() / width); }
+};
+
+/// What loading found in a task's files.
+struct Audit {
+  std::int64_t neutral_rows = 0;  ///< three stars, left out
+  std::int64_t leaked_rows = 0;   ///< training rows that are also in dev or test
+  std::int64_t dev_rows_in_test = 0;
+  std::int64_t tokens = 0;  ///< before the cut
+  std::int64_t unknown_tokens = 0;
+  std::int64_t cut_tokens = 0;
+};
+
+struct Task {
+  std::string name;
+  std::vector<std::string> classes;
+  Documents train;
+  Documents dev;
+  Documents test;
+  std::string fingerprint;  ///< of every split's text and classes
+  Audit audit;
+};
+
+}  // namespace kan

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kan/comm/comm.hpp"
+#include "kan/core/settings.hpp"
+#include "kan/data/task.hpp"
+#include "kan/run/layout.hpp"
+
+namespace kan {
+
+class Engine;
+
+/// The settings under train and model, and those under run that choose the hardware.
+std::vector<Option> neural_options();
+
+/// The hardware that one rank trains on.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual std::string describe() const = 0;
+  [[nodiscard]] virtual int threads() const { return 1; }
+
+  /// Tells the planner how this hardware is best shared.
+  virtual void advise(Resources& /*resources*/) const {}
+
+  /// An engine for the calling thread, which alone may use it. Collective in `group`.
+  /// The table and the group must outlive it.
+  virtual std::shared_ptr<Engine> open(const EmbeddingTable& table, Comm& group) = 0;
+};
+
+/// Follows run.device. Collective; throws SharedFailure if the hardware is not there.
+std::unique_ptr<Device> choose_device(const Settings& settings, Comm& world);
+
+}  // namespace kan

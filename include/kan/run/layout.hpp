@@ -1,0 +1,53 @@
+#pragma once
+
+#include <compare>
+#include <string>
+#include <vector>
+
+namespace kan {
+
+/// A run is one method on one sequence.
+struct RunId {
+  std::string method;
+  int sequence = 0;
+
+  [[nodiscard]] std::string name() const { return method + "/" + std::to_string(sequence); }
+  auto operator<=>(const RunId&) const = default;
+};
+
+struct PlannedRun {
+  RunId id;
+  double cost = 1;  ///< expected time, relative to the other runs
+  /// Only a group of this size may take the run. Sums round differently in groups of other sizes,
+  /// and which group is free first must not change a result.
+  int group_size = 0;
+};
+
+struct Resources {
+  int ranks = 1;
+  int group_size = 0;  ///< the largest allowed; 0 to choose
+  /// What each further rank of a group adds to a step, as a share of that rank's own work.
+  double sharding_overhead = 0.08;
+  int runs_per_rank = 1;  ///< how many runs a group of one rank trains at once
+
+  bool operator==(const Resources&) const = default;
+};
+
+struct Layout {
+  Resources resources;
+  std::vector<int> group_sizes;  ///< groups take consecutive ranks
+  std::vector<PlannedRun> runs;  ///< in the order in which they are taken
+
+  [[nodiscard]] int group_of(int rank) const;
+  /// How many runs a group of this size trains at once.
+  [[nodiscard]] int lanes(int group_size) const;
+  /// How many runs the whole job trains at once.
+  [[nodiscard]] int total_lanes() const;
+  [[nodiscard]] std::string describe() const;
+};
+
+/// Splits the ranks into groups whose sizes differ by at most one: as asked, or else in the way
+/// that is expected to finish first.
+Layout plan_layout(std::vector<PlannedRun> runs, const Resources& resources);
+
+}  // namespace kan

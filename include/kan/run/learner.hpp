@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "kan/core/random.hpp"
+#include "kan/core/state.hpp"
+#include "kan/data/task.hpp"
+
+namespace kan {
+
+/// Where a learner is inside a task. Epochs and steps count from 1.
+struct Position {
+  std::string phase;
+  int epoch = 0;
+  int step = 0;
+  int steps = 0;
+  double fraction = 0;  ///< of the task; a guess, since stopping is early
+};
+
+struct EpochRecord {
+  std::string phase;
+  int epoch = 0;
+  double loss = 0;
+  double dev_accuracy = 0;
+  bool best = false;
+  std::int64_t tokens = 0;
+  double training_seconds = 0;
+  double validation_seconds = 0;
+};
+
+/// What a rank would like its group to do. Ranks see signals and clocks at different moments, so
+/// they must sum their wishes before acting on them.
+struct Wishes {
+  bool stop = false;
+  bool checkpoint = false;
+};
+
+/// The run that a learner works for.
+class Supervisor {
+ public:
+  virtual ~Supervisor() = default;
+
+  /// Called before each step.
+  virtual Wishes poll(const Position& position) = 0;
+  virtual void record(const EpochRecord& epoch) = 0;
+  /// Stores the learner's `save()`. Every rank calls it at the same step.
+  virtual void checkpoint() = 0;
+};
+
+/// A model that learns tasks one after another. All ranks of its group make the same calls.
+class Learner {
+ public:
+  virtual ~Learner() = default;
+
+  /// Learns task number `index` from its train and dev splits, or goes on from where a loaded
+  /// checkpoint left it. Throws Stopped after a checkpoint if the group wishes to stop.
+  virtual void learn(const Task& task, int index, Key key, Supervisor& supervisor) = 0;
+
+  /// Logits, [documents][classes], on every rank.
+  virtual Array<float> predict(int index, const Documents& documents) = 0;
+
+  /// Inside `learn` this holds the training's progress too; between tasks it is just the model.
+  [[nodiscard]] virtual State save() const = 0;
+  virtual void load(const State& state) = 0;
+};
+
+/// The share of documents whose largest logit is their label's.
+double accuracy(const Array<float>& logits, const Documents& documents);
+
+}  // namespace kan

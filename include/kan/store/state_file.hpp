@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "kan/core/files.hpp"
+#include "kan/core/state.hpp"
+
+namespace kan {
+
+/// What a file holds, and the newest version of its layout (docs/formats.md).
+struct FileFormat {
+  std::string_view kind;
+  int version;
+};
+
+/// The file is truncated, altered or malformed, so an older copy may stand in for it.
+class DamagedFile : public InputError {
+ public:
+  DamagedFile(const Path& path, std::string_view cause)
+      : InputError("{} is damaged: {}", show(path), cause) {}
+};
+
+/// Writes atomically and durably. The file that it replaces moves to `backup`, if given.
+void save_state(const Path& path, FileFormat format, const State& state,
+                const std::optional<Path>& backup = std::nullopt);
+
+/// Reads a file that may come from anywhere: it follows no link out of the file, allocates no
+/// more than the file holds, and verifies the checksum. Throws DamagedFile or InputError.
+State load_state(const Path& path, FileFormat format);
+
+}  // namespace kan

@@ -1,0 +1,129 @@
+# shellcheck shell=bash
+# Shared by the launch scripts: pinned environments in the user's cache, and the build.
+# Nothing here writes to standard output or reads standard input.
+
+KAN_ROOT=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+KAN_CACHE=${KAN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kan_dist}
+MICROMAMBA_VERSION=2.3.2-0
+
+say() { printf 'kan_dist: %s\n' "$*" >&2; }
+die() { say "$1"; exit "${2:-1}"; }
+
+# locked FILE COMMAND...: clones and array jobs share the cache, so they take turns.
+locked() {
+  local file=$1
+  shift
+  mkdir -p "$(dirname "$file")"
+  {
+    flock 9 || say "cannot lock $file; going on without the lock"
+    "$@" 9>&-
+  } 9>"$file"
+}
+
+# logged FILE WHAT COMMAND...: the command's output is shown only if it fails.
+logged() {
+  local log=$1 what=$2
+  shift 2
+  "$@" </dev/null >"$log" 2>&1 && return
+  tail -n 40 "$log" >&2
+  die "$what failed; the whole output is in $log"
+}
+
+has_checksum() { [[ -f $1 && $(sha256sum <"$1") == "$2 "* ]]; }
+
+fetch_micromamba() {
+  local target=$1 platform url checksum
+  case $(uname -m) in
+    x86_64) platform=linux-64 ;;
+    aarch64) platform=linux-aarch64 ;;
+    *) die "no pinned environment for $(uname -m); build with plain CMake (docs/install.md)" ;;
+  esac
+  command -v curl >/dev/null || die "install curl, or one of micromamba, mamba and conda"
+  url=${KAN_MICROMAMBA_URL:-https://github.com/mamba-org/micromamba-releases/releases/download}
+  url=$url/$MICROMAMBA_VERSION/micromamba-$platform
+  say "fetching micromamba from $url"
+  mkdir -p "$(dirname "$target")"
+  if ! curl -fsSL --retry 3 -o "$target.part" "$url" ||
+    ! checksum=$(curl -fsSL --retry 3 "$url.sha256"); then
+    die "cannot fetch $url; put micromamba, mamba or conda on PATH and run again"
+  fi
+  has_checksum "$target.part" "${checksum:0:64}" || die "$url does not match its checksum; run again"
+  chmod +x "$target.part"
+  mv "$target.part" "$target"
+}
+
+create_environment() {
+  local prefix=$1 manager
+  shift
+  [[ -e $prefix/.complete ]] && return
+  if ! manager=$(type -P micromamba || type -P mamba || type -P conda); then
+    manager=$KAN_CACHE/bin/micromamba
+    [[ -x $manager ]] || locked "$manager.lock" fetch_micromamba "$manager"
+  fi
+  say "installing pinned dependencies into $prefix (first use only)"
+  rm -rf "$prefix"
+  MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$KAN_CACHE/mamba} logged "$prefix.log" "the installation" \
+    "$manager" create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
+  touch "$prefix/.complete"
+}
+
+# environment LIST...: installs launch/environments/LIST.txt and sets ENVIRONMENT to its prefix.
+# The prefix is named by the pins, so clones with other pins never disturb each other.
+environment() {
+  local list packages=()
+  for list; do
+    mapfile -t -O "${#packages[@]}" packages < <(grep '^[^#]' "$KAN_ROOT/launch/environments/$list.txt")
+  done
+  ENVIRONMENT=$KAN_CACHE/envs/$list-$(printf '%s\n' "${packages[@]}" | sha256sum | cut -c1-10)
+  [[ -e $ENVIRONMENT/.complete ]] ||
+    locked "$ENVIRONMENT.lock" create_environment "$ENVIRONMENT" "${packages[@]}"
+}
+
+# activate: puts the build environment on PATH and sets FLAVOUR and BUILD_DIR.
+activate() {
+  FLAVOUR=cpu
+  environment common "$FLAVOUR"
+  BUILD_DIR=${KAN_BUILD_DIR:-$KAN_ROOT/build}/$FLAVOUR
+  export PATH=$BUILD_DIR/bin:$ENVIRONMENT/bin:$PATH
+  export CCACHE_DIR=${CCACHE_DIR:-$KAN_CACHE/ccache} CCACHE_BASEDIR=$KAN_ROOT CCACHE_NOHASHDIR=1
+}
+
+# One LibTorch file needs up to 2 GB to compile.
+build_jobs() {
+  awk -v cores="$(nproc)" '/^MemAvailable/ {
+    jobs = int($2 / 2000000); print (jobs < 1 ? 1 : jobs < cores ? jobs : cores) }' /proc/meminfo
+}
+
+build_unlocked() {
+  local preset=$1 directory=$2 target=$3
+  if [[ $(cat "$directory/environment" 2>/dev/null) != "$ENVIRONMENT $KAN_ROOT" ]]; then
+    logged "$directory/configure.log" "configuring" env -u CXXFLAGS -u CPPFLAGS -u LDFLAGS \
+      cmake --fresh -S "$KAN_ROOT" -B "$directory" --preset "$preset" \
+      -DCMAKE_PREFIX_PATH="$ENVIRONMENT" -DCMAKE_CXX_COMPILER="$ENVIRONMENT/bin/g++" \
+      -DCMAKE_C_COMPILER="$ENVIRONMENT/bin/gcc" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+    echo "$ENVIRONMENT $KAN_ROOT" >"$directory/environment"
+  fi
+  [[ $(ninja -C "$directory" -n "$target" 2>&1) == *"no work to do"* ]] && return
+  say "building in $directory (a few minutes the first time)"
+  logged "$directory/build.log" "the build" ninja -C "$directory" -j "$(build_jobs)" "$target"
+}
+
+# build TARGET [PRESET]: brings a target up to date. Call activate first.
+build() {
+  local preset=${2:-$FLAVOUR}
+  local directory=${BUILD_DIR%/*}/$preset
+  locked "$directory/lock" build_unlocked "$preset" "$directory" "$1"
+}
+
+# Lets mpirun start as root and on fewer cores than ranks. The caller's own choices win.
+prepare_mpi() {
+  export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  export PRTE_MCA_rmaps_default_mapping_policy=${PRTE_MCA_rmaps_default_mapping_policy:-:oversubscribe}
+}
+
+# Shared memory is all that one host needs; Open MPI's other transports probe every interface.
+prepare_single_host() {
+  if ((${SLURM_JOB_NUM_NODES:-1} == 1)); then
+    export OMPI_MCA_btl=${OMPI_MCA_btl:-self,sm} OMPI_MCA_pml=${OMPI_MCA_pml:-ob1}
+  fi
+}

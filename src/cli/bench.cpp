@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/inputs.hpp"
+#include "kan/core/text.hpp"
+#include "kan/data/synthetic.hpp"
+#include "kan/neural/benchmark.hpp"
+#include "kan/neural/device.hpp"
+#include "kan/run/orders.hpp"
+#include "kan/store/state_file.hpp"
+
+namespace kan::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// One task made of equal parts of all, so that the lengths are the whole corpus's.
+Task mix(const Corpus& corpus) {
+  Task mixed;
+  mixed.classes = {"first", "other"};
+  const auto stride = static_cast<int>(corpus.tasks.size());
+  for (const auto& entry : corpus.tasks) {
+    for (const auto split : {&Task::train, &Task::dev}) {
+      const Documents& from = entry.second.*split;
+      for (int i = 0; i < from.size(); i += stride) {
+        (mixed.*split).add(from.tokens(i), std::min(from.label(i), 1));
+      }
+    }
+  }
+  return mixed;
+}
+
+Corpus load(const Settings& settings) {
+  if (is_synthetic(settings)) return synthetic_timing_corpus(settings.integer("train.max_tokens"));
+  const TaskSources sources = open_tasks(settings);
+  const Names order = task_order(names_of(sources), settings, 0);
+  return open_corpus(settings, sources, {order.begin(), order.end()});
+}
+
+/// Rows of tokens padded with -1, and their labels.
+State padded(const Documents& documents, const std::vector<int>& chosen) {
+  int longest = 0;
+  for (const int document : chosen) longest = std::max(longest, documents.length(document));
+  Array<std::int64_t> tokens{{std::ssize(chosen), longest}, {}};
+  Array<std::int64_t> labels{{std::ssize(chosen)}, {}};
+  for (const int document : chosen) {
+    std::ranges::copy(documents.tokens(document), std::back_inserter(tokens.values));
+    tokens.values.insert(tokens.values.end(), longest - documents.length(document), -1);
+    labels.values.push_back(documents.label(document));
+  }
+  State state;
+  state.set("tokens", std::move(tokens));
+  state.set("labels", std::move(labels));
+  return state;
+}
+
+void export_batches(const Path& path, const Task& task, const EmbeddingTable& table,
+                    const std::vector<Shard>& batches) {
+  State state;
+  state.set("vectors", Array<float>{{table.rows(), table.width}, table.values});
+  for (std::size_t i = 0; i < batches.size(); ++i) {
+    state.nest(fmt::format("train/{:06}", i), padded(task.train, batches[i].documents));
+  }
+  state.nest("dev", padded(task.dev, shard_evaluation(task.dev, SIZE_MAX, 0, 1).at(0).documents));
+  save_state(path, {"batches", 1}, state);
+}
+
+/// The groups' speeds added up, on every rank.
+Speeds total_over_groups(const Speeds& own, bool leads_group, Comm& world) {
+  std::vector<float> values;
+  for (const auto& entry : own)
+    values.push_back(leads_group ? static_cast<float>(entry.second) : 0);
+  world.sum(values);
+  Speeds total;
+  for (const auto& entry : own) total.emplace(entry.first, values[total.size()]);
+  return total;
+}
+
+std::string as_table(const Json& json) {
+  std::vector<std::vector<std::string>> rows;
+  for (const auto& [key, value] : json.items()) {
+    rows.push_back({key, value.is_number_float() ? fmt::format("{:.0f}", value.get<double>())
+                         : value.is_string()     ? value.get<std::string>()
+                                                 : value.dump()});
+  }
+  return format_table(rows, 2);
+}
+
+}  // namespace
+
+int bench(const Job& job, const SettingArguments& arguments, const BenchArguments& bench) {
+  Comm& world = job.world();
+  Settings settings = default_settings();
+  together(world, [&] { settings = layer(settings, arguments); });
+  const auto device = choose_device(settings, world);
+  Corpus corpus;
+  Task task;
+  together(world, [&] {
+    corpus = load(settings);
+    task = mix(corpus);
+    if (world.leads() && !bench.batches_file.empty()) {
+      export_batches(bench.batches_file, task, corpus.table,
+                     benchmark_shards(task, settings, bench.steps, 0, 1));
+    }
+  });
+
+  const int asked = settings.integer("run.group_size");
+  const Layout layout = plan_layout({}, {world.size(), asked > 0 ? asked : world.size()});
+  world.set_deadline(settings.real("run.deadline_seconds"));
+  const auto group = world.split(layout.group_of(world.rank()));
+  const auto engine = device->open(corpus.table, *group);
+  const Speeds own =
+      measure_speeds(*engine, task, settings, bench.steps, [&] { world.gather(""); });
+  const Speeds speeds = total_over_groups(own, group->leads(), world);
+
+  together(world, [&] {
+    if (!world.leads()) return;
+    Json json{{"device", device->describe()}, {"synthetic", is_synthetic(settings)},
+              {"ranks", world.size()},        {"groups", layout.group_sizes.size()},
+              {"threads", device->threads()}, {"steps", bench.steps}};
+    for (const auto& [name, speed] : speeds) json[name + "_tokens_per_s"] = speed;
+    double best = 0;
+    for (const auto& [library, rate] : measure_sgemm(*engine, device->threads())) {
+      json[library + "_gflops"] = rate;
+      best = std::max(best, rate);
+    }
+    json["sgemm_gflops"] = best;
+    print(bench.json ? json.dump() + "\n" : as_table(json));
+  });
+  return 0;
+}
+
+}  // namespace kan::cli

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "kan/comm/job.hpp"
+#include "kan/core/files.hpp"
+
+/// Each command returns the exit status. Every rank calls it; only rank 0 prints results.
+namespace kan::cli {
+
+/// A flag that stands for a setting.
+struct SettingFlag {
+  std::string flag;
+  std::string key;
+  std::string value;
+};
+
+/// The layers of settings that a command line gives, lowest first.
+struct SettingArguments {
+  std::vector<std::string> configs;
+  std::vector<std::string> assignments;
+  std::vector<SettingFlag> flags;
+};
+
+struct BenchArguments {
+  int steps = 20;
+  bool json = false;
+  std::string batches_file;
+};
+
+int train(const Job& job, const SettingArguments& arguments, bool dry_run);
+int bench(const Job& job, const SettingArguments& arguments, const BenchArguments& bench);
+int embed(const Job& job, const Path& text, const Path& output);
+int status(const Job& job, const std::vector<std::string>& folders, bool json);
+int report(const Job& job, const std::vector<std::string>& folders, const std::string& output);
+
+/// Writes results to standard output. Throws if they could not be written.
+inline void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw Error("cannot write to standard output; check where it leads");
+  }
+}
+
+}  // namespace kan::cli

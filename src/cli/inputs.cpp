@@ -1,0 +1,75 @@
+#include "cli/inputs.hpp"
+
+#include <algorithm>
+
+#include "kan/data/embed.hpp"
+#include "kan/data/synthetic.hpp"
+#include "kan/neural/catalogue.hpp"
+#include "kan/neural/device.hpp"
+#include "kan/run/experiment.hpp"
+
+namespace kan::cli {
+
+Settings default_settings() {
+  std::vector<Option> options = experiment_options();
+  std::ranges::copy(neural_options(), std::back_inserter(options));
+  Option methods{"experiment.methods", Names{"kan"}, "the methods to train"};
+  for (const MethodEntry& method : method_catalogue()) {
+    methods.choices.push_back(method.name);
+    std::ranges::copy(method.options, std::back_inserter(options));
+  }
+  options.push_back(methods);
+  return Settings(options);
+}
+
+Settings layer(Settings base, const SettingArguments& arguments) {
+  for (const std::string& config : arguments.configs) base.load_file(config);
+  for (const std::string& assignment : arguments.assignments) base.assign(assignment);
+  for (const auto& [flag, key, value] : arguments.flags) {
+    // An unset shell variable must not turn real training into the demonstration.
+    if (value.empty()) throw InputError("{} is empty; give it a value or leave it out", flag);
+    base.set(key, value, flag);
+  }
+  return base;
+}
+
+bool is_synthetic(const Settings& settings) {
+  const bool has_tasks = !settings.path("data.dir").empty();
+  if (has_tasks == settings.path("data.vectors").empty()) {
+    throw InputError(
+        "{} is missing: real data needs both --data DIR and --vectors FILE. launch/fetch-data.sh "
+        "gets the paper's",
+        has_tasks ? "--vectors" : "--data");
+  }
+  return !has_tasks;
+}
+
+TaskSources open_tasks(const Settings& settings) {
+  return is_synthetic(settings) ? synthetic_tasks() : find_tasks(settings.path("data.dir"));
+}
+
+Names names_of(const TaskSources& sources) {
+  Names names;
+  for (const auto& source : sources) names.push_back(source.first);
+  return names;
+}
+
+Corpus open_corpus(const Settings& settings, const TaskSources& sources,
+                   const std::set<std::string>& names) {
+  const auto vectors =
+      is_synthetic(settings) ? synthetic_vectors() : open_vectors(settings.path("data.vectors"));
+  return load_corpus(sources, names, *vectors,
+                     {settings.integer("train.max_tokens"), settings.flag("data.drop_leaked")});
+}
+
+void require_agreement(Comm& world, const std::string& fingerprint, std::string_view what) {
+  const std::vector<std::string> all = world.gather(fingerprint);
+  const auto odd = std::ranges::find_if(all, [&](const std::string& one) { return one != all[0]; });
+  if (odd == all.end()) return;
+  throw SharedFailure(
+      fmt::format("rank {} sees other {} than rank 0; give every host the same files and command",
+                  odd - all.begin(), what),
+      2);
+}
+
+}  // namespace kan::cli

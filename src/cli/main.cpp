@@ -1,0 +1,42 @@
+#include <cstdio>
+
+#include "cli/command_line.hpp"
+#include "kan/core/log.hpp"
+#include "kan/core/stop.hpp"
+
+namespace kan::cli {
+namespace {
+
+// LibTorch takes most of a second to start, before main, and USR1 must not kill us meanwhile.
+[[gnu::used,
+  gnu::section(".preinit_array")]] void (*const before_libraries)() = install_signal_handlers;
+
+int run(const Job& job, std::span<char*> arguments) {
+  try {
+    std::function<int(const Job&)> command;
+    together(job.world(), [&] { command = parse_command_line(arguments); });
+    return command(job);
+  } catch (const SharedFailure& failure) {
+    if (job.world().leads()) log::write(log::Level::error, failure.what());
+    return failure.status();
+  } catch (const std::exception& error) {
+    // The other ranks know nothing of this, and would wait for us.
+    log::write(log::Level::error, error.what());
+    job.abort(exit_status(error));
+  }
+}
+
+}  // namespace
+}  // namespace kan::cli
+
+int main(int count, char** arguments) {
+  try {
+    const kan::Job job;
+    const int status = kan::cli::run(job, {arguments, static_cast<std::size_t>(count)});
+    job.finish();
+    return status;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,21 @@
+#include "kan/run/status.hpp"
+
+#include "cli/commands.hpp"
+
+namespace kan::cli {
+
+int status(const Job& job, const std::vector<std::string>& folders, bool json) {
+  together(job.world(), [&] {
+    if (!job.world().leads()) return;
+    for (const std::string& folder : folders) {
+      const Progress progress = read_progress(folder);
+      print(json ? progress.json()
+                 : fmt::format("{}{}: {}\n{}", show(folder),
+                               progress.synthetic ? " (synthetic)" : "", progress.headline(),
+                               progress.table(false)));
+    }
+  });
+  return 0;
+}
+
+}  // namespace kan::cli

@@ -1,0 +1,176 @@
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/inputs.hpp"
+#include "kan/core/hash.hpp"
+#include "kan/core/log.hpp"
+#include "kan/core/stop.hpp"
+#include "kan/neural/catalogue.hpp"
+#include "kan/neural/device.hpp"
+#include "kan/run/experiment.hpp"
+#include "kan/run/orders.hpp"
+#include "kan/run/results.hpp"
+
+namespace kan::cli {
+namespace {
+
+// Small enough for a minute on two cores.
+constexpr std::string_view demonstration = R"(
+model.hidden = 64
+train = { batch_size = 32, learning_rate = 0.003, max_epochs = 12, patience = 3 }
+experiment = { methods = ["kan", "ncl", "one"], sequences = 4, out = "runs/demo" }
+)";
+
+constexpr std::string_view after_demonstration =
+    R"(that was the demonstration. To train on the paper's real reviews:
+  launch/fetch-data.sh
+  launch/run.sh -np 8 --config configs/paper.toml --data data/amazon24 --vectors data/glove.840B.300d.zip
+For your own reviews, see docs/data.md.)";
+
+Settings choose_settings(SettingArguments arguments, const Comm& world) {
+  const bool local_config = arguments.configs.empty() && exists(Path("kan.toml"));
+  if (local_config) arguments.configs = {"kan.toml"};
+  Settings settings = layer(default_settings(), arguments);
+  if (local_config && world.leads()) log::info("using the settings in ./kan.toml");
+
+  if (is_synthetic(settings)) {
+    settings = default_settings();
+    settings.load_toml(demonstration, "");
+    // Left to itself the planner would not shard a job this small.
+    if (world.size() > 2) settings.set("run.group_size", "2", "the demonstration");
+    settings = layer(settings, arguments);
+    log::set_label("[synthetic] ");
+    if (world.leads())
+      log::info("no data was given, so this is the built-in demonstration, on made-up reviews");
+  }
+  if (settings.names("experiment.methods").empty() || settings.path("experiment.out").empty()) {
+    throw InputError(
+        "experiment.methods or experiment.out is empty; give it a value or leave it out");
+  }
+  return settings;
+}
+
+RunIdentity identify(const RunId& id, const Names& order, const Settings& settings,
+                     const Corpus& corpus) {
+  RunIdentity identity;
+  identity.id = id;
+  for (const std::string& name : order) {
+    const Task& task = corpus.tasks.at(name);
+    identity.tasks.push_back({name, task.classes, task.fingerprint});
+  }
+  const std::vector<Option>& own = find_method(id.method).options;
+  for (const std::string& key : settings.keys()) {
+    if (key.starts_with("train.") || key.starts_with("model.") || key == "experiment.seed" ||
+        key == "data.drop_leaked" || std::ranges::count(own, key, &Option::key) > 0) {
+      identity.settings[key] = settings.spelled(key);
+    }
+  }
+  identity.synthetic = is_synthetic(settings);
+  identity.vectors_fingerprint = corpus.vectors_fingerprint;
+  identity.vectors_place =
+      identity.synthetic ? "the demonstration" : canonical(settings.path("data.vectors")).string();
+  return identity;
+}
+
+/// Loads the tasks that the sequences use into `corpus`, and returns the runs.
+std::vector<RunRequest> load_runs(const Settings& settings, Corpus& corpus) {
+  const TaskSources sources = open_tasks(settings);
+  const int first = settings.integer("experiment.first_sequence");
+  std::map<int, Names> orders;
+  std::set<std::string> used;
+  for (int sequence = first; sequence < first + settings.integer("experiment.sequences");
+       ++sequence) {
+    const Names& order = orders[sequence] = task_order(names_of(sources), settings, sequence);
+    used.insert(order.begin(), order.end());
+  }
+  corpus = open_corpus(settings, sources, used);
+
+  std::vector<RunRequest> requests;
+  for (const std::string& method : settings.names("experiment.methods")) {
+    for (const auto& [sequence, order] : orders) {
+      requests.push_back(
+          {identify({method, sequence}, order, settings, corpus), find_method(method).cost});
+    }
+  }
+  return requests;
+}
+
+std::string fingerprint_of(const std::vector<RunRequest>& requests) {
+  Hasher hasher;
+  for (RunRequest request : requests) {
+    request.identity.vectors_place.clear();
+    hasher.add(to_json_text(request.identity));
+  }
+  return hasher.hex();
+}
+
+std::string describe_plan(const Experiment& experiment, const Device& device) {
+  const Layout layout = preview_layout(experiment);
+  std::string text =
+      fmt::format("# Would train {}, on {}.\n", layout.describe(), device.describe());
+  if (is_synthetic(experiment.settings)) text += "# The data are synthetic.\n";
+  int first = 0;
+  for (std::size_t group = 0; group < layout.group_sizes.size(); ++group) {
+    const int last = first + layout.group_sizes[group] - 1;
+    text += first == last ? fmt::format("#   group {}: rank {}\n", group, first)
+                          : fmt::format("#   group {}: ranks {} to {}\n", group, first, last);
+    first = last + 1;
+  }
+  for (const PlannedRun& run : layout.runs) {
+    text += fmt::format("#   run {}: a group of {}\n", run.id.name(), run.group_size);
+  }
+  return text + "\n" + experiment.settings.to_toml();
+}
+
+}  // namespace
+
+int train(const Job& job, const SettingArguments& arguments, bool dry_run) {
+  Comm& world = job.world();
+  Settings settings = default_settings();
+  together(world, [&] {
+    job.require_connected();
+    settings = choose_settings(arguments, world);
+  });
+  // Converting a large file of vectors takes minutes, during which the other ranks wait.
+  constexpr double loading_seconds = 3600;
+  world.set_deadline(std::max(loading_seconds, settings.real("run.deadline_seconds")));
+  const auto device = choose_device(settings, world);
+
+  Corpus corpus;
+  Experiment experiment{
+      settings,
+      corpus,
+      {},
+      {world.size(), settings.integer("run.group_size")},
+      [&](Comm& group) -> LearnerFactory {
+        return [&, engine = device->open(corpus.table, group)](const std::string& method) {
+          return make_learner(method, settings, engine);
+        };
+      }};
+  device->advise(experiment.resources);
+  together(world, [&] { experiment.requests = load_runs(settings, corpus); });
+  require_agreement(world, fingerprint_of(experiment.requests), "data or settings");
+
+  if (dry_run) {
+    together(world, [&] {
+      if (!world.leads()) return;
+      log_audit(corpus);
+      print(describe_plan(experiment, *device));
+    });
+    return 0;
+  }
+  if (world.leads()) log::info("using {}", device->describe());
+  const Outcome outcome = run_experiment(experiment, world);
+  if (outcome.stopped) {
+    if (world.leads()) log::info("stopped on request; run the same command to resume");
+    return resume_status;
+  }
+  if (world.leads()) {
+    print(results_table(outcome.results));
+    log::info("results and models are in {}", show(settings.path("experiment.out")));
+    if (is_synthetic(settings)) log::info("{}", after_demonstration);
+  }
+  return 0;
+}
+
+}  // namespace kan::cli

@@ -1,0 +1,180 @@
+#include "kan/core/files.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <fstream>
+#include <random>
+#include <system_error>
+#include <thread>
+
+#include "kan/core/error.hpp"
+#include "kan/core/stopwatch.hpp"
+
+namespace kan {
+namespace {
+
+constexpr std::string_view temporary_extension = ".kan-tmp";
+constexpr mode_t anyone_within_umask = 0666;
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+[[noreturn]] void fail_to_write(const Path& path) {
+  const std::string reason = last_error();
+  throw Error(
+      "cannot write {}: {}. Earlier files are intact; check the disk's space and limits, then run "
+      "the same command again",
+      show(path), reason);
+}
+
+int open_to_write(const Path& path, int flags) {
+  return open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | flags, anyone_within_umask);
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return true;
+}
+
+void sync_folder_of(const Path& file) {
+  const Path folder = file.has_parent_path() ? file.parent_path() : Path(".");
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) fail_to_write(folder);
+  // Some network file systems cannot sync a folder, and say so with EINVAL.
+  const bool synced = fsync(descriptor) == 0 || errno == EINVAL;
+  close(descriptor);
+  if (!synced) fail_to_write(folder);
+}
+
+}  // namespace
+
+std::string show(const Path& path) { return printable(path.string()); }
+
+void require_readable(const Path& path) {
+  if (access(path.c_str(), R_OK) != 0) {
+    const std::string reason = last_error();
+    throw InputError("cannot read {}: {}; check the path and its permissions", show(path), reason);
+  }
+  if (is_directory(path)) throw InputError("{} is a folder; name a file", show(path));
+}
+
+std::string read_file(const Path& path) {
+  constexpr std::size_t limit = std::size_t{256} << 20;
+  require_readable(path);
+  std::ifstream stream(path, std::ios::binary);
+  std::string bytes;
+  std::string piece(1 << 16, '\0');
+  while (stream.read(piece.data(), std::ssize(piece)) || stream.gcount() > 0) {
+    bytes.append(piece, 0, stream.gcount());
+    if (bytes.size() > limit) throw InputError("{} is over 256 MiB; check the path", show(path));
+  }
+  if (!stream.eof()) throw InputError("cannot read {}; check the disk", show(path));
+  return bytes;
+}
+
+void make_folder(const Path& path) {
+  std::error_code error;
+  create_directories(path, error);
+  if (error) {
+    throw InputError("cannot create the folder {}: {}; choose a place where you may write",
+                     show(path), error.message());
+  }
+}
+
+Path cache_folder() {
+  const auto variable = [](const char* name) {
+    const char* value = std::getenv(name);
+    return Path(value == nullptr ? "" : value);
+  };
+  if (Path own = variable("KAN_CACHE"); !own.empty()) return own;
+  if (const Path shared = variable("XDG_CACHE_HOME"); !shared.empty()) return shared / "kan_dist";
+  if (const Path home = variable("HOME"); !home.empty()) return home / ".cache" / "kan_dist";
+  throw InputError("there is no cache folder; set KAN_CACHE or HOME");
+}
+
+PendingFile::PendingFile(Path target)
+    : target_(std::move(target)),
+      temporary_(fmt::format("{}.{:08x}{}", target_.string(), std::random_device()(),
+                             temporary_extension)),
+      descriptor_(open_to_write(temporary_, O_EXCL)) {
+  if (descriptor_ < 0) fail_to_write(target_);
+}
+
+PendingFile::~PendingFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  unlink(temporary_.c_str());
+}
+
+void PendingFile::write(std::string_view bytes) {
+  if (!write_all(descriptor_, bytes)) fail_to_write(target_);
+}
+
+void PendingFile::commit(const std::optional<Path>& backup) {
+  if (fsync(descriptor_) != 0) fail_to_write(target_);
+  if (backup && rename(target_.c_str(), backup->c_str()) != 0 && errno != ENOENT) {
+    fail_to_write(*backup);
+  }
+  publish();
+  sync_folder_of(target_);
+}
+
+void PendingFile::publish() {
+  if (close(std::exchange(descriptor_, -1)) != 0 ||
+      rename(temporary_.c_str(), target_.c_str()) != 0) {
+    fail_to_write(target_);
+  }
+}
+
+void write_file(const Path& path, std::string_view bytes) {
+  PendingFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+void append_to_file(const Path& path, std::string_view bytes) {
+  const int descriptor = open_to_write(path, O_APPEND);
+  if (descriptor < 0) fail_to_write(path);
+  const bool written = write_all(descriptor, bytes);
+  if (close(descriptor) != 0 || !written) fail_to_write(path);
+}
+
+void remove_temporaries(const Path& folder) {
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() == temporary_extension) remove(entry.path());
+  }
+}
+
+bool create_exclusively(const Path& path) {
+  const int descriptor = open_to_write(path, O_EXCL);
+  if (descriptor < 0 && errno != EEXIST) fail_to_write(path);
+  if (descriptor >= 0) close(descriptor);
+  return descriptor >= 0;
+}
+
+FileLock::FileLock(const Path& path) : descriptor_(open_to_write(path, 0)) {
+  if (descriptor_ < 0) {
+    const std::string reason = last_error();
+    throw InputError("cannot write {}: {}; choose a place where you may write", show(path), reason);
+  }
+}
+
+FileLock::~FileLock() { close(descriptor_); }
+
+FileLock::Outcome FileLock::acquire(double seconds, Mode mode) const {
+  const Stopwatch waited;
+  while (flock(descriptor_, (mode == Mode::shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK && errno != EINTR) return Outcome::unsupported;
+    if (waited.seconds() >= seconds) return Outcome::busy;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  return Outcome::held;
+}
+
+}  // namespace kan

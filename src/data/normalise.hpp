@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace kan {
+
+/// Decodes HTML entities, also those that an earlier tokeniser spaced out, as in "& # 34 ;".
+std::string decode_entities(std::string_view text);
+
+/// Lower case, with typographic quotes, dashes and dots as ASCII, and every control character,
+/// odd space or broken byte as a plain space.
+std::string fold_characters(std::string_view text);
+
+}  // namespace kan

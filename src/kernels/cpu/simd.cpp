@@ -1,0 +1,45 @@
+// Compiles the kernels once for each instruction set, and lists those that this machine runs.
+#include "kernels/cpu/simd.hpp"
+
+// One target for each vector width; the variants between them add nothing that the GRU uses.
+#define HWY_DISABLED_TARGETS \
+  (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE2 | HWY_NEON_WITHOUT_AES | HWY_EMU128 | HWY_SCALAR))
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/simd.cpp"
+#include <hwy/foreach_target.h>
+// The rest is read again for each target.
+#include "kernels/cpu/backward-inl.hpp"
+#include "kernels/cpu/forward-inl.hpp"
+
+namespace kan::cpu::HWY_NAMESPACE {
+
+constexpr Simd simd{.name = lanes == 16  ? "avx512"
+                            : lanes == 8 ? "avx2"
+                                         : "baseline",
+                    .lanes = lanes,
+                    .look_up = look_up,
+                    .project = project,
+                    .advance = advance,
+                    .retreat = retreat,
+                    .sum_gradients = sum_gradients};
+
+}  // namespace kan::cpu::HWY_NAMESPACE
+
+#if HWY_ONCE
+namespace kan::cpu {
+
+std::vector<const Simd*> supported_simd() {
+  std::vector<const Simd*> supported;
+#if HWY_TARGETS & HWY_AVX3 & ~HWY_STATIC_TARGET
+  if ((hwy::SupportedTargets() & HWY_AVX3) != 0) supported.push_back(&N_AVX3::simd);
+#endif
+#if HWY_TARGETS & HWY_AVX2 & ~HWY_STATIC_TARGET
+  if ((hwy::SupportedTargets() & HWY_AVX2) != 0) supported.push_back(&N_AVX2::simd);
+#endif
+  supported.push_back(&HWY_STATIC_DISPATCH(simd));
+  return supported;
+}
+
+}  // namespace kan::cpu
+#endif

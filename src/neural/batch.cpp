@@ -1,0 +1,57 @@
+#include "neural/batch.hpp"
+
+#include <ATen/ops/from_blob.h>
+
+namespace kan {
+namespace {
+
+template <typename Number>
+at::Tensor upload(Engine& engine, std::vector<Number>& values) {
+  const auto type = c10::CppTypeToScalarType<Number>::value;
+  return engine.upload(at::from_blob(values.data(), {std::ssize(values)}, type).clone());
+}
+
+}  // namespace
+
+std::vector<Batch> make_batches(Engine& engine, const Documents& documents,
+                                const std::vector<Shard>& shards, float dropout_rate, Key key) {
+  std::vector<Batch> batches(shards.size());
+  std::vector<std::int32_t> rows;
+  std::vector<std::int32_t> keys;
+  std::vector<std::int64_t> labels;
+  for (std::size_t i = 0; i < shards.size(); ++i) {
+    std::vector<std::int32_t>& offsets = batches[i].offsets = {0};
+    for (const int document : shards[i].documents) {
+      const auto tokens = documents.tokens(document);
+      rows.insert(rows.end(), tokens.begin(), tokens.end());
+      labels.push_back(documents.label(document));
+      offsets.push_back(offsets.back() + documents.length(document));
+      Random random(key.with(document));
+      while (dropout_rate > 0 && keys.size() < rows.size()) {
+        keys.push_back(static_cast<std::int32_t>(random.bits()));
+      }
+    }
+  }
+
+  const at::Tensor all_rows = upload(engine, rows);
+  const at::Tensor all_keys = upload(engine, keys);
+  const at::Tensor all_labels = upload(engine, labels);
+  std::int64_t token = 0;
+  std::int64_t review = 0;
+  for (std::size_t i = 0; i < shards.size(); ++i) {
+    Batch& batch = batches[i];
+    batch.engine = &engine;
+    batch.rows = all_rows.narrow(0, token, batch.offsets.back());
+    if (dropout_rate > 0) batch.dropout_keys = all_keys.narrow(0, token, batch.offsets.back());
+    batch.dropout_rate = dropout_rate;
+    batch.labels = all_labels.narrow(0, review, std::ssize(shards[i].documents));
+    batch.global_size = shards[i].batch_size;
+    batch.index = static_cast<int>(i);
+    batch.count = static_cast<int>(shards.size());
+    token += batch.offsets.back();
+    review += std::ssize(shards[i].documents);
+  }
+  return batches;
+}
+
+}  // namespace kan

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "kan/comm/comm.hpp"
+#include "kan/data/task.hpp"
+#include "kan/kernels/gru.hpp"
+
+namespace kan {
+
+/// A host copy on its way. Calling it waits for the copy, and for all work queued before it.
+using Download = std::function<at::Tensor()>;
+
+/// All that differs between training on a CPU and on a card. It belongs to one thread.
+class Engine {
+ public:
+  Engine(at::Tensor table, Comm& group);
+  virtual ~Engine() = default;
+
+  /// The word vectors, on the engine's device.
+  [[nodiscard]] const at::Tensor& table() const { return table_; }
+  [[nodiscard]] Comm& group() const { return group_; }
+
+  /// A GRU with its workspace, which returns to the engine when its last holder lets go.
+  std::shared_ptr<Gru> borrow_gru();
+
+  /// Sums a contiguous float tensor over the group, in place.
+  virtual void sum(const at::Tensor& values) = 0;
+
+  virtual at::Tensor upload(const at::Tensor& host) = 0;
+
+  /// The only way to read from the device, because it is the only wait with a deadline.
+  virtual Download download(const at::Tensor& values) = 0;
+
+ private:
+  virtual std::unique_ptr<Gru> make_gru() = 0;
+
+  at::Tensor table_;
+  Comm& group_;
+  std::vector<std::shared_ptr<Gru>> grus_;
+};
+
+/// A host tensor that shares the table's memory.
+at::Tensor view_of(const EmbeddingTable& table);
+
+}  // namespace kan

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <string>
+
+#include "neural/batch.hpp"
+#include "neural/tensors.hpp"
+
+/// What methods are made of. Names, shapes and starting values are PyTorch's.
+namespace kan {
+
+void add_gru(Tensors& tensors, const std::string& path, int input, int hidden, Key key);
+void add_linear(Tensors& tensors, const std::string& path, int input, int output, Key key);
+
+at::Tensor linear(const Tensors& tensors, const std::string& path, const at::Tensor& input);
+
+/// The fused GRU as a differentiable layer. A method may replace any weight with a function of it.
+struct GruLayer {
+  GruLayer(const Tensors& tensors, const std::string& path);
+
+  /// Over the batch's words, with its dropout: [reviews, hidden], at each one's last real token.
+  [[nodiscard]] at::Tensor last_states(const Batch& batch) const;
+  /// The same over `inputs`, [tokens, input], which get no gradient.
+  [[nodiscard]] at::Tensor last_states(const Batch& batch, const at::Tensor& inputs) const;
+  /// Over the batch's words, with its dropout: [tokens, hidden].
+  [[nodiscard]] at::Tensor all_states(const Batch& batch) const;
+
+  at::Tensor weight_ih, weight_hh, bias_ih, bias_hh;
+  /// If defined, the rows that feed a unit whose value here is 0 get a gradient of zero.
+  at::Tensor learning_units;
+  Activation activation = Activation::tanh;
+};
+
+}  // namespace kan

@@ -1,0 +1,99 @@
+// Makes any Method a Learner.
+#include <optional>
+
+#include "kan/neural/catalogue.hpp"
+#include "neural/fit.hpp"
+#include "neural/stepper.hpp"
+
+namespace kan {
+namespace {
+
+/// Turns a phase's fractions into the task's.
+class PhaseSupervisor final : public Supervisor {
+ public:
+  PhaseSupervisor(Supervisor& run, std::size_t phase, std::size_t phases)
+      : run_(run), phase_(static_cast<double>(phase)), phases_(static_cast<double>(phases)) {}
+
+  Wishes poll(const Position& position) override {
+    Position in_task = position;
+    in_task.fraction = (phase_ + position.fraction) / phases_;
+    return run_.poll(in_task);
+  }
+  void record(const EpochRecord& epoch) override { run_.record(epoch); }
+  void checkpoint() override { run_.checkpoint(); }
+
+ private:
+  Supervisor& run_;
+  double phase_;
+  double phases_;
+};
+
+class NeuralLearner final : public Learner {
+ public:
+  NeuralLearner(std::unique_ptr<Method> method, const Settings& settings,
+                std::shared_ptr<Engine> engine)
+      : engine_(std::move(engine)),
+        method_(std::move(method)),
+        options_(settings),
+        tensors_(*engine_) {}
+
+  void learn(const Task& task, int index, Key key, Supervisor& supervisor) override {
+    if (!progress_) {
+      const auto input = static_cast<int>(engine_->table().size(1));
+      method_->begin_task(tensors_, {index, static_cast<int>(task.classes.size()), input, key});
+      phase_ = 0;
+    }
+    const std::vector<Phase> phases = method_->phases(tensors_, index);
+    for (; phase_ < phases.size(); ++phase_) {
+      const Phase& phase = phases[phase_];
+      FitProgress& progress = progress_ ? *progress_ : progress_.emplace(*engine_);
+      PhaseSupervisor watcher(supervisor, phase_, phases.size());
+      fit(*engine_, tensors_, phase, task, key.with(phase.name), options_, progress, watcher);
+      progress_.reset();
+      if (phase.finish) phase.finish();
+    }
+  }
+
+  Array<float> predict(int index, const Documents& documents) override {
+    const auto classes = static_cast<int>(tensors_[task_path(index, "head/bias")].numel());
+    return evaluate(*engine_, documents, classes,
+                    [&](const Batch& batch) { return method_->logits(tensors_, index, batch); });
+  }
+
+  [[nodiscard]] State save() const override {
+    State state;
+    state.nest("tensors", tensors_.save());
+    if (progress_) {
+      state.nest("fit", progress_->save());
+      state.set_integer("fit/phase", static_cast<std::int64_t>(phase_));
+    }
+    return state;
+  }
+
+  void load(const State& state) override {
+    tensors_.load(state.group("tensors"));
+    progress_.reset();
+    if (const State saved = state.group("fit"); !saved.empty()) {
+      progress_.emplace(*engine_).load(saved);
+      phase_ = saved.integer("phase");
+    }
+  }
+
+ private:
+  std::shared_ptr<Engine> engine_;
+  std::unique_ptr<Method> method_;
+  TrainingOptions options_;
+  Tensors tensors_;
+  std::size_t phase_ = 0;
+  std::optional<FitProgress> progress_;  ///< only inside a phase
+};
+
+}  // namespace
+
+std::unique_ptr<Learner> make_learner(const std::string& method, const Settings& settings,
+                                      std::shared_ptr<Engine> engine) {
+  return std::make_unique<NeuralLearner>(find_method(method).make(settings), settings,
+                                         std::move(engine));
+}
+
+}  // namespace kan

@@ -1,0 +1,27 @@
+#include "kan/neural/device.hpp"
+
+namespace kan {
+
+std::vector<Option> neural_options() {
+  using namespace std::string_literals;
+  return {
+      {"model.hidden", 300, "units of each GRU", 1, 4096},
+      {"train.batch_size", 64, "reviews in a batch, over all ranks of a group", 1, 8192},
+      {"train.dropout", 0.5, "share of the word vectors' values dropped in training", 0, 0.99},
+      {"train.learning_rate", 0.001, "Adam's step size", 1e-12, 1e38},
+      {"train.max_epochs", 50, "most epochs in a phase", 1},
+      {"train.max_tokens", 240, "tokens read from the start of each review", 1, 100'000},
+      {"train.patience", 5, "epochs without a better dev accuracy that end a phase", 1},
+      {.key = "run.device",
+       .fallback = "auto"s,
+       .help = "auto takes the GPUs if every rank has one",
+       .choices = {"auto", "cpu", "cuda"}},
+      {"run.threads", 0, "CPU threads for each rank; 0 for its share of the cores", 0, 1024},
+      {.key = "run.simd",
+       .fallback = "auto"s,
+       .help = "the CPU kernel's instruction set; auto takes the widest",
+       .choices = {"auto", "avx512", "avx2", "baseline"}},
+  };
+}
+
+}  // namespace kan

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <vector>
+
+#include "kan/run/learner.hpp"
+#include "neural/method.hpp"
+
+namespace kan {
+
+/// What the whole group found at one step.
+struct StepReport {
+  double loss = 0;  ///< the batch's mean
+  Wishes wishes;
+};
+
+/// Takes a phase's training steps. Its trainable tensors need gradients only while it lives.
+class Stepper {
+ public:
+  /// Adam's moments live in `moments`, and start at zero if they are not there.
+  Stepper(Engine& engine, const Tensors& tensors, const Phase& phase, Tensors& moments,
+          double learning_rate, std::int64_t steps_taken);
+  ~Stepper();
+  Stepper(const Stepper&) = delete;
+  Stepper& operator=(const Stepper&) = delete;
+
+  /// Sums the gradient of the batch's mean loss over the group, along with the loss and the
+  /// wishes. The result can be read later, so that nothing waits for the device now.
+  std::function<StepReport()> sum_gradients(const Batch& batch, Wishes wishes);
+
+  /// Applies Adam to the summed gradients.
+  void update();
+
+  /// In the order of `tensors.under(phase.trainable)`.
+  [[nodiscard]] const std::vector<at::Tensor>& gradients() const { return gradients_; }
+
+ private:
+  Engine& engine_;
+  const Phase& phase_;
+  double learning_rate_;
+  std::vector<at::Tensor> weights_, gradients_, first_moments_, second_moments_;
+  at::Tensor flat_;   ///< every gradient and then `notes_`: one all-reduce a step
+  at::Tensor notes_;  ///< loss, stop, checkpoint
+  at::Tensor steps_;
+};
+
+/// Logits for all of `documents`, on every rank; each rank computes its part.
+Array<float> evaluate(Engine& engine, const Documents& documents, int classes,
+                      const Logits& logits);
+
+}  // namespace kan

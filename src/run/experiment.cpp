@@ -1,0 +1,132 @@
+#include "kan/run/experiment.hpp"
+
+#include <algorithm>
+#include <future>
+#include <thread>
+
+#include "kan/core/log.hpp"
+#include "kan/core/stop.hpp"
+#include "kan/core/text.hpp"
+#include "kan/run/results.hpp"
+#include "kan/run/status.hpp"
+#include "run/progress_display.hpp"
+#include "run/sequence_run.hpp"
+#include "run/survey.hpp"
+#include "run/watchdog.hpp"
+
+namespace kan {
+namespace {
+
+/// The next free run for a group of this size, the same on all its ranks.
+const RunRequest* claim_run(const Experiment& experiment, const Layout& layout,
+                            const Group& group) {
+  std::string name;
+  if (group.comm.leads() && !group.board.stopping()) {
+    const auto claimed = std::ranges::find_if(layout.runs, [&](const PlannedRun& run) {
+      return run.group_size == group.comm.size() && group.board.claim(run.id);
+    });
+    if (claimed != layout.runs.end()) name = claimed->id.name();
+  }
+  group.comm.broadcast(name);
+  const auto request = std::ranges::find(experiment.requests, name,
+                                         [](auto& other) { return other.identity.id.name(); });
+  return request == experiment.requests.end() ? nullptr : &*request;
+}
+
+/// Trains runs until none is free, and returns their results as JSON Lines on the group's leader.
+std::string work_lane(const Experiment& experiment, const Layout& layout, const Group& group) {
+  std::string results;
+  try {
+    const LearnerFactory make_learner = experiment.open_lane(group.comm);
+    while (const RunRequest* request = claim_run(experiment, layout, group)) {
+      const auto learner = make_learner(request->identity.id.method);
+      const RunResult result = SequenceRun(group, request->identity, *learner).run();
+      if (group.comm.leads()) results += to_json_text(result);
+    }
+  } catch (const Stopped&) {
+    // The request may have reached this rank alone.
+    std::ignore = group.board.stopping();
+  } catch (const std::exception&) {
+    // A group usually fails as one. Its leader reports and ends the job; the rest speak only if
+    // that does not happen.
+    if (!group.comm.leads()) std::this_thread::sleep_for(std::chrono::seconds(3));
+    throw;
+  }
+  return results;
+}
+
+/// Runs the layout, and returns the results of what it finished.
+std::vector<RunResult> train(const Experiment& experiment, const Layout& layout,
+                             const JobBoard& board, Comm& world) {
+  const Settings& settings = experiment.settings;
+  const Path& out = settings.path("experiment.out");
+  std::string display = settings.text("run.progress");
+  if (display == "auto") display = error_output_is_terminal() ? "live" : "plain";
+  world.broadcast(display);
+  log::set_live_display(display == "live");
+  std::optional<ProgressDisplay> progress;
+  if (world.leads()) progress.emplace(out, display == "live");
+
+  world.set_deadline(settings.real("run.deadline_seconds"));
+  const int number = layout.group_of(world.rank());
+  const auto comm = world.split(number);
+  const Group group{number, *comm, settings, experiment.corpus, board};
+  log::detail("rank {} of {} is rank {} of {} in group {}", world.rank(), world.size(),
+              comm->rank(), comm->size(), number);
+
+  const std::string own = work_lane(experiment, layout, group);
+  world.barrier(Watchdog(settings, board, world.leads()));
+  progress.reset();
+  log::set_live_display(false);
+
+  // By message, because a network file system may show another host's new files late.
+  std::vector<RunResult> results;
+  for (const std::string& lines : world.gather(own)) {
+    for (const std::string_view line : split(lines, '\n')) {
+      if (!line.empty()) results.push_back(from_json_text<RunResult>(std::string(line), out));
+    }
+  }
+  return results;
+}
+
+}  // namespace
+
+Layout preview_layout(const Experiment& experiment) { return plan_experiment(experiment).layout; }
+
+Outcome run_experiment(const Experiment& experiment, Comm& world) {
+  const Path& out = experiment.settings.path("experiment.out");
+  const JobBoard board(out, world);
+
+  Outcome outcome;
+  std::string plan;
+  together(world, [&] {
+    if (!world.leads()) return;
+    outcome.results = survey_folder(experiment);
+    plan = to_json_text(plan_experiment(experiment));
+    write_file(experiment_file(out), plan);
+    write_file(out / "settings.toml", experiment.settings.to_toml());
+    make_folder(out / "logs");
+  });
+  world.broadcast(plan);
+  const Layout layout = from_json_text<ExperimentRecord>(plan, experiment_file(out)).layout;
+
+  if (!layout.runs.empty()) {
+    together(world,
+             [&] { log::open_file(out / "logs" / fmt::format("rank-{}.log", world.rank())); });
+    if (world.leads()) {
+      log_audit(experiment.corpus);
+      log::info("training {}, into {}", layout.describe(), show(out));
+    }
+    const std::vector<RunResult> results = train(experiment, layout, board, world);
+    outcome.stopped = results.size() < layout.runs.size();
+    outcome.results.insert(outcome.results.end(), results.begin(), results.end());
+  }
+  together(world, [&] {
+    if (world.leads() && !outcome.results.empty()) {
+      write_file(out / "results.json", results_json(outcome.results));
+    }
+  });
+  return outcome;
+}
+
+}  // namespace kan

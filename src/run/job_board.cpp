@@ -1,0 +1,62 @@
+#include "run/job_board.hpp"
+
+#include <random>
+
+#include "kan/core/log.hpp"
+#include "kan/core/stop.hpp"
+
+namespace kan {
+namespace {
+
+// The ranks of a job that has just been killed take a moment to go.
+constexpr double patience_seconds = 4;
+
+}  // namespace
+
+JobBoard::JobBoard(const Path& out, Comm& world) {
+  const Path folder = out / ".job";
+  std::string name = fmt::format("{:08x}", std::random_device()());
+  world.broadcast(name);
+  notes_ = folder / "notes" / name;
+  together(world, [&] {
+    if (world.leads()) take_over(out);
+  });
+  together(world, [&] {
+    if (!exists(notes_)) {
+      throw InputError("{} is not the folder that rank 0 sees; put --out on a shared file system",
+                       show(out));
+    }
+    rank_lock_.emplace(folder / "ranks.lock");
+    std::ignore = rank_lock_->acquire(patience_seconds, FileLock::Mode::shared);
+  });
+}
+
+void JobBoard::take_over(const Path& out) {
+  const Path folder = out / ".job";
+  make_folder(folder);
+  auto outcome = job_lock_.emplace(folder / "job.lock").acquire(patience_seconds);
+  // Any rank of an earlier job may outlive its rank 0, and still write.
+  if (outcome == FileLock::Outcome::held) {
+    outcome = FileLock(folder / "ranks.lock").acquire(patience_seconds);
+  }
+  if (outcome == FileLock::Outcome::busy) {
+    throw InputError("another job is using {}; wait for it, stop it, or choose another --out",
+                     show(out));
+  }
+  if (outcome == FileLock::Outcome::unsupported) {
+    log::warn("{} does not support locks, so nothing stops a second job from using it", show(out));
+  }
+  remove_all(folder / "notes");
+  make_folder(notes_);
+}
+
+bool JobBoard::claim(const RunId& run) const {
+  return create_exclusively(notes_ / fmt::format("{}.{}", run.method, run.sequence));
+}
+
+bool JobBoard::stopping() const {
+  if (stop_requested()) create_exclusively(notes_ / "stop");
+  return exists(notes_ / "stop");
+}
+
+}  // namespace kan

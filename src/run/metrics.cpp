@@ -1,0 +1,55 @@
+#include "kan/run/metrics.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "kan/run/learner.hpp"
+
+namespace kan {
+namespace {
+
+template <typename Term>
+double mean_over(std::size_t count, const Term& term) {
+  std::vector<double> terms(count);
+  for (std::size_t j = 0; j < count; ++j) terms[j] = term(j);
+  return mean(terms);
+}
+
+}  // namespace
+
+double mean(std::span<const double> values) {
+  if (values.empty()) return 0;
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+double accuracy(const Array<float>& logits, const Documents& documents) {
+  const std::size_t classes = logits.shape.at(1);
+  return mean_over(documents.size(), [&](std::size_t document) {
+    const auto row = std::span(logits.values).subspan(document * classes, classes);
+    const auto predicted = std::ranges::max_element(row) - row.begin();
+    return predicted == documents.label(static_cast<int>(document)) ? 1.0 : 0.0;
+  });
+}
+
+double forward_accuracy(const AccuracyMatrix& accuracy, std::size_t k) {
+  return mean_over(k, [&](std::size_t j) { return accuracy[j][j]; });
+}
+
+double backward_accuracy(const AccuracyMatrix& accuracy, std::size_t k) {
+  return mean(accuracy[k - 1]);
+}
+
+double backward_transfer(const AccuracyMatrix& accuracy) {
+  return mean_over(accuracy.size() - 1,
+                   [&](std::size_t j) { return accuracy.back()[j] - accuracy[j][j]; });
+}
+
+double forgetting(const AccuracyMatrix& accuracy) {
+  return mean_over(accuracy.size() - 1, [&](std::size_t j) {
+    double best = 0;
+    for (std::size_t i = j; i < accuracy.size(); ++i) best = std::max(best, accuracy[i][j]);
+    return best - accuracy.back()[j];
+  });
+}
+
+}  // namespace kan

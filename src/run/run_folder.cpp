@@ -1,0 +1,96 @@
+#include "kan/run/run_folder.hpp"
+
+#include <algorithm>
+
+#include "kan/core/log.hpp"
+#include "kan/core/text.hpp"
+
+namespace kan {
+namespace {
+
+Checkpoint read_checkpoint(const Path& path) {
+  const State state = load_state(path, checkpoint_format);
+  try {
+    return {from_json_text<RunResult>(state.text("run"), path), state.text("metrics"),
+            state.group("learner")};
+  } catch (const InputError& error) {
+    throw DamagedFile(path, error.what());
+  }
+}
+
+}  // namespace
+
+std::vector<RunId> RunFolder::list(const Path& out) {
+  std::vector<RunId> runs;
+  std::error_code unreadable;
+  for (const auto& method : std::filesystem::directory_iterator(out, unreadable)) {
+    for (const auto& run : std::filesystem::directory_iterator(method, unreadable)) {
+      const auto sequence = parse_number<int>(run.path().filename().string());
+      if (!sequence || !run.is_directory()) continue;
+      const RunId id{method.path().filename().string(), *sequence};
+      if (out / id.name() == run.path() && !id.method.starts_with('.')) runs.push_back(id);
+    }
+  }
+  std::ranges::sort(runs);
+  return runs;
+}
+
+void RunFolder::save_checkpoint(Checkpoint checkpoint) const {
+  State state;
+  state.set("run", to_json_text(checkpoint.result));
+  state.set("metrics", std::move(checkpoint.metrics));
+  state.nest("learner", std::move(checkpoint.learner));
+  save_state(newest(), checkpoint_format, state, older());
+}
+
+std::optional<Checkpoint> RunFolder::load_checkpoint() const {
+  if (!exists(newest())) return std::nullopt;
+  return read_checkpoint(newest());
+}
+
+std::optional<Checkpoint> RunFolder::recover_checkpoint() const {
+  std::string damage;
+  for (const Path& path : {newest(), older()}) {
+    if (!exists(path)) continue;
+    try {
+      Checkpoint checkpoint = read_checkpoint(path);
+      if (!damage.empty()) log::warn("{}resuming from {}", damage, show(path));
+      // Otherwise the next save would replace the sound file with the damaged one.
+      if (path == older()) rename(older(), newest());
+      return checkpoint;
+    } catch (const DamagedFile& error) {
+      damage += fmt::format("{}; ", error.what());
+    }
+  }
+  if (damage.empty()) return std::nullopt;
+  throw InputError(
+      "{}no sound checkpoint is left. Restore one, or delete {} to start that run again", damage,
+      show(path_));
+}
+
+void RunFolder::finish(const RunResult& result, State learner) const {
+  learner.set("about", to_json_text(result.identity));
+  save_state(path_ / "model.h5", model_format, learner);
+  write_file(result_file(), to_json_text(result));
+  tidy();
+}
+
+std::optional<RunResult> RunFolder::result() const {
+  if (!finished()) return std::nullopt;
+  auto result = read_record<RunResult>(result_file());
+  if (result.accuracy.size() != result.identity.tasks.size()) {
+    throw InputError("{} lacks some tasks; restore it, or delete it to redo that run",
+                     show(result_file()));
+  }
+  return result;
+}
+
+void RunFolder::tidy() const {
+  remove_temporaries(path_);
+  if (finished()) {
+    remove(older());
+    remove(newest());
+  }
+}
+
+}  // namespace kan

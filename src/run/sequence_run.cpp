@@ -1,0 +1,174 @@
+#include "run/sequence_run.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "kan/core/log.hpp"
+#include "kan/core/stop.hpp"
+#include "kan/run/orders.hpp"
+
+namespace kan {
+
+SequenceRun::SequenceRun(const Group& group, const RunIdentity& identity, Learner& learner)
+    : group_(group),
+      learner_(learner),
+      folder_(group.settings.path("experiment.out"), identity.id),
+      result_{.identity = identity, .accuracy = {}, .seconds = {}} {
+  status_.group = group.number;
+}
+
+RunResult SequenceRun::run() {
+  try {
+    resume();
+    while (result_.accuracy.size() < result_.identity.tasks.size()) learn_next_task();
+    State model = learner_.save();
+    result_.seconds.total += uncounted_.lap();
+    if (group_.comm.leads()) folder_.finish(result_, std::move(model));
+    publish_status("finished");
+    return result_;
+  } catch (const Stopped&) {
+    if (group_.comm.leads()) log::info("{}: saved and stopped", place());
+    publish_status("stopped");
+    throw;
+  } catch (const InputError& error) {
+    publish_status("failed");
+    throw InputError("{}: {}", place(), error.what());
+  } catch (const std::exception& error) {
+    publish_status("failed");
+    throw Error("{}: {}", place(), error.what());
+  }
+}
+
+void SequenceRun::resume() {
+  const bool leads = group_.comm.leads();
+  if (auto saved = folder_.load_checkpoint()) {
+    learner_.load(saved->learner);
+    result_.accuracy = std::move(saved->result.accuracy);
+    result_.seconds = saved->result.seconds;
+    metrics_ = std::move(saved->metrics);
+    if (leads) {
+      log::info("{}: resuming with {} of {} tasks done", result_.identity.id.name(),
+                result_.accuracy.size(), result_.identity.tasks.size());
+    }
+  }
+  // No rank may still be reading when the leader next writes.
+  group_.comm.gather("");
+  if (leads) {
+    make_folder(folder_.path());
+    write_file(folder_.metrics_file(), metrics_);
+  }
+}
+
+void SequenceRun::learn_next_task() {
+  const RunIdentity& identity = result_.identity;
+  const auto index = static_cast<int>(result_.accuracy.size());
+  std::vector<double> tokens_before{0};
+  for (std::size_t i = 0; i < identity.tasks.size(); ++i) {
+    tokens_before.push_back(tokens_before[i] + static_cast<double>(task(i).train.total_tokens()));
+  }
+  share_done_ = tokens_before[index] / tokens_before.back();
+  share_of_task_ = tokens_before[index + 1] / tokens_before.back() - share_done_;
+  status_.task = index + 1;
+  status_.task_name = task(index).name;
+  status_.position = {};
+  publish_status("running");
+
+  const int seed = group_.settings.integer("experiment.seed");
+  learner_.learn(task(index), index, task_key(seed, identity.id.sequence, index), *this);
+
+  const Stopwatch testing;
+  std::vector<double> row;
+  for (int earlier = 0; earlier <= index; ++earlier) {
+    status_.position = {.phase = "test", .step = earlier + 1, .steps = index + 1, .fraction = 1};
+    beat();
+    row.push_back(accuracy(learner_.predict(earlier, task(earlier).test), task(earlier).test));
+  }
+  result_.seconds.evaluation += testing.seconds();
+  result_.accuracy.push_back(row);
+  log::write(group_.comm.leads() ? log::Level::info : log::Level::detail,
+             fmt::format("{}: task {}/{} {}: test accuracy {:.4f}, all tasks so far {:.4f}",
+                         identity.id.name(), index + 1, identity.tasks.size(), task(index).name,
+                         row.back(), mean(row)));
+  if (result_.accuracy.size() < identity.tasks.size()) checkpoint();
+}
+
+const Task& SequenceRun::task(std::size_t index) const {
+  return group_.corpus.tasks.at(result_.identity.tasks[index].name);
+}
+
+std::string SequenceRun::place() const {
+  return fmt::format("group {}, run {}{}", group_.number, result_.identity.id.name(),
+                     status_.task == 0 ? "" : ", " + describe(status_));
+}
+
+void SequenceRun::publish_status(std::string state) {
+  since_status_.lap();
+  status_.state = std::move(state);
+  status_.fraction = share_done_ + share_of_task_ * status_.position.fraction;
+  status_.seconds = result_.seconds.total + uncounted_.seconds();
+  status_.updated = unix_time();
+  if (!group_.comm.leads()) return;
+  try {
+    PendingFile file(folder_.status_file());
+    file.write(to_json_text(status_));
+    file.publish();
+  } catch (const Error& error) {
+    // Only a display is lost; if the disk is full, the next checkpoint will say so.
+    log::detail("{}", error.what());
+  }
+}
+
+void SequenceRun::beat() {
+  constexpr double interval_seconds = 0.5;
+  if (since_status_.seconds() < interval_seconds) return;
+  publish_status("running");
+  stopping_ = group_.comm.leads() && group_.board.stopping();
+}
+
+Wishes SequenceRun::poll(const Position& position) {
+  status_.position = position;
+  beat();
+  // A wish takes effect two steps after it is made, and the next chance is a step away.
+  const double lead_time = 3 * since_step_.lap();
+  const double interval = group_.settings.real("run.checkpoint_seconds");
+  return {.stop = stopping_ || stop_requested(),
+          .checkpoint = group_.comm.leads() && since_checkpoint_.seconds() + lead_time >= interval};
+}
+
+void SequenceRun::record(const EpochRecord& epoch) {
+  result_.seconds.training += epoch.training_seconds;
+  result_.seconds.evaluation += epoch.validation_seconds;
+  const RunIdentity& identity = result_.identity;
+  log::detail("{}: {} {} epoch {}: loss {:.4f}, dev accuracy {:.4f}{}", identity.id.name(),
+              status_.task_name, epoch.phase, epoch.epoch, epoch.loss, epoch.dev_accuracy,
+              epoch.best ? " (best)" : "");
+  if (!group_.comm.leads()) return;
+  const nlohmann::ordered_json json{{"format", 1},
+                                    {"method", identity.id.method},
+                                    {"sequence", identity.id.sequence},
+                                    {"task_index", status_.task - 1},
+                                    {"task", status_.task_name},
+                                    {"phase", epoch.phase},
+                                    {"epoch", epoch.epoch},
+                                    {"loss", epoch.loss},
+                                    {"dev_accuracy", epoch.dev_accuracy},
+                                    {"best", epoch.best},
+                                    {"tokens", epoch.tokens},
+                                    {"seconds", epoch.training_seconds + epoch.validation_seconds},
+                                    {"synthetic", identity.synthetic}};
+  const std::string line = json.dump() + "\n";
+  metrics_ += line;
+  append_to_file(folder_.metrics_file(), line);
+}
+
+void SequenceRun::checkpoint() {
+  const Stopwatch saving;
+  // Every rank, since saving is also where a model is checked for NaN.
+  State learner = learner_.save();
+  result_.seconds.total += uncounted_.lap();
+  if (group_.comm.leads()) folder_.save_checkpoint({result_, metrics_, std::move(learner)});
+  result_.seconds.checkpoints += saving.seconds();
+  since_checkpoint_.lap();
+  since_step_.lap();
+}
+
+}  // namespace kan

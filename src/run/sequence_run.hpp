@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+
+#include "kan/comm/comm.hpp"
+#include "kan/core/stopwatch.hpp"
+#include "kan/data/corpus.hpp"
+#include "kan/run/learner.hpp"
+#include "kan/run/run_folder.hpp"
+#include "run/job_board.hpp"
+
+namespace kan {
+
+/// What all the runs of one group share.
+struct Group {
+  int number;
+  Comm& comm;
+  const Settings& settings;
+  const Corpus& corpus;
+  const JobBoard& board;
+};
+
+/// Takes one learner through its order of tasks, from its checkpoint if it has one.
+class SequenceRun final : private Supervisor {
+ public:
+  SequenceRun(const Group& group, const RunIdentity& identity, Learner& learner);
+
+  /// Throws Stopped once saved, if asked to stop. Any other error names the group and the step.
+  RunResult run();
+
+ private:
+  void resume();
+  void learn_next_task();
+  [[nodiscard]] const Task& task(std::size_t index) const;
+  [[nodiscard]] std::string place() const;
+  void publish_status(std::string state);
+  void beat();
+
+  Wishes poll(const Position& position) override;
+  void record(const EpochRecord& epoch) override;
+  void checkpoint() override;
+
+  const Group& group_;
+  Learner& learner_;
+  RunFolder folder_;
+  RunResult result_;
+  std::string metrics_;
+  RunStatus status_;
+  bool stopping_ = false;
+  double share_done_ = 0;
+  double share_of_task_ = 0;
+  Stopwatch uncounted_, since_checkpoint_, since_status_, since_step_;
+};
+
+}  // namespace kan

@@ -1,0 +1,79 @@
+#include "run/survey.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "kan/run/run_folder.hpp"
+#include "kan/run/status.hpp"
+
+namespace kan {
+namespace {
+
+/// The last job's layout, if it can serve. Planning afresh for fewer runs would give them larger
+/// groups, and so other rounding than the unbroken job's.
+std::optional<Layout> earlier_layout(const Path& out, const std::vector<PlannedRun>& pending,
+                                     const Resources& resources) {
+  if (!exists(experiment_file(out))) return std::nullopt;
+  Layout layout = read_record<ExperimentRecord>(experiment_file(out)).layout;
+  std::erase_if(layout.runs, [&](const PlannedRun& run) {
+    return std::ranges::count(pending, run.id, &PlannedRun::id) == 0;
+  });
+  if (layout.resources != resources || layout.runs.size() != pending.size()) return std::nullopt;
+  return layout;
+}
+
+void require_same_experiment(const RunFolder& folder, const RunId& id, const RunIdentity& saved,
+                             const std::vector<RunRequest>& requests) {
+  if (saved.id != id) {
+    throw InputError("{} holds the files of run {}; move them back", show(folder.path()),
+                     quote(saved.id.name()));
+  }
+  // The closest request has the most to compare.
+  const RunRequest& closest = *std::ranges::max_element(requests, {}, [&](const RunRequest& other) {
+    return std::pair(other.identity.id.sequence == id.sequence,
+                     other.identity.id.method == id.method);
+  });
+  if (const auto found = differences(saved, closest.identity); !found.empty()) {
+    throw InputError(
+        "{} is from another experiment: {}. Use the same data and settings to resume it, or choose "
+        "another --out",
+        show(folder.path()), fmt::join(found, "; "));
+  }
+}
+
+}  // namespace
+
+ExperimentRecord plan_experiment(const Experiment& experiment) {
+  const Path& out = experiment.settings.path("experiment.out");
+  ExperimentRecord record;
+  std::vector<PlannedRun> pending;
+  for (const auto& [identity, cost] : experiment.requests) {
+    record.runs.push_back({identity.id, cost});
+    record.tasks = static_cast<int>(identity.tasks.size());
+    record.synthetic = identity.synthetic;
+    if (!RunFolder(out, identity.id).finished()) pending.push_back(record.runs.back());
+  }
+  const auto earlier = earlier_layout(out, pending, experiment.resources);
+  record.layout = earlier ? *earlier : plan_layout(pending, experiment.resources);
+  return record;
+}
+
+std::vector<RunResult> survey_folder(const Experiment& experiment) {
+  const Path& out = experiment.settings.path("experiment.out");
+  std::vector<RunResult> finished;
+  for (const RunId& id : RunFolder::list(out)) {
+    const RunFolder folder(out, id);
+    if (auto result = folder.result()) {
+      require_same_experiment(folder, id, result->identity, experiment.requests);
+      finished.push_back(std::move(*result));
+    } else if (const auto checkpoint = folder.recover_checkpoint()) {
+      require_same_experiment(folder, id, checkpoint->result.identity, experiment.requests);
+    }
+    folder.tidy();
+  }
+  remove_temporaries(out);
+  return finished;
+}
+
+}  // namespace kan

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "kan/run/experiment.hpp"
+
+namespace kan {
+
+/// The job's plan for the runs that are still to do. It only reads.
+ExperimentRecord plan_experiment(const Experiment& experiment);
+
+/// Makes sure that everything in the output folder belongs to this experiment and can be resumed,
+/// clears up after killed jobs, and returns the finished runs. Throws InputError.
+std::vector<RunResult> survey_folder(const Experiment& experiment);
+
+}  // namespace kan

@@ -1,0 +1,175 @@
+#include "kan/store/state_file.hpp"
+
+#include <algorithm>
+
+#include "store/hdf5.hpp"
+
+namespace kan {
+namespace {
+
+using hdf5::check;
+using hdf5::Failure;
+using hdf5::Handle;
+
+template <typename Number>
+hid_t native_type() {
+  if constexpr (std::is_same_v<Number, float>) return H5T_NATIVE_FLOAT;
+  if constexpr (std::is_same_v<Number, double>) return H5T_NATIVE_DOUBLE;
+  return H5T_NATIVE_INT64;
+}
+
+void write_dataset(hid_t file, const std::string& path, hid_t type, const Shape& shape,
+                   const void* values) {
+  const Handle links(H5Pcreate(H5P_LINK_CREATE));
+  check(H5Pset_create_intermediate_group(links, 1));
+  const Handle dataset(H5Dcreate2(file, path.c_str(), type,
+                                  hdf5::make_space({shape.begin(), shape.end()}), links,
+                                  hdf5::creation_properties(H5P_DATASET_CREATE), H5P_DEFAULT));
+  if (values != nullptr) check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+}
+
+void write_value(hid_t file, const std::string& path, const std::string& text) {
+  write_dataset(file, path, hdf5::text_type(text.size()), {}, text.c_str());
+}
+
+template <typename Number>
+void write_value(hid_t file, const std::string& path, const Array<Number>& array) {
+  write_dataset(file, path, native_type<Number>(), array.shape, array.values.data());
+}
+
+// HDF5 neither syncs nor reports every write error, so it builds the file in memory and we write.
+std::string file_image(FileFormat format, const State& state) {
+  const auto lock = hdf5::enter();
+  const Handle access = hdf5::file_access();
+  check(H5Pset_fapl_core(access, std::size_t{1} << 22, false));
+  const Handle file(H5Fcreate("/dev/null/in-memory", H5F_ACC_TRUNC,
+                              hdf5::creation_properties(H5P_FILE_CREATE), access));
+  hdf5::write_header(file, format.kind, format.version);
+  hdf5::write_attribute(file, "checksum", state.checksum());
+  for (const auto& entry : state.entries()) {
+    std::visit([&](const auto& value) { write_value(file, entry.first, value); }, entry.second);
+  }
+  check(H5Fflush(file, H5F_SCOPE_GLOBAL));
+  std::string image(check(H5Fget_file_image(file, nullptr, 0)), '\0');
+  check(H5Fget_file_image(file, image.data(), image.size()));
+  return image;
+}
+
+class Reader {
+ public:
+  explicit Reader(std::uint64_t byte_budget) : bytes_left_(byte_budget) {}
+
+  State read(hid_t file) && {
+    read_group(file, "", 0);
+    return std::move(state_);
+  }
+
+ private:
+  // Hard links can form cycles, so depth and count are bounded too.
+  static constexpr int deepest = 16;
+  static constexpr std::uint64_t bytes_per_entry = 32;
+
+  static std::vector<std::string> children(hid_t group) {
+    std::vector<std::string> names;
+    const auto collect = [](hid_t, const char* name, const H5L_info_t*, void* list) {
+      static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+      return herr_t{0};
+    };
+    check(H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, collect, &names));
+    return names;
+  }
+
+  void read_group(hid_t group, const std::string& prefix, int depth) {
+    if (depth > deepest) throw Failure("its groups nest more than {} deep", deepest);
+    for (const std::string& name : children(group)) {
+      const std::string path = prefix + name;
+      if (name.find('/') != std::string::npos) throw Failure("{} is no plain name", quote(name));
+      spend(path, {}, bytes_per_entry);
+      const Handle child = hdf5::open_child(group, name);
+      if (H5Iget_type(child) == H5I_GROUP) {
+        read_group(child, path + "/", depth + 1);
+      } else {
+        state_.set(path, read_dataset(child, path));
+      }
+    }
+  }
+
+  /// Takes an entry's size from the budget, and returns its number of elements.
+  std::size_t spend(const std::string& path, const std::vector<hsize_t>& extent,
+                    std::uint64_t element_size) {
+    std::uint64_t bytes = element_size;
+    bool overflowed = false;
+    for (const hsize_t length : extent) overflowed |= __builtin_mul_overflow(bytes, length, &bytes);
+    if (overflowed || bytes > bytes_left_) {
+      throw Failure("{} is larger than the file's contents, or than 2 GiB", quote(path));
+    }
+    bytes_left_ -= bytes;
+    return bytes / element_size;
+  }
+
+  State::Value read_dataset(hid_t dataset, const std::string& path) {
+    if (check(H5Pget_layout(Handle(H5Dget_create_plist(dataset)))) == H5D_CHUNKED) {
+      throw Failure("{} is chunked, which kan_dist never writes", quote(path));
+    }
+    const Handle type(H5Dget_type(dataset));
+    const auto extent = hdf5::extent_of(Handle(H5Dget_space(dataset)));
+    if (H5Tequal(type, H5T_IEEE_F32LE) > 0) return read_array<float>(dataset, path, extent);
+    if (H5Tequal(type, H5T_IEEE_F64LE) > 0) return read_array<double>(dataset, path, extent);
+    if (H5Tequal(type, H5T_STD_I64LE) > 0) return read_array<std::int64_t>(dataset, path, extent);
+    if (H5Tget_class(type) != H5T_STRING || H5Tis_variable_str(type) != 0 || !extent.empty()) {
+      throw Failure("{} has a type that kan_dist never writes", quote(path));
+    }
+    std::string text(spend(path, {H5Tget_size(type)}, 1), '\0');
+    check(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text.data()));
+    if (text.size() == 1 && text[0] == '\0') text.clear();  // HDF5 has no empty text
+    return text;
+  }
+
+  template <typename Number>
+  Array<Number> read_array(hid_t dataset, const std::string& path,
+                           const std::vector<hsize_t>& extent) {
+    Array<Number> array{{extent.begin(), extent.end()},
+                        std::vector<Number>(spend(path, extent, sizeof(Number)))};
+    if (!array.values.empty()) {
+      check(H5Dread(dataset, native_type<Number>(), H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                    array.values.data()));
+    }
+    return array;
+  }
+
+  std::uint64_t bytes_left_;
+  State state_;
+};
+
+constexpr std::uint64_t largest_file = std::uint64_t{2} << 30;
+
+}  // namespace
+
+void save_state(const Path& path, FileFormat format, const State& state,
+                const std::optional<Path>& backup) {
+  const std::string image = file_image(format, state);
+  if (image.size() > largest_file) {
+    throw Error("cannot write {}: it would exceed 2 GiB; use a smaller model.hidden", show(path));
+  }
+  PendingFile file(path);
+  file.write(image);
+  file.commit(backup);
+}
+
+State load_state(const Path& path, FileFormat format) {
+  const auto lock = hdf5::enter();
+  try {
+    const Handle file = hdf5::open_file(path, format.kind, format.version);
+    const std::uint64_t size = file_size(path);
+    if (size > largest_file) throw Failure("it is over 2 GiB, which kan_dist never writes");
+    State state = Reader(size).read(file);
+    if (state.checksum() != hdf5::read_attribute(file, "checksum")) {
+      throw Failure("its contents do not match its checksum");
+    }
+    return state;
+  } catch (const Failure& failure) {
+    throw DamagedFile(path, failure.what());
+  }
+}
+
+}  // namespace kan

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kan/core/hash.hpp"
+
+namespace kan {
+
+constexpr std::string_view vectors_kind = "vectors";
+constexpr int vectors_version = 1;
+
+/// The words of a vector file. Binary search over a stored order needs no table to be built, so
+/// two million words open at once and take 40 MB.
+struct Vocabulary {
+  std::string letters;                     ///< every word, end to end
+  std::vector<std::int64_t> starts = {0};  ///< where each row's word starts, and the last one ends
+  std::vector<std::int32_t> sorted_rows;   ///< by the word's bytes, then by row
+
+  [[nodiscard]] std::size_t size() const { return starts.size() - 1; }
+
+  [[nodiscard]] std::string_view word(std::int32_t row) const {
+    return std::string_view(letters).substr(starts[row], starts[row + 1] - starts[row]);
+  }
+
+  [[nodiscard]] std::string checksum() const {
+    return Hasher().add(letters).add_values(starts).add_values(sorted_rows).hex();
+  }
+};
+
+}  // namespace kan
