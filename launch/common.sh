@@ -95,13 +95,13 @@ build_jobs() {
 }
 
 build_unlocked() {
-  local preset=$1 directory=$2 target=$3
-  if [[ $(cat "$directory/environment" 2>/dev/null) != "$ENVIRONMENT $KAN_ROOT" ]]; then
+  local preset=$1 directory=$2 target=$3 stamp=$ENVIRONMENT$'\n'$KAN_ROOT
+  if [[ $(cat "$directory/environment" 2>/dev/null) != "$stamp" ]]; then
     logged "$directory/configure.log" "configuring" env -u CXXFLAGS -u CPPFLAGS -u LDFLAGS \
       cmake --fresh -S "$KAN_ROOT" -B "$directory" --preset "$preset" \
       -DCMAKE_PREFIX_PATH="$ENVIRONMENT" -DCMAKE_CXX_COMPILER="$ENVIRONMENT/bin/g++" \
       -DCMAKE_C_COMPILER="$ENVIRONMENT/bin/gcc" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
-    echo "$ENVIRONMENT $KAN_ROOT" >"$directory/environment"
+    echo "$stamp" >"$directory/environment"
   fi
   [[ $(ninja -C "$directory" -n "$target" 2>&1) == *"no work to do"* ]] && return
   say "building in $directory (a few minutes the first time)"

@@ -35,7 +35,7 @@ Settings choose_settings(SettingArguments arguments, const Comm& world) {
 
   if (is_synthetic(settings)) {
     settings = default_settings();
-    settings.load_toml(demonstration, "");
+    settings.load_toml(demonstration, "the demonstration");
     // Left to itself the planner would not shard a job this small.
     if (world.size() > 2) settings.set("run.group_size", "2", "the demonstration");
     settings = layer(settings, arguments);
@@ -109,6 +109,7 @@ std::string describe_plan(const Experiment& experiment, const Device& device) {
   std::string text =
       fmt::format("# Would train {}, on {}.\n", layout.describe(), device.describe());
   if (is_synthetic(experiment.settings)) text += "# The data are synthetic.\n";
+  text += fmt::format("# Output folder: {}\n", show(experiment.settings.path("experiment.out")));
   int first = 0;
   for (std::size_t group = 0; group < layout.group_sizes.size(); ++group) {
     const int last = first + layout.group_sizes[group] - 1;

@@ -48,16 +48,20 @@ bool names_label_column(std::string_view field) {
   return std::ranges::count(names, ascii_lower(field)) > 0;
 }
 
-/// Lower for the column that is more like labels: fewer distinct values, or else shorter ones.
-std::pair<std::size_t, std::size_t> variety(const std::vector<Review>& reviews,
-                                            std::string Review::* column) {
+/// Lower for the column that is more like labels: fewer distinct values or, in a tiny file, fewer
+/// phrases and more numbers.
+std::array<std::size_t, 3> variety(const std::vector<Review>& reviews,
+                                   std::string Review::* column) {
   std::unordered_set<std::string_view> distinct;
-  std::size_t bytes = 0;
+  std::size_t phrases = 0;
+  std::size_t non_numbers = 0;
   for (const Review& review : reviews) {
-    distinct.insert(review.*column);
-    bytes += (review.*column).size();
+    const std::string& value = review.*column;
+    distinct.insert(value);
+    phrases += value.find(' ') != std::string::npos ? 1 : 0;
+    non_numbers += parse_number<double>(value) ? 0 : 1;
   }
-  return {distinct.size(), bytes};
+  return {distinct.size(), phrases, non_numbers};
 }
 
 }  // namespace

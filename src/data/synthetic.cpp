@@ -14,8 +14,8 @@ namespace {
 
 constexpr std::array domains{"books", "cameras", "garden", "kitchen", "music", "toys"};
 constexpr int vector_width = 48;
-constexpr int shared_words = 40;  // of each polarity
-constexpr int own_words = 5;      // of each polarity, in each domain
+constexpr int shared_words = 16;  // of each polarity
+constexpr int own_words = 3;      // of each polarity, in each domain
 constexpr int filler_words = 200;
 
 Key root() { return Key().with("synthetic"); }
@@ -27,8 +27,8 @@ std::string sentiment_word(std::string_view domain, bool positive, int index) {
 std::string filler_word(int index) { return fmt::format("word{}", index); }
 
 std::string write_review(std::string_view domain, bool positive, Random& random) {
-  constexpr double sentiment_share = 0.3;
-  constexpr double own_share = 0.25;
+  constexpr double sentiment_share = 0.22;
+  constexpr double own_share = 0.2;
   constexpr double contrary_share = 0.08;
   std::string text;
   for (int left = 10 + random.below(25); left > 0; --left) {
@@ -89,7 +89,7 @@ class SyntheticVectors final : public WordVectors {
 
  private:
   void add(const std::string& word, double polarity) {
-    constexpr double hint = 0.3;
+    constexpr double hint = 0.06;
     Random random(root().with(word));
     Random direction(root().with("polarity"));
     rows_.emplace(word, static_cast<std::int32_t>(rows_.size()));

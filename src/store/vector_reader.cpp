@@ -24,9 +24,8 @@ class VectorFile final : public WordVectors {
       read_vocabulary(file);
       Handle values = hdf5::open_child(file, "vectors");
       const auto extent = hdf5::extent_of(Handle(H5Dget_space(values)));
-      // A chunk that was never written would read as zeros.
-      if (extent.size() != 2 || extent[0] != size() || extent[1] < 1 || extent[1] > widest ||
-          H5Dget_storage_size(values) < extent[0] * extent[1] * sizeof(float)) {
+
+      if (extent.size() != 2 || extent[0] != size() || extent[1] < 1 || extent[1] > widest) {
         throw Failure("its vectors do not match its words");
       }
       width_ = static_cast<int>(extent[1]);
@@ -52,7 +51,7 @@ class VectorFile final : public WordVectors {
   }
 
   void read(std::span<const std::int32_t> rows, std::span<float> out) const override {
-    // In the file's order, so that each chunk is read and verified once.
+    // In the file's order, so that each chunk is read once.
     std::vector<std::size_t> order(rows.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](std::size_t i) { return rows[i]; });
@@ -64,7 +63,11 @@ class VectorFile final : public WordVectors {
         const std::array<hsize_t, 2> start{static_cast<hsize_t>(rows[i]), 0};
         check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(),
                                   nullptr));
-        check(H5Dread(values_, H5T_NATIVE_FLOAT, one_row, space, H5P_DEFAULT, &out[i * width_]));
+        const std::span<float> row = out.subspan(i * width_, width_);
+        check(H5Dread(values_, H5T_NATIVE_FLOAT, one_row, space, H5P_DEFAULT, row.data()));
+        if (Vocabulary::row_checksum(row) != vocabulary_.row_checksums[rows[i]]) {
+          throw Failure("row {} does not match its checksum", rows[i]);
+        }
       }
     });
   }
@@ -93,14 +96,16 @@ class VectorFile final : public WordVectors {
   }
 
   void read_vocabulary(hid_t file) {
-    auto& [letters, starts, rows] = vocabulary_;
+    auto& [letters, starts, rows, row_checksums] = vocabulary_;
     read_list(file, "letters", H5T_NATIVE_UINT8, letters);
     read_list(file, "starts", H5T_NATIVE_INT64, starts);
     read_list(file, "sorted_rows", H5T_NATIVE_INT32, rows);
+    read_list(file, "row_checksums", H5T_NATIVE_UINT32, row_checksums);
     const auto count = std::ssize(rows);
     const bool consistent =
-        std::ssize(starts) == count + 1 && starts.front() == 0 &&
-        starts.back() == std::ssize(letters) && std::ranges::is_sorted(starts) &&
+        std::ssize(starts) == count + 1 && std::ssize(row_checksums) == count &&
+        starts.front() == 0 && starts.back() == std::ssize(letters) &&
+        std::ranges::is_sorted(starts) &&
         std::ranges::all_of(rows, [&](std::int32_t row) { return row >= 0 && row < count; });
     if (!consistent || vocabulary_.checksum() != hdf5::read_attribute(file, "checksum")) {
       throw Failure("its words do not match their checksum");

@@ -18,13 +18,13 @@ class VectorWriter::Impl {
     guarded([&] {
       file_ = Handle(H5Fcreate(pending_.temporary().c_str(), H5F_ACC_TRUNC,
                                hdf5::creation_properties(H5P_FILE_CREATE), hdf5::file_access()));
-      // Small chunks, because a reader wants scattered rows and must verify a chunk whole.
+      // Small chunks, because a reader wants scattered rows and fetches a chunk whole.
       const std::array<hsize_t, 2> chunk{16, width_};
       const std::array<hsize_t, 2> empty{0, width_};
       const std::array<hsize_t, 2> largest{H5S_UNLIMITED, width_};
       const Handle properties = hdf5::creation_properties(H5P_DATASET_CREATE);
       check(H5Pset_chunk(properties, 2, chunk.data()));
-      check(H5Pset_fletcher32(properties));
+
       values_ = Handle(H5Dcreate2(file_, "vectors", H5T_IEEE_F32LE,
                                   Handle(H5Screate_simple(2, empty.data(), largest.data())),
                                   H5P_DEFAULT, properties, H5P_DEFAULT));
@@ -44,6 +44,7 @@ class VectorWriter::Impl {
     }
     vocabulary_.letters += word;
     vocabulary_.starts.push_back(std::ssize(vocabulary_.letters));
+    vocabulary_.row_checksums.push_back(Vocabulary::row_checksum(values));
     fingerprint_.add(word).add_values(values);
     waiting_.insert(waiting_.end(), values.begin(), values.end());
     if (waiting_.size() == rows_per_write * width_) guarded([&] { write_waiting_rows(); });
@@ -60,6 +61,7 @@ class VectorWriter::Impl {
       write_list("letters", H5T_NATIVE_UINT8, vocabulary_.letters);
       write_list("starts", H5T_NATIVE_INT64, vocabulary_.starts);
       write_list("sorted_rows", H5T_NATIVE_INT32, rows);
+      write_list("row_checksums", H5T_NATIVE_UINT32, vocabulary_.row_checksums);
       hdf5::write_header(file_, vectors_kind, vectors_version);
       hdf5::write_attribute(file_, "fingerprint", fingerprint_.hex());
       hdf5::write_attribute(file_, "checksum", vocabulary_.checksum());

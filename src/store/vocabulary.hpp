@@ -13,11 +13,18 @@ constexpr std::string_view vectors_kind = "vectors";
 constexpr int vectors_version = 1;
 
 /// The words of a vector file. Binary search over a stored order needs no table to be built, so
-/// two million words open at once and take 40 MB.
+/// two million words open at once and take 55 MB.
 struct Vocabulary {
   std::string letters;                     ///< every word, end to end
   std::vector<std::int64_t> starts = {0};  ///< where each row's word starts, and the last one ends
   std::vector<std::int32_t> sorted_rows;   ///< by the word's bytes, then by row
+
+  /// Of each row's values. HDF5's own checksums miss a damaged chunk index, which reads as zeros.
+  std::vector<std::uint32_t> row_checksums;
+
+  static std::uint32_t row_checksum(std::span<const float> values) {
+    return static_cast<std::uint32_t>(Hasher().add_values(values).value());
+  }
 
   [[nodiscard]] std::size_t size() const { return starts.size() - 1; }
 
@@ -26,7 +33,12 @@ struct Vocabulary {
   }
 
   [[nodiscard]] std::string checksum() const {
-    return Hasher().add(letters).add_values(starts).add_values(sorted_rows).hex();
+    return Hasher()
+        .add(letters)
+        .add_values(starts)
+        .add_values(sorted_rows)
+        .add_values(row_checksums)
+        .hex();
   }
 };
 

@@ -10,7 +10,7 @@ namespace kan {
 /// randomness comes from keys, so no generator is saved and any rank can draw any stream.
 class Key {
  public:
-  explicit Key(std::uint64_t seed = 0) : value_(seed) {}
+  constexpr explicit Key(std::uint64_t seed = 0) : value_(seed) {}
 
   [[nodiscard]] Key with(std::uint64_t index) const {
     return Key(scramble(scramble(value_ + golden_ratio) ^ index));

@@ -16,10 +16,9 @@ HWY_BEFORE_NAMESPACE();
 namespace kan::cpu::HWY_NAMESPACE {
 
 HWY_INLINE Vector sigmoid(Vector value) {
-  // Highway's exp is defined up to 104; the comparison lets a NaN through to be reported.
-  const Vector limit = splat(-80);
-  const Vector bounded = hn::IfThenElse(hn::Lt(value, limit), limit, value);
-  return hn::Div(splat(1), hn::Add(splat(1), hn::Exp(floats, hn::Neg(bounded))));
+  // Highway's exp is defined only up to 104, and would hide a NaN that must be reported.
+  const Vector exponential = hn::Exp(floats, hn::Min(hn::Neg(value), splat(80)));
+  return hn::IfThenElse(hn::IsNaN(value), value, hn::Div(splat(1), hn::Add(splat(1), exponential)));
 }
 
 HWY_INLINE Vector activate(Activation activation, Vector value) {

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Merges an array's sequences into OUT/results.json and OUT/report.txt, once all have ended.
+# Submit it with: cluster/submit.sh array [kan_dist ARGS]
+#SBATCH --job-name=kan-report
+#SBATCH --ntasks=1
+#SBATCH --requeue
+#SBATCH --open-mode=append
+set -euo pipefail
+# shellcheck source=cluster/job.sh
+source "${KAN_CLUSTER:?submit this with cluster/submit.sh}/job.sh"
+
+prepare_job
+kan_dist report "$KAN_OUT"/sequence-* --out "$KAN_OUT" | tee "$KAN_OUT/report.txt"

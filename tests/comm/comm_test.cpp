@@ -1,0 +1,27 @@
+#include "kan/comm/comm.hpp"
+
+#include "kan/comm/cores.hpp"
+#include "kan/comm/wait.hpp"
+#include "support/scratch.hpp"
+
+namespace kan {
+namespace {
+
+TEST(Cores, AreDividedAmongTheRanksThatMayUseThem) {
+  const std::vector<Placement> placements{
+      {"a", {0, 1, 2, 3}}, {"a", {0, 1, 2, 3}}, {"a", {4}}, {"b", {0, 1, 2, 3}}};
+  EXPECT_DOUBLE_EQ(share_of_cores(placements, 0), 2);
+  EXPECT_DOUBLE_EQ(share_of_cores(placements, 2), 1);
+  EXPECT_DOUBLE_EQ(share_of_cores(placements, 3), 4);
+}
+
+TEST(Wait, EndsWhenDoneOrAtTheDeadline) {
+  int polls = 0;
+  wait_until([&] { return ++polls == 3; }, 60, "counting");
+  EXPECT_EQ(polls, 3);
+  EXPECT_THAT([] { wait_until([] { return false; }, 0.01, "the all-reduce"); },
+              test::refuses<CommError>("the all-reduce", "run.deadline_seconds"));
+}
+
+}  // namespace
+}  // namespace kan

@@ -1,0 +1,21 @@
+#include "kan/comm/job.hpp"
+#include "neural/workshop.hpp"
+
+namespace {
+
+const kan::Job& job() {
+  static const kan::Job instance;
+  return instance;
+}
+
+}  // namespace
+
+kan::Comm& kan::test::world() { return job().world(); }
+
+int main(int count, char** arguments) {
+  testing::InitGoogleTest(&count, arguments);
+  job().world().set_deadline(120);
+  const int status = RUN_ALL_TESTS();
+  if (status != 0) job().abort(status);
+  job().finish();
+}

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+
+#include "cli/inputs.hpp"
+#include "kan/core/stop.hpp"
+#include "kan/data/synthetic.hpp"
+#include "kan/neural/catalogue.hpp"
+#include "kan/neural/device.hpp"
+#include "support/scratch.hpp"
+
+namespace kan::test {
+
+/// All the ranks that the test program was started on.
+Comm& world();
+
+/// A small model's surroundings: three synthetic tasks and an engine.
+struct Workshop {
+  explicit Workshop(const Names& assignments = {}, Comm* group = nullptr) {
+    settings.load_toml(R"(
+      model.hidden = 19
+      run = { threads = 1, device = "cpu" }
+      train = { batch_size = 100, max_epochs = 3, patience = 2, learning_rate = 0.01 }
+    )",
+                       "test");
+    for (const std::string& assignment : assignments) settings.assign(assignment);
+    device = choose_device(settings, *alone);
+    engine = device->open(corpus().table, group != nullptr ? *group : *alone);
+  }
+
+  static const Corpus& corpus() {
+    static const Corpus loaded =
+        load_corpus(synthetic_tasks(), {"synthetic_books", "synthetic_music", "synthetic_toys"},
+                    *synthetic_vectors(), {});
+    return loaded;
+  }
+
+  static const Task& task(int index) { return std::next(corpus().tasks.begin(), index)->second; }
+
+  [[nodiscard]] std::unique_ptr<Learner> learner(const std::string& method) const {
+    return make_learner(method, settings, engine);
+  }
+
+  Settings settings = cli::default_settings();
+  std::unique_ptr<Comm> alone = make_local_comm();
+  std::unique_ptr<Device> device;
+  std::shared_ptr<Engine> engine;
+};
+
+/// Keeps all that a learner tells it, and can ask it to stop.
+struct Recorder final : Supervisor {
+  explicit Recorder(Learner& watched) : learner(watched) {}
+
+  Wishes poll(const Position& /*position*/) override { return {.stop = ++steps == stop_at_step}; }
+  void record(const EpochRecord& epoch) override { epochs.push_back(epoch); }
+  void checkpoint() override { checkpoints.push_back(learner.save()); }
+
+  void learn(int index) { learner.learn(Workshop::task(index), index, Key(index), *this); }
+
+  Learner& learner;
+  int steps = 0;
+  int stop_at_step = 0;
+  std::vector<EpochRecord> epochs;
+  std::vector<State> checkpoints;
+};
+
+inline Names method_names() {
+  Names names;
+  for (const MethodEntry& entry : method_catalogue()) names.push_back(entry.name);
+  return names;
+}
+
+}  // namespace kan::test

@@ -1,0 +1,108 @@
+"""Stored files: every released version still opens, and h5py reads them as docs/formats.md says."""
+
+import json
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+from harness import ROOT, numbers, read_json
+
+FIXTURES = ROOT / "tests/fixtures/v1"
+
+
+@pytest.mark.parametrize(
+    ("file", "kind"),
+    [
+        ("vectors.h5", "vectors"),
+        ("batches.h5", "batches"),
+        ("stopped/kan/0/checkpoint.h5", "checkpoint"),
+        ("finished/kan/0/model.h5", "model"),
+    ],
+)
+def test_h5py_opens_each_kind(file, kind):
+    with h5py.File(FIXTURES / file) as stored:
+        assert (stored.attrs["kind"].decode(), int(stored.attrs["format"])) == (kind, 1)
+
+
+def read_vectors(path):
+    with h5py.File(path) as file:
+        letters, starts = file["letters"][()].tobytes(), file["starts"][()]
+        return {
+            letters[starts[i] : starts[i + 1]].decode(): row
+            for i, row in enumerate(file["vectors"])
+        }
+
+
+def test_old_and_new_vector_files_hold_the_text_files_values(lab):
+    lab.run("embed", FIXTURES / "vectors.txt", "-o", "new.h5")
+    rows = [line.split() for line in (FIXTURES / "vectors.txt").read_text().splitlines()]
+    for path in [FIXTURES / "vectors.h5", lab.folder / "new.h5"]:
+        np.testing.assert_equal(
+            read_vectors(path), {row[0]: np.array(row[1:], "f4") for row in rows}
+        )
+
+
+def predict(model, vectors, task, text):
+    """A GRU in NumPy, from the documented names alone."""
+    w, u, b, d = (
+        model[f"tensors/kb/{name}_l0"][()]
+        for name in ["weight_ih", "weight_hh", "bias_ih", "bias_hh"]
+    )
+    state = np.zeros(u.shape[1])
+    for word in text.split():
+        given, kept = np.split(w @ vectors[word] + b, 3), np.split(u @ state + d, 3)
+        reset, update = (1 / (1 + np.exp(-given[i] - kept[i])) for i in range(2))
+        state = (1 - update) * np.tanh(given[2] + reset * kept[2]) + update * state
+    own = model[f"tensors/tasks/{task}"]
+    return np.argmax(own["head/weight"][()] @ (state * own["mask"][()]) + own["head/bias"][()])
+
+
+def accuracies_from_the_model(out):
+    vectors = read_vectors(FIXTURES / "vectors.h5")
+    found = []
+    with h5py.File(out / "kan/0/model.h5") as model:
+        for index, task in enumerate(json.loads(model["about"][()])["tasks"]):
+            lines = (FIXTURES / f"data/{task['name']}_test.tsv").read_text().splitlines()
+            rows = [line.split("\t") for line in lines]
+            found.append(
+                np.mean(
+                    [
+                        task["classes"][predict(model, vectors, index, text)] == label
+                        for text, label in rows
+                    ]
+                )
+            )
+    return found
+
+
+def train_on_fixtures(lab, out):
+    shutil.copytree(FIXTURES / out, lab.out)
+    return lab.run("--config", FIXTURES / "settings.toml", "--out", "out")
+
+
+def test_a_released_checkpoint_resumes_to_the_released_model(lab):
+    assert "resuming with 1 of 2 tasks done" in train_on_fixtures(lab, "stopped").stderr
+    found, expected = numbers(lab.out)["kan/0"], numbers(FIXTURES / "finished")["kan/0"]
+    assert found[:2] == expected[:2]
+    assert [epoch["loss"] for epoch in found[2]] == pytest.approx(
+        [epoch["loss"] for epoch in expected[2]], rel=1e-4
+    )
+    assert accuracies_from_the_model(lab.out) == pytest.approx(found[1][-1])
+
+
+def test_a_released_output_folder_still_reports(lab):
+    (run,) = read_json(FIXTURES / "finished/results.json")["runs"]
+    assert accuracies_from_the_model(FIXTURES / "finished") == pytest.approx(run["accuracy"][-1])
+    job = train_on_fixtures(lab, "finished")
+    assert "task" not in job.stderr
+    assert f"{np.mean(run['accuracy'][-1]):.4f}" in job.stdout
+    assert "stopped" in lab.run("status", FIXTURES / "stopped").stdout
+
+
+def test_files_of_a_newer_release_are_refused_and_kept(lab):
+    shutil.copytree(FIXTURES / "stopped", lab.out)
+    with h5py.File(lab.out / "kan/0/checkpoint.h5", "r+") as file:
+        file.attrs["format"] = np.bytes_("2")
+    lab.start("--config", FIXTURES / "settings.toml", "--out", "out").refuses("format 2", "upgrade")
+    assert (lab.out / "kan/0/checkpoint.h5").exists()
