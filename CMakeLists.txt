@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(kan_dist VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KAN_TESTS "Build the tests" ON)
+option(KAN_CUDA "Build for NVIDIA GPUs; needs a CUDA LibTorch, nvcc and NCCL" OFF)
 option(KAN_WERROR "Treat warnings as errors" OFF)
 option(KAN_NEURAL "Build the parts that need LibTorch, kan_dist among them" ON)
 set(KAN_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")

@@ -167,7 +167,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for number in range(arguments.rounds):
             print(f"round {number + 1} of {arguments.rounds}", file=sys.stderr)
-            rounds.append(one_round(flags, Path(scratch) / "batches.h5"))
+            rounds.append(one_round(flags, Path(scratch) / "batches.json"))
     Report(rounds).print()
 
 

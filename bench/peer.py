@@ -8,11 +8,12 @@ import json
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
-import h5py
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence
+from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_sequence
 
 HIDDEN = 300
 S_MAX = 140.0
@@ -31,11 +32,11 @@ class Batch:
         )
 
 
-def read_batch(group: h5py.Group, device: torch.device) -> Batch:
-    tokens = torch.from_numpy(group["tokens"][()])
-    labels = torch.from_numpy(group["labels"][()])
+def read_batch(batch: dict[str, Any], device: torch.device) -> Batch:
+    reviews = [torch.tensor(tokens) for tokens in batch["tokens"]]
+    lengths = torch.tensor([len(review) for review in reviews])
     return Batch(
-        tokens.clamp(min=0).T.contiguous().to(device), (tokens >= 0).sum(1), labels.to(device)
+        pad_sequence(reviews).to(device), lengths, torch.tensor(batch["labels"]).to(device)
     )
 
 
@@ -143,10 +144,10 @@ def main() -> None:
     torch.manual_seed(0)
 
     device = torch.device(arguments.device)
-    with h5py.File(arguments.batches) as file:
-        vectors = torch.from_numpy(file["vectors"][()])
-        train = [read_batch(group, device) for group in file["train"].values()]
-        dev = read_batch(file["dev"], device)
+    batches = json.loads(Path(arguments.batches).read_text())
+    vectors = 0.35 * torch.randn(batches["words"], batches["width"])  # GloVe's scale
+    train = [read_batch(batch, device) for batch in batches["train"]]
+    dev = read_batch(batches["dev"], device)
     forms = {"padded": False, "packed": True}
     print(
         json.dumps(

@@ -13,7 +13,7 @@ find_package(hwy 1.1 REQUIRED)
 # For libraries whose packages carry no CMake file, or one that needs their command-line tools.
 function(kan_find_library name header)
   find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
-  find_library(${name}_LIBRARY ${name} REQUIRED)
+  find_library(${name}_LIBRARY NAMES ${name} ${ARGN} NAMES_PER_DIR REQUIRED)
   add_library(dependency::${name} UNKNOWN IMPORTED)
   set_target_properties(dependency::${name} PROPERTIES
     IMPORTED_LOCATION "${${name}_LIBRARY}"
@@ -22,6 +22,16 @@ endfunction()
 kan_find_library(utf8proc utf8proc.h)
 kan_find_library(zip zip.h)
 kan_find_library(xxhash xxhash.h)
+
+if(KAN_CUDA)
+  # LibTorch's CMake files turn this into nvcc's flags, and ignore CMAKE_CUDA_ARCHITECTURES.
+  set(TORCH_CUDA_ARCH_LIST "8.0;9.0+PTX" CACHE STRING "The cards to compile for")
+  set(CMAKE_CUDA_STANDARD 20)
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+  enable_language(CUDA)
+  find_package(CUDAToolkit 12 REQUIRED)
+  kan_find_library(nccl nccl.h libnccl.so.2)
+endif()
 
 if(KAN_NEURAL)
   find_package(CLI11 2.1 REQUIRED)

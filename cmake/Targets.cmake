@@ -15,6 +15,12 @@ if(KAN_SANITIZE)
 endif()
 target_compile_options(kan_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${kan_flags}>")
 
+set(kan_cuda_flags -Xcompiler=-Wall,-Wextra,-Wshadow)
+if(KAN_WERROR)
+  list(APPEND kan_cuda_flags --Werror=all-warnings -Xcompiler=-Werror)
+endif()
+target_compile_options(kan_options INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${kan_cuda_flags}>")
+
 # kan_library(FOLDER SOURCES ... USES ... HIDES ...) makes kan_FOLDER from src/FOLDER.
 # Its headers may show what it USES, but not what it HIDES.
 function(kan_library folder)

@@ -68,12 +68,13 @@ create_environment() {
 }
 
 # environment LIST...: installs launch/environments/LIST.txt and sets ENVIRONMENT to its prefix.
-# The prefix is named by the pins, so clones with other pins never disturb each other.
+# A later list's pin wins. The prefix is named by the pins,
+# so clones with other pins never disturb each other.
 environment() {
-  local list packages=()
-  for list; do
-    mapfile -t -O "${#packages[@]}" packages < <(grep '^[^#]' "$KAN_ROOT/launch/environments/$list.txt")
-  done
+  local list files=() packages
+  for list; do files+=("$KAN_ROOT/launch/environments/$list.txt"); done
+  mapfile -t packages < <(awk -F= '/^[^#]/ { if (!($1 in at)) at[$1] = ++n; pin[at[$1]] = $0 }
+    END { for (i = 1; i <= n; i++) print pin[i] }' "${files[@]}")
   ENVIRONMENT=$KAN_CACHE/envs/$list-$(printf '%s\n' "${packages[@]}" | sha256sum | cut -c1-10)
   [[ -e $ENVIRONMENT/.complete ]] ||
     locked "$ENVIRONMENT.lock" create_environment "$ENVIRONMENT" "${packages[@]}"
@@ -81,8 +82,17 @@ environment() {
 
 # activate: puts the build environment on PATH and sets FLAVOUR and BUILD_DIR.
 activate() {
-  FLAVOUR=cpu
-  environment common "$FLAVOUR"
+  FLAVOUR=${KAN_BUILD:-}
+  if [[ -z $FLAVOUR ]]; then
+    FLAVOUR=cpu
+    [[ $(nvidia-smi -L 2>/dev/null) != *"GPU 0"* ]] || FLAVOUR=cuda
+  fi
+  case $FLAVOUR in
+    cpu) environment common cpu ;;
+    # A login node has no driver for conda to find.
+    cuda) CONDA_OVERRIDE_CUDA=13.0 environment common cuda ;;
+    *) die "KAN_BUILD is '$FLAVOUR'; set it to cpu or cuda" 2 ;;
+  esac
   BUILD_DIR=${KAN_BUILD_DIR:-$KAN_ROOT/build}/$FLAVOUR
   export PATH=$BUILD_DIR/bin:$ENVIRONMENT/bin:$PATH
   export CCACHE_DIR=${CCACHE_DIR:-$KAN_CACHE/ccache} CCACHE_BASEDIR=$KAN_ROOT CCACHE_NOHASHDIR=1
@@ -100,7 +110,8 @@ build_unlocked() {
     logged "$directory/configure.log" "configuring" env -u CXXFLAGS -u CPPFLAGS -u LDFLAGS \
       cmake --fresh -S "$KAN_ROOT" -B "$directory" --preset "$preset" \
       -DCMAKE_PREFIX_PATH="$ENVIRONMENT" -DCMAKE_CXX_COMPILER="$ENVIRONMENT/bin/g++" \
-      -DCMAKE_C_COMPILER="$ENVIRONMENT/bin/gcc" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+      -DCMAKE_C_COMPILER="$ENVIRONMENT/bin/gcc" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+      -DCMAKE_CUDA_HOST_COMPILER="$ENVIRONMENT/bin/g++" -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache
     echo "$stamp" >"$directory/environment"
   fi
   [[ $(ninja -C "$directory" -n "$target" 2>&1) == *"no work to do"* ]] && return

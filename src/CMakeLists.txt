@@ -5,7 +5,7 @@ kan_library(core
   HIDES spdlog::spdlog tomlplusplus::tomlplusplus dependency::utf8proc dependency::xxhash)
 
 kan_library(comm
-  SOURCES comm.cpp cores.cpp mpi.cpp wait.cpp
+  SOURCES cards.cpp comm.cpp cores.cpp launcher.cpp mpi.cpp nccl_comm.cpp wait.cpp
   USES kan_core
   HIDES MPI::MPI_CXX)
 
@@ -37,10 +37,22 @@ if(NOT KAN_NEURAL)
 endif()
 
 kan_library(neural
-  SOURCES batch.cpp benchmark.cpp catalogue.cpp device.cpp engine.cpp fit.cpp layers.cpp
-          learner.cpp options.cpp stepper.cpp tensors.cpp methods/kan.cpp methods/plain.cpp
+  SOURCES batch.cpp benchmark.cpp catalogue.cpp cpu_device.cpp device.cpp engine.cpp fit.cpp
+          gru_check.cpp layers.cpp learner.cpp options.cpp reference_gru.cpp stepper.cpp
+          tensors.cpp methods/kan.cpp methods/plain.cpp
   USES kan_kernels kan_run
   HIDES torch)
+
+if(KAN_CUDA)
+  target_sources(kan_comm PRIVATE comm/nccl_calls.cpp)
+  target_link_libraries(kan_comm PRIVATE dependency::nccl CUDA::cudart)
+  target_sources(kan_kernels PRIVATE kernels/cuda/cuda_gru.cu)
+  target_link_libraries(kan_kernels PRIVATE CUDA::cublas CUDA::cudart)
+  target_sources(kan_neural PRIVATE neural/cuda/cuda_device.cpp)
+  target_link_libraries(kan_neural PRIVATE CUDA::cudart)
+else()
+  target_sources(kan_neural PRIVATE neural/cuda/absent.cpp)
+endif()
 
 kan_library(cli
   SOURCES bench.cpp command_line.cpp embed.cpp inputs.cpp report.cpp status.cpp train.cpp

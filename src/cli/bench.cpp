@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <barrier>
+#include <future>
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
@@ -8,7 +10,6 @@
 #include "kan/neural/benchmark.hpp"
 #include "kan/neural/device.hpp"
 #include "kan/run/orders.hpp"
-#include "kan/store/state_file.hpp"
 
 namespace kan::cli {
 namespace {
@@ -38,32 +39,49 @@ Corpus load(const Settings& settings) {
   return open_corpus(settings, sources, {order.begin(), order.end()});
 }
 
-/// Rows of tokens padded with -1, and their labels.
-State padded(const Documents& documents, const std::vector<int>& chosen) {
-  int longest = 0;
-  for (const int document : chosen) longest = std::max(longest, documents.length(document));
-  Array<std::int64_t> tokens{{std::ssize(chosen), longest}, {}};
-  Array<std::int64_t> labels{{std::ssize(chosen)}, {}};
+Json batch_json(const Documents& documents, const std::vector<int>& chosen) {
+  Json batch;
   for (const int document : chosen) {
-    std::ranges::copy(documents.tokens(document), std::back_inserter(tokens.values));
-    tokens.values.insert(tokens.values.end(), longest - documents.length(document), -1);
-    labels.values.push_back(documents.label(document));
+    batch["tokens"].push_back(documents.tokens(document));
+    batch["labels"].push_back(documents.label(document));
   }
-  State state;
-  state.set("tokens", std::move(tokens));
-  state.set("labels", std::move(labels));
-  return state;
+  return batch;
 }
 
 void export_batches(const Path& path, const Task& task, const EmbeddingTable& table,
                     const std::vector<Shard>& batches) {
-  State state;
-  state.set("vectors", Array<float>{{table.rows(), table.width}, table.values});
-  for (std::size_t i = 0; i < batches.size(); ++i) {
-    state.nest(fmt::format("train/{:06}", i), padded(task.train, batches[i].documents));
+  Json json{{"format", 1}, {"words", table.rows()}, {"width", table.width}};
+  for (const Shard& batch : batches)
+    json["train"].push_back(batch_json(task.train, batch.documents));
+  json["dev"] = batch_json(task.dev, shard_evaluation(task.dev, SIZE_MAX, 0, 1).at(0).documents);
+  write_file(path, json.dump());
+}
+
+/// The total of `lanes` benchmarks that run side by side, as the runs on one card do.
+Speeds measure_lanes(int lanes, const Job& job,
+                     const std::function<Speeds(const std::function<void()>&)>& measure) {
+  std::barrier line(lanes, [&]() noexcept {
+    try {
+      job.world().gather("");
+    } catch (const std::exception& error) {
+      job.fail(error);
+    }
+  });
+  std::vector<std::future<Speeds>> running(lanes);
+  for (auto& lane : running) {
+    lane = std::async(std::launch::async, [&] {
+      try {
+        return measure([&] { line.arrive_and_wait(); });
+      } catch (const std::exception& error) {
+        job.fail(error);
+      }
+    });
   }
-  state.nest("dev", padded(task.dev, shard_evaluation(task.dev, SIZE_MAX, 0, 1).at(0).documents));
-  save_state(path, {"batches", 1}, state);
+  Speeds total;
+  for (auto& lane : running) {
+    for (const auto& [name, speed] : lane.get()) total[name] += speed;
+  }
+  return total;
 }
 
 /// The groups' speeds added up, on every rank.
@@ -109,17 +127,23 @@ int bench(const Job& job, const SettingArguments& arguments, const BenchArgument
   const Layout layout = plan_layout({}, {world.size(), asked > 0 ? asked : world.size()});
   world.set_deadline(settings.real("run.deadline_seconds"));
   const auto group = world.split(layout.group_of(world.rank()));
-  const auto engine = device->open(corpus.table, *group);
-  const Speeds own =
-      measure_speeds(*engine, task, settings, bench.steps, [&] { world.gather(""); });
+  const int lanes =
+      layout.group_sizes.front() == 1 ? std::max(1, settings.integer("run.runs_per_rank")) : 1;
+  const Speeds own = measure_lanes(lanes, job, [&](const auto& line_up) {
+    return measure_speeds(*device->open(corpus.table, *group), task, settings, bench.steps,
+                          line_up);
+  });
   const Speeds speeds = total_over_groups(own, group->leads(), world);
 
   together(world, [&] {
     if (!world.leads()) return;
     Json json{{"device", device->describe()}, {"synthetic", is_synthetic(settings)},
               {"ranks", world.size()},        {"groups", layout.group_sizes.size()},
-              {"threads", device->threads()}, {"steps", bench.steps}};
+              {"runs_per_rank", lanes},       {"threads", device->threads()},
+              {"steps", bench.steps}};
     for (const auto& [name, speed] : speeds) json[name + "_tokens_per_s"] = speed;
+    const auto alone = make_local_comm();
+    const auto engine = device->open(corpus.table, *alone);
     double best = 0;
     for (const auto& [library, rate] : measure_sgemm(*engine, device->threads())) {
       json[library + "_gflops"] = rate;

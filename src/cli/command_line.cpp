@@ -97,7 +97,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
       ->check(CLI::Range(1, 100'000));
   bench
       .add_option("--export-batches", arguments.bench.batches_file, "Save the batches, for a peer")
-      ->type_name("FILE.h5");
+      ->type_name("FILE.json");
   bench.add_flag("--json", arguments.bench.json, "Print JSON");
   bench.footer(R"(Examples:
   kan_dist bench --data amazon24 --vectors glove.h5 --threads 2

@@ -62,6 +62,14 @@ Corpus open_corpus(const Settings& settings, const TaskSources& sources,
                      {settings.integer("train.max_tokens"), settings.flag("data.drop_leaked")});
 }
 
+Resources available_resources(const Settings& settings, const Device& device, const Comm& world) {
+  Resources resources{.ranks = world.size(),
+                      .group_size = settings.integer("run.group_size"),
+                      .runs_per_rank = settings.integer("run.runs_per_rank")};
+  device.advise(resources);
+  return resources;
+}
+
 void require_agreement(Comm& world, const std::string& fingerprint, std::string_view what) {
   const std::vector<std::string> all = world.gather(fingerprint);
   const auto odd = std::ranges::find_if(all, [&](const std::string& one) { return one != all[0]; });

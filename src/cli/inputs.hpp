@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "kan/core/settings.hpp"
 #include "kan/data/corpus.hpp"
+#include "kan/neural/device.hpp"
 
 /// From a command line to settings and data.
 namespace kan::cli {
@@ -24,6 +25,8 @@ TaskSources open_tasks(const Settings& settings);
 Names names_of(const TaskSources& sources);
 Corpus open_corpus(const Settings& settings, const TaskSources& sources,
                    const std::set<std::string>& names);
+
+Resources available_resources(const Settings& settings, const Device& device, const Comm& world);
 
 /// Collective. Throws SharedFailure unless every rank gives the same `fingerprint`.
 void require_agreement(Comm& world, const std::string& fingerprint, std::string_view what);

@@ -20,9 +20,7 @@ int run(const Job& job, std::span<char*> arguments) {
     if (job.world().leads()) log::write(log::Level::error, failure.what());
     return failure.status();
   } catch (const std::exception& error) {
-    // The other ranks know nothing of this, and would wait for us.
-    log::write(log::Level::error, error.what());
-    job.abort(exit_status(error));
+    job.fail(error);
   }
 }
 

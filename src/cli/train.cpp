@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "cli/commands.hpp"
@@ -36,8 +38,7 @@ Settings choose_settings(SettingArguments arguments, const Comm& world) {
   if (is_synthetic(settings)) {
     settings = default_settings();
     settings.load_toml(demonstration, "the demonstration");
-    // Left to itself the planner would not shard a job this small.
-    if (world.size() > 2) settings.set("run.group_size", "2", "the demonstration");
+
     settings = layer(settings, arguments);
     log::set_label("[synthetic] ");
     if (world.leads())
@@ -110,12 +111,11 @@ std::string describe_plan(const Experiment& experiment, const Device& device) {
       fmt::format("# Would train {}, on {}.\n", layout.describe(), device.describe());
   if (is_synthetic(experiment.settings)) text += "# The data are synthetic.\n";
   text += fmt::format("# Output folder: {}\n", show(experiment.settings.path("experiment.out")));
-  int first = 0;
+  std::vector<std::vector<int>> members(layout.group_sizes.size() + 1);
+  for (int rank = 0; rank < layout.resources.ranks; ++rank)
+    members[layout.group_of(rank)].push_back(rank);
   for (std::size_t group = 0; group < layout.group_sizes.size(); ++group) {
-    const int last = first + layout.group_sizes[group] - 1;
-    text += first == last ? fmt::format("#   group {}: rank {}\n", group, first)
-                          : fmt::format("#   group {}: ranks {} to {}\n", group, first, last);
-    first = last + 1;
+    text += fmt::format("#   group {}: ranks {}\n", group, members[group]);
   }
   for (const PlannedRun& run : layout.runs) {
     text += fmt::format("#   run {}: a group of {}\n", run.id.name(), run.group_size);
@@ -142,13 +142,19 @@ int train(const Job& job, const SettingArguments& arguments, bool dry_run) {
       settings,
       corpus,
       {},
-      {world.size(), settings.integer("run.group_size")},
+      available_resources(settings, *device, world),
       [&](Comm& group) -> LearnerFactory {
         return [&, engine = device->open(corpus.table, group)](const std::string& method) {
           return make_learner(method, settings, engine);
         };
       }};
-  device->advise(experiment.resources);
+
+  // The demonstration shows sharding, which the planner would not choose for so small a job.
+  Resources& resources = experiment.resources;
+  if (is_synthetic(settings) && resources.group_size == 0 && resources.ranks > 2 &&
+      resources.spare_ranks.empty()) {
+    resources.group_size = 2;
+  }
   together(world, [&] { experiment.requests = load_runs(settings, corpus); });
   require_agreement(world, fingerprint_of(experiment.requests), "data or settings");
 
@@ -161,7 +167,7 @@ int train(const Job& job, const SettingArguments& arguments, bool dry_run) {
     return 0;
   }
   if (world.leads()) log::info("using {}", device->describe());
-  const Outcome outcome = run_experiment(experiment, world);
+  const Outcome outcome = run_experiment(experiment, job);
   if (outcome.stopped) {
     if (world.leads()) log::info("stopped on request; run the same command to resume");
     return resume_status;

@@ -6,10 +6,13 @@
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
+#include <mutex>
 #include <numeric>
 
+#include "comm/launcher.hpp"
 #include "kan/comm/job.hpp"
 #include "kan/comm/wait.hpp"
+#include "kan/core/log.hpp"
 #include "kan/core/text.hpp"
 
 namespace kan {
@@ -46,6 +49,11 @@ class MpiComm final : public Comm {
   [[nodiscard]] int rank() const override { return rank_; }
   [[nodiscard]] int size() const override { return size_; }
   void set_deadline(double seconds) override { deadline_ = seconds; }
+
+  void make_progress() override {
+    int waiting = 0;
+    check(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_, &waiting, MPI_STATUS_IGNORE));
+  }
 
   void sum(std::span<float> values) override {
     meet("the all-reduce");
@@ -130,17 +138,12 @@ class MpiComm final : public Comm {
   int size_ = 0;
 };
 
-bool started_by_launcher() {
-  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"},
-                             [](const char* name) { return std::getenv(name) != nullptr; });
-}
-
 }  // namespace
 
 Job::Job() : uses_mpi_(started_by_launcher()), world_(make_local_comm()) {
   if (!uses_mpi_) return;
   int provided = 0;
-  check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided));
+  check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided));
   int size = 0;
   check(MPI_Comm_size(MPI_COMM_WORLD, &size));
   if (size > 1) world_ = std::make_unique<MpiComm>(MPI_COMM_WORLD, never);
@@ -162,8 +165,15 @@ void Job::finish() const {
   if (uses_mpi_) MPI_Finalize();
 }
 
-void Job::abort(int status) const {
-  if (world_->size() > 1) MPI_Abort(MPI_COMM_WORLD, status);
+void Job::fail(const std::exception& error) const {
+  static std::mutex first_failure;
+  first_failure.lock();
+  log::write(log::Level::error, error.what());
+  const int status = exit_status(error);
+  if (world_->size() > 1) {
+    end_launcher_if_it_hangs();
+    MPI_Abort(MPI_COMM_WORLD, status);
+  }
   std::_Exit(status);
 }
 

@@ -18,12 +18,8 @@ namespace {
 class Benchmark {
  public:
   Benchmark(Engine& engine, const Task& task, const Settings& settings, int steps,
-            const std::function<void()>& start_together)
-      : engine_(engine),
-        task_(task),
-        settings_(settings),
-        steps_(steps),
-        start_together_(start_together) {}
+            const std::function<void()>& line_up)
+      : engine_(engine), task_(task), settings_(settings), steps_(steps), line_up_(line_up) {}
 
   [[nodiscard]] double training(const Tensors& tensors, const Phase& phase) const {
     const TrainingOptions options(settings_);
@@ -62,9 +58,11 @@ class Benchmark {
  private:
   template <typename Work>
   [[nodiscard]] double rate(std::size_t tokens, const Work& work) const {
-    start_together_();
+    line_up_();
     const Stopwatch stopwatch;
     work();
+    // The clock runs until the slowest is done, so that side-by-side rates can be added.
+    line_up_();
     return static_cast<double>(tokens) / stopwatch.seconds();
   }
 
@@ -72,7 +70,7 @@ class Benchmark {
   const Task& task_;
   const Settings& settings_;
   int steps_;
-  const std::function<void()>& start_together_;
+  const std::function<void()>& line_up_;
 };
 
 }  // namespace
@@ -90,7 +88,7 @@ std::vector<Shard> benchmark_shards(const Task& task, const Settings& settings, 
 }
 
 Speeds measure_speeds(Engine& engine, const Task& task, const Settings& settings, int steps,
-                      const std::function<void()>& start_together) {
+                      const std::function<void()>& line_up) {
   const auto method = find_method("kan").make(settings);
   Tensors tensors(engine);
   for (const int index : {0, 1}) {
@@ -102,7 +100,7 @@ Speeds measure_speeds(Engine& engine, const Task& task, const Settings& settings
   const Phase accessibility = method->phases(tensors, 1).front();
   const Phase main = method->phases(tensors, 1).back();
 
-  const Benchmark benchmark(engine, task, settings, steps, start_together);
+  const Benchmark benchmark(engine, task, settings, steps, line_up);
   Speeds speeds;
   speeds["ncl"] = benchmark.training(tensors, open_main);
   speeds["ac"] = benchmark.training(tensors, accessibility);

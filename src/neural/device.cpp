@@ -1,29 +1,39 @@
 #include "kan/neural/device.hpp"
 
+#include <ATen/Parallel.h>
+
 #include <algorithm>
 
 #include "kan/comm/cores.hpp"
-#include "kan/kernels/cpu_gru.hpp"
-#include "neural/cpu_device.hpp"
+#include "kan/core/log.hpp"
+#include "neural/devices.hpp"
 
 namespace kan {
 
 std::unique_ptr<Device> choose_device(const Settings& settings, Comm& world) {
+  // LibTorch gets only small tensors on the CPU, and on one thread its sums have one order.
+  at::set_num_threads(1);
+
+  if (const std::string& wanted = settings.text("run.device"); wanted != "cpu") {
+    const Names obstacles = world.gather(find_cuda_obstacle());
+    const auto obstacle = std::ranges::find_if_not(obstacles, &std::string::empty);
+    if (obstacle == obstacles.end()) return make_cuda_device(settings, world);
+    const auto rank = obstacle - obstacles.begin();
+    const std::string reason =
+        rank == 0 ? *obstacle : fmt::format("on rank {}, {}", rank, *obstacle);
+    if (wanted == "cuda") {
+      throw SharedFailure(
+          fmt::format("cannot use a GPU: {}. Use --device cpu, or run on a host where nvidia-smi "
+                      "lists one, built with KAN_BUILD=cuda",
+                      reason),
+          2);
+    }
+    if (world.leads()) log::info("not using a GPU: {}", reason);
+  }
+
   const int share = default_threads(world);
   std::unique_ptr<Device> device;
-  together(world, [&] {
-    if (settings.text("run.device") == "cuda") {
-      throw InputError("this build has no CUDA; use --device cpu");
-    }
-    const Names available = instruction_sets();
-    const std::string& wanted = settings.text("run.simd");
-    if (wanted != "auto" && std::ranges::count(available, wanted) == 0) {
-      throw InputError("this processor cannot run {} code; set run.simd to auto", wanted);
-    }
-    const int threads = settings.integer("run.threads");
-    device =
-        make_cpu_device(threads > 0 ? threads : share, wanted == "auto" ? available[0] : wanted);
-  });
+  together(world, [&] { device = make_cpu_device(settings, share); });
   return device;
 }
 

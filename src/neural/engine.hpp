@@ -47,4 +47,21 @@ class Engine {
 /// A host tensor that shares the table's memory.
 at::Tensor view_of(const EmbeddingTable& table);
 
+/// Runs `work`, turning LibTorch's failures and a lack of memory into messages for the user.
+template <typename Work>
+auto explaining_failures(const Work& work) {
+  constexpr std::string_view out_of_memory =
+      "out of memory. Lower run.runs_per_rank, train.batch_size or train.max_tokens; on a GPU, see "
+      "with nvidia-smi what else uses it, or use --device cpu";
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    throw Error("{}", out_of_memory);
+  } catch (const c10::OutOfMemoryError&) {
+    throw Error("{}", out_of_memory);
+  } catch (const c10::Error& error) {
+    throw Error("LibTorch failed: {}", error.what_without_backtrace());
+  }
+}
+
 }  // namespace kan

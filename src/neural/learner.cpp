@@ -38,6 +38,38 @@ class NeuralLearner final : public Learner {
         tensors_(*engine_) {}
 
   void learn(const Task& task, int index, Key key, Supervisor& supervisor) override {
+    explaining_failures([&] { run_phases(task, index, key, supervisor); });
+  }
+
+  Array<float> predict(int index, const Documents& documents) override {
+    const auto classes = static_cast<int>(tensors_[task_path(index, "head/bias")].numel());
+    const Logits logits = [&](const Batch& batch) {
+      return method_->logits(tensors_, index, batch);
+    };
+    return explaining_failures([&] { return evaluate(*engine_, documents, classes, logits); });
+  }
+
+  [[nodiscard]] State save() const override {
+    State state;
+    state.nest("tensors", tensors_.save());
+    if (progress_) {
+      state.nest("fit", progress_->save());
+      state.set_integer("fit/phase", static_cast<std::int64_t>(phase_));
+    }
+    return state;
+  }
+
+  void load(const State& state) override {
+    explaining_failures([&] { tensors_.load(state.group("tensors")); });
+    progress_.reset();
+    if (const State saved = state.group("fit"); !saved.empty()) {
+      progress_.emplace(*engine_).load(saved);
+      phase_ = saved.integer("phase");
+    }
+  }
+
+ private:
+  void run_phases(const Task& task, int index, Key key, Supervisor& supervisor) {
     if (!progress_) {
       const auto input = static_cast<int>(engine_->table().size(1));
       method_->begin_task(tensors_, {index, static_cast<int>(task.classes.size()), input, key});
@@ -54,32 +86,6 @@ class NeuralLearner final : public Learner {
     }
   }
 
-  Array<float> predict(int index, const Documents& documents) override {
-    const auto classes = static_cast<int>(tensors_[task_path(index, "head/bias")].numel());
-    return evaluate(*engine_, documents, classes,
-                    [&](const Batch& batch) { return method_->logits(tensors_, index, batch); });
-  }
-
-  [[nodiscard]] State save() const override {
-    State state;
-    state.nest("tensors", tensors_.save());
-    if (progress_) {
-      state.nest("fit", progress_->save());
-      state.set_integer("fit/phase", static_cast<std::int64_t>(phase_));
-    }
-    return state;
-  }
-
-  void load(const State& state) override {
-    tensors_.load(state.group("tensors"));
-    progress_.reset();
-    if (const State saved = state.group("fit"); !saved.empty()) {
-      progress_.emplace(*engine_).load(saved);
-      phase_ = saved.integer("phase");
-    }
-  }
-
- private:
   std::shared_ptr<Engine> engine_;
   std::unique_ptr<Method> method_;
   TrainingOptions options_;

@@ -17,15 +17,22 @@
 namespace kan {
 namespace {
 
-/// The next free run for a group of this size, the same on all its ranks.
-const RunRequest* claim_run(const Experiment& experiment, const Layout& layout,
+LearnerFactory open_lane(const Experiment& experiment, const Group& group) {
+  try {
+    return experiment.open_lane(group.comm);
+  } catch (const CommError& error) {
+    throw CommError("group {}: {}", group.number, error.what());
+  }
+}
+
+/// The first free run of the queue, the same on all ranks of the group.
+const RunRequest* claim_run(const Experiment& experiment, const std::vector<RunId>& queue,
                             const Group& group) {
   std::string name;
   if (group.comm.leads() && !group.board.stopping()) {
-    const auto claimed = std::ranges::find_if(layout.runs, [&](const PlannedRun& run) {
-      return run.group_size == group.comm.size() && group.board.claim(run.id);
-    });
-    if (claimed != layout.runs.end()) name = claimed->id.name();
+    const auto claimed =
+        std::ranges::find_if(queue, [&](const RunId& id) { return group.board.claim(id); });
+    if (claimed != queue.end()) name = claimed->name();
   }
   group.comm.broadcast(name);
   const auto request = std::ranges::find(experiment.requests, name,
@@ -34,11 +41,14 @@ const RunRequest* claim_run(const Experiment& experiment, const Layout& layout,
 }
 
 /// Trains runs until none is free, and returns their results as JSON Lines on the group's leader.
-std::string work_lane(const Experiment& experiment, const Layout& layout, const Group& group) {
+/// On an error it ends the job then and there: closing a lane could wait for a rank that is gone.
+std::string work_lane(const Experiment& experiment, const std::vector<RunId>& queue,
+                      const Group& group, const Job& job) {
   std::string results;
+  LearnerFactory make_learner;
   try {
-    const LearnerFactory make_learner = experiment.open_lane(group.comm);
-    while (const RunRequest* request = claim_run(experiment, layout, group)) {
+    while (const RunRequest* request = claim_run(experiment, queue, group)) {
+      if (!make_learner) make_learner = open_lane(experiment, group);
       const auto learner = make_learner(request->identity.id.method);
       const RunResult result = SequenceRun(group, request->identity, *learner).run();
       if (group.comm.leads()) results += to_json_text(result);
@@ -46,18 +56,33 @@ std::string work_lane(const Experiment& experiment, const Layout& layout, const 
   } catch (const Stopped&) {
     // The request may have reached this rank alone.
     std::ignore = group.board.stopping();
-  } catch (const std::exception&) {
+  } catch (const std::exception& error) {
     // A group usually fails as one. Its leader reports and ends the job; the rest speak only if
     // that does not happen.
     if (!group.comm.leads()) std::this_thread::sleep_for(std::chrono::seconds(3));
-    throw;
+    job.fail(error);
   }
+  return results;
+}
+
+std::string work_lanes(const Experiment& experiment, const Layout& layout, const Group& group,
+                       const Job& job) {
+  std::vector<std::future<std::string>> lanes;
+  for (int lane = 0; lane < layout.lanes(group.number); ++lane) {
+    // The first works on this thread, when its result is asked for.
+    lanes.push_back(std::async(lane == 0 ? std::launch::deferred : std::launch::async, [&, lane] {
+      return work_lane(experiment, layout.queue(group.number, lane), group, job);
+    }));
+  }
+  std::string results;
+  for (auto& lane : lanes) results += lane.get();
   return results;
 }
 
 /// Runs the layout, and returns the results of what it finished.
 std::vector<RunResult> train(const Experiment& experiment, const Layout& layout,
-                             const JobBoard& board, Comm& world) {
+                             const JobBoard& board, const Job& job) {
+  Comm& world = job.world();
   const Settings& settings = experiment.settings;
   const Path& out = settings.path("experiment.out");
   std::string display = settings.text("run.progress");
@@ -74,7 +99,7 @@ std::vector<RunResult> train(const Experiment& experiment, const Layout& layout,
   log::detail("rank {} of {} is rank {} of {} in group {}", world.rank(), world.size(),
               comm->rank(), comm->size(), number);
 
-  const std::string own = work_lane(experiment, layout, group);
+  const std::string own = work_lanes(experiment, layout, group, job);
   world.barrier(Watchdog(settings, board, world.leads()));
   progress.reset();
   log::set_live_display(false);
@@ -93,7 +118,8 @@ std::vector<RunResult> train(const Experiment& experiment, const Layout& layout,
 
 Layout preview_layout(const Experiment& experiment) { return plan_experiment(experiment).layout; }
 
-Outcome run_experiment(const Experiment& experiment, Comm& world) {
+Outcome run_experiment(const Experiment& experiment, const Job& job) {
+  Comm& world = job.world();
   const Path& out = experiment.settings.path("experiment.out");
   const JobBoard board(out, world);
 
@@ -117,7 +143,7 @@ Outcome run_experiment(const Experiment& experiment, Comm& world) {
       log_audit(experiment.corpus);
       log::info("training {}, into {}", layout.describe(), show(out));
     }
-    const std::vector<RunResult> results = train(experiment, layout, board, world);
+    const std::vector<RunResult> results = train(experiment, layout, board, job);
     outcome.stopped = results.size() < layout.runs.size();
     outcome.results.insert(outcome.results.end(), results.begin(), results.end());
   }

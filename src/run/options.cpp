@@ -16,6 +16,8 @@ std::vector<Option> experiment_options() {
       {"experiment.order", Names(), "one order for every sequence; empty for random orders"},
       {"experiment.seed", 0, "decides orders, starting weights, batches and dropout"},
       {"run.group_size", 0, "most ranks that share a batch; 0 for the quickest layout"},
+      {"run.runs_per_rank", 0,
+       "runs that a lone rank trains at once; 0 for 10 on a GPU and 1 on a CPU", 0, 30},
       {"run.checkpoint_seconds", 60.0, "longest time between saves; epochs end in one too", 0,
        year},
       {"run.deadline_seconds", 600.0, "how long to wait for a silent rank before giving up", 1,

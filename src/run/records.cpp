@@ -17,7 +17,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Position, phase, epoch, step, steps, fraction
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunStatus, state, group, task, task_name, position, fraction,
                                    seconds, updated)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedRun, id, cost, group_size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Resources, ranks, group_size, sharding_overhead, runs_per_rank)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Resources, ranks, group_size, sharding_overhead, runs_per_rank,
+                                   spare_ranks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, resources, group_sizes, runs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExperimentRecord, runs, tasks, synthetic, layout)
 
@@ -35,7 +36,7 @@ bool consistent(const ExperimentRecord& record) {
   const Layout& layout = record.layout;
   std::int64_t ranks = 0;
   for (const int size : layout.group_sizes) ranks += size;
-  return ranks > 0 && ranks == layout.resources.ranks && layout.resources.runs_per_rank > 0 &&
+  return ranks > 0 && ranks + std::ssize(layout.resources.spare_ranks) == layout.resources.ranks &&
          std::ranges::min(layout.group_sizes) > 0 &&
          std::ranges::all_of(layout.runs, [&](const PlannedRun& run) {
            return std::ranges::count(layout.group_sizes, run.group_size) > 0;

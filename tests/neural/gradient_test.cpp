@@ -132,16 +132,9 @@ TEST(Ranks, GiveTheFormulasGradientsInBothPhases) {
 
 TEST(Ranks, HoldTheSameBitsAndMatchOneRankClosely) {
   for (const std::string& method : test::method_names()) {
-    std::vector<std::vector<float>> logits;
-    for (Comm* group : {&world(), static_cast<Comm*>(nullptr)}) {
-      const Workshop workshop({}, group);
-      const auto learner = workshop.learner(method);
-      for (const int task : {0, 1}) test::Recorder(*learner).learn(task);
-      logits.push_back(learner->predict(1, Workshop::task(1).test).values);
-      const std::string checksum = learner->save().checksum();
-      EXPECT_THAT(world().gather(checksum), testing::Each(checksum));
-    }
-    EXPECT_TRUE(test::close(logits[0], logits[1], 1e-3)) << method;
+    const auto sharded = test::logits_after_two_tasks(Workshop({}, &world()), method);
+    EXPECT_TRUE(test::close(sharded, test::logits_after_two_tasks(Workshop(), method), 1e-3))
+        << method;
   }
 }
 

@@ -1,20 +1,70 @@
 #include "kan/kernels/cpu_gru.hpp"
+#include "neural/engine.hpp"
 #include "neural/oracle.hpp"
+#include "neural/reference_gru.hpp"
+#include "neural/workshop.hpp"
+#include "support/host_queue.hpp"
 
 namespace kan {
 namespace {
 
-TEST(GruAgainstLibTorch, EveryInstructionSetMatchesInDoublePrecision) {
+using test::close;
+
+TEST(GruAgainstLibTorch, EveryKernelMatchesInDoublePrecision) {
   ThreadPool pool(2);
+  std::map<std::string, std::unique_ptr<Gru>> kernels;
+  for (const std::string& set : instruction_sets()) kernels[set] = make_cpu_gru(pool, set);
+  kernels["the card's, on the host"] = std::make_unique<GraphedGru<test::HostQueue>>();
+  kernels["the reference"] = make_reference_gru(at::kCPU);
   for (const test::GruCase& spec : test::gru_cases()) {
     const test::GruProblem problem(spec);
     const test::GruResult expected = test::expected_result(problem);
-    for (const std::string& set : instruction_sets()) {
-      EXPECT_TRUE(test::close(problem.solve(*make_cpu_gru(pool, set)), expected))
-          << set << ", " << spec.input << " by " << spec.hidden
-          << (spec.activation == Activation::tanh ? ", tanh" : ", leaky clip");
+    for (const auto& [name, gru] : kernels) {
+      SCOPED_TRACE(fmt::format("{}, {} by {}", name, spec.input, spec.hidden));
+      EXPECT_TRUE(close(problem.solve(*gru), expected));
+      EXPECT_TRUE(close(problem.predict(*gru), expected[0]));
     }
   }
+}
+
+/// Sound at first; from its second pass on it throws, or spoils one gradient.
+struct FaultyGru final : Gru {
+  explicit FaultyGru(bool should_throw) : throws(should_throw) {}
+  void forward(const GruCall& call, float* output) override { sound.forward(call, output); }
+  void backward(const float* output_gradient, const GruTensors<float>& gradients) override {
+    sound.backward(output_gradient, gradients);
+    if (++passes == 1) return;
+    if (throws) throw Error("the capture failed");
+    gradients.bias_hh[3] = NAN;
+  }
+
+  GraphedGru<test::HostQueue> sound;
+  bool throws;
+  int passes = 0;
+};
+
+TEST(StartUpCheck, PassesASoundKernelAndWarnsOfAnyOther) {
+  GraphedGru<test::HostQueue> sound;
+  EXPECT_TRUE(passes_check(sound, at::kCPU, 12, 20));
+  for (const bool throws : {false, true}) {
+    FaultyGru faulty(throws);
+    testing::internal::CaptureStderr();
+    EXPECT_FALSE(passes_check(faulty, at::kCPU, 12, 20));
+    EXPECT_THAT(testing::internal::GetCapturedStderr(),
+                testing::HasSubstr(throws ? "the capture failed" : "bias_hh is off"));
+  }
+}
+
+TEST(ReferenceGru, TrainsKanAsTheFusedOneDoes) {
+  EXPECT_TRUE(close(test::logits_after_two_tasks(test::Workshop({"run.gru=reference"}), "kan"),
+                    test::logits_after_two_tasks(test::Workshop(), "kan"), 1e-3));
+}
+
+TEST(Engine, RunningOutOfMemorySaysWhatToDo) {
+  const auto advice = test::refuses<Error>("out of memory", "run.runs_per_rank");
+  EXPECT_THAT([] { explaining_failures([] { throw std::bad_alloc(); }); }, advice);
+  EXPECT_THAT([] { explaining_failures([] { C10_THROW_ERROR(OutOfMemoryError, "full"); }); },
+              advice);
 }
 
 }  // namespace

@@ -16,6 +16,6 @@ int main(int count, char** arguments) {
   testing::InitGoogleTest(&count, arguments);
   job().world().set_deadline(120);
   const int status = RUN_ALL_TESTS();
-  if (status != 0) job().abort(status);
+  if (status != 0) job().fail(kan::Error("a test failed"));
   job().finish();
 }

@@ -22,6 +22,8 @@ at::Tensor leaky_clip_gru(const at::Tensor& inputs, const std::vector<at::Tensor
     const auto c = at::linear(states.back(), weights[1], weights[3]).chunk(3);
     const at::Tensor update = (a[1] + c[1]).sigmoid();
     const at::Tensor u = a[2] + (a[0] + c[0]).sigmoid() * c[2];
+    const auto from_a_corner = u.abs().minimum((u - 0.9 / 0.99).abs()).min().item<double>();
+    EXPECT_GT(from_a_corner, 1e-6) << "the slope here depends on rounding; use another seed";
     states.push_back((1 - update) * (0.01 * u).maximum(u).minimum(0.9 + 0.01 * u) +
                      update * states.back());
   }

@@ -24,8 +24,9 @@ struct Workshop {
     )",
                        "test");
     for (const std::string& assignment : assignments) settings.assign(assignment);
-    device = choose_device(settings, *alone);
-    engine = device->open(corpus().table, group != nullptr ? *group : *alone);
+    Comm& comm = group != nullptr ? *group : *alone;
+    device = choose_device(settings, comm);
+    engine = device->open(corpus().table, comm);
   }
 
   static const Corpus& corpus() {
@@ -63,6 +64,16 @@ struct Recorder final : Supervisor {
   std::vector<EpochRecord> epochs;
   std::vector<State> checkpoints;
 };
+
+/// It also checks that every rank of the world ends with the same model.
+inline std::vector<float> logits_after_two_tasks(const Workshop& workshop,
+                                                 const std::string& method) {
+  const auto learner = workshop.learner(method);
+  for (const int task : {0, 1}) Recorder(*learner).learn(task);
+  const std::string checksum = learner->save().checksum();
+  EXPECT_THAT(world().gather(checksum), testing::Each(checksum));
+  return learner->predict(1, Workshop::task(1).test).values;
+}
 
 inline Names method_names() {
   Names names;

@@ -31,6 +31,15 @@ TEST(Layout, CardsRunSeveralEachInsteadOfSharding) {
   EXPECT_EQ(layout.describe(), "10 runs on 8 ranks, in 8 groups of 1, 2 runs at once on a rank");
 }
 
+TEST(Layout, EveryCardStartsARunBeforeAnyTakesASecond) {
+  const Layout layout = plan_layout(equal_runs(5), {4, 0, 1.2, 2, {1, 3}});
+  EXPECT_THAT(layout.describe(), testing::HasSubstr("2 ranks idle"));
+  EXPECT_EQ(layout.group_of(2), 1);
+  EXPECT_EQ(layout.lanes(layout.group_of(3)), 0);
+  EXPECT_THAT(layout.queue(1, 0), ElementsAre(RunId{"kan", 1}, RunId{"kan", 4}));
+  EXPECT_THAT(layout.queue(0, 1), ElementsAre(RunId{"kan", 2}, RunId{"kan", 4}));
+}
+
 TEST(Layout, EveryRankAndRunHasAPlace) {
   Random random(Key(9));
   for (int trial = 0; trial < 300; ++trial) {
@@ -44,7 +53,11 @@ TEST(Layout, EveryRankAndRunHasAPlace) {
     ASSERT_TRUE(resources.group_size == 0 || sizes[0] <= resources.group_size);
     ASSERT_EQ(layout.group_of(resources.ranks - 1), sizes.size() - 1);
     ASSERT_EQ(layout.runs.size(), runs.size());
-    for (const PlannedRun& run : layout.runs) ASSERT_THAT(sizes, testing::Contains(run.group_size));
+    std::set<RunId> queued;
+    for (int group = 0; group < std::ssize(sizes); ++group) {
+      for (const RunId& id : layout.queue(group, 0)) queued.insert(id);
+    }
+    ASSERT_EQ(queued.size(), runs.size());
   }
 }
 

@@ -49,7 +49,7 @@ using GruResult = std::array<std::vector<float>, 5>;
 struct GruProblem {
   explicit GruProblem(const GruCase& given) : spec(given), offsets(given.lengths.size() + 1) {
     std::partial_sum(spec.lengths.begin(), spec.lengths.end(), offsets.begin() + 1);
-    Random random(Key(offsets.back()));
+    Random random(Key(1).with(offsets.back()));
     const auto draw = [&](int count, double bound) {
       std::vector<float> values(count);
       for (float& value : values) value = static_cast<float>(random.uniform(-bound, bound));

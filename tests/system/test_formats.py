@@ -15,7 +15,6 @@ FIXTURES = ROOT / "tests/fixtures/v1"
     ("file", "kind"),
     [
         ("vectors.h5", "vectors"),
-        ("batches.h5", "batches"),
         ("stopped/kan/0/checkpoint.h5", "checkpoint"),
         ("finished/kan/0/model.h5", "model"),
     ],

@@ -1,7 +1,9 @@
 """A job across two hosts, made of network namespaces and joined by one cable."""
 
+import contextlib
 import os
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -45,8 +47,12 @@ def hosts():
             ip("-n", name, "link", "set", "lo", "up")
         yield names
     finally:
-        for name in names:
-            subprocess.run(["ip", "netns", "delete", name], check=False)
+        for name in filter(lambda name: name in ip("netns", "list"), names):
+            # Only this test starts anything there; mpirun's helper outlives a cut link.
+            for pid in ip("netns", "pids", name).split():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(int(pid), signal.SIGKILL)
+            ip("netns", "delete", name)
 
 
 def start_across(lab, hosts, *flags):
@@ -71,7 +77,7 @@ def test_a_cut_link_ends_the_job_by_its_deadline_and_it_resumes(lab, hosts):
     )
     ranks = job.ranks()
     ip("-n", hosts[0], "link", "set", "cable", "down")
-    assert job.wait() not in (0, 75)
+    assert job.process.wait(timeout=60) not in (0, 75)
     assert "group 0, run kan/0, task 1" in job.errors[0]
     assert "step" in job.errors[0]
     assert "did not finish in 4 s" in job.errors[0]

@@ -42,6 +42,9 @@ class Comm {
   virtual std::unique_ptr<Comm> split(int group) = 0;
 
   virtual void set_deadline(double seconds) = 0;
+
+  /// Lets messages move while this rank waits for something else.
+  virtual void make_progress() {}
 };
 
 /// One rank on its own.

@@ -10,7 +10,7 @@ namespace kan {
 /// started.
 ///
 /// Nothing happens on destruction: one rank unwinding into MPI_Finalize would hang the job.
-/// Either all ranks `finish`, or one calls `abort`.
+/// Either all ranks `finish`, or one calls `fail`.
 class Job {
  public:
   Job();
@@ -21,7 +21,9 @@ class Job {
   void require_connected() const;
 
   void finish() const;
-  [[noreturn]] void abort(int status) const;
+
+  /// Reports an error that the other ranks know nothing of, and ends them all. Any thread may.
+  [[noreturn]] void fail(const std::exception& error) const;
 
  private:
   bool uses_mpi_;

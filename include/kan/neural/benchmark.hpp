@@ -22,9 +22,10 @@ std::vector<Shard> benchmark_shards(const Task& task, const Settings& settings, 
                                     int ranks);
 
 /// Times whole training steps on the task's training split, and evaluation on its dev split, each
-/// after a warm-up. Collective in the engine's group; `start_together` is called before each clock.
+/// after a warm-up. Collective in the engine's group; `line_up` is called at each clock's start and
+/// end.
 Speeds measure_speeds(Engine& engine, const Task& task, const Settings& settings, int steps,
-                      const std::function<void()>& start_together);
+                      const std::function<void()>& line_up);
 
 /// GFLOP/s on a 2048-cubed product, by each library that LibTorch brings for the engine's device.
 std::map<std::string, double> measure_sgemm(Engine& engine, int threads);

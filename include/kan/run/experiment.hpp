@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "kan/comm/comm.hpp"
+#include "kan/comm/job.hpp"
 #include "kan/core/settings.hpp"
 #include "kan/data/corpus.hpp"
 #include "kan/run/learner.hpp"
@@ -41,6 +41,6 @@ struct Outcome {
 Layout preview_layout(const Experiment& experiment);
 
 /// Trains whichever requested runs the output folder lacks, and writes results.json. Collective.
-Outcome run_experiment(const Experiment& experiment, Comm& world);
+Outcome run_experiment(const Experiment& experiment, const Job& job);
 
 }  // namespace kan

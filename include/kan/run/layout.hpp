@@ -28,19 +28,24 @@ struct Resources {
   int group_size = 0;  ///< the largest allowed; 0 to choose
   /// What each further rank of a group adds to a step, as a share of that rank's own work.
   double sharding_overhead = 0.08;
-  int runs_per_rank = 1;  ///< how many runs a group of one rank trains at once
+  int runs_per_rank = 0;              ///< how many runs a group of one rank trains at once; 0 is 1
+  std::vector<int> spare_ranks = {};  ///< those that have no hardware to themselves, and sit out
 
   bool operator==(const Resources&) const = default;
 };
 
 struct Layout {
   Resources resources;
-  std::vector<int> group_sizes;  ///< groups take consecutive ranks
+  std::vector<int> group_sizes;  ///< groups take consecutive ranks, passing over spare ones
   std::vector<PlannedRun> runs;  ///< in the order in which they are taken
 
+  /// Spare ranks are in a last group, which has no lanes.
   [[nodiscard]] int group_of(int rank) const;
-  /// How many runs a group of this size trains at once.
-  [[nodiscard]] int lanes(int group_size) const;
+  /// How many runs a group trains at once.
+  [[nodiscard]] int lanes(int group) const;
+  /// The runs that a lane may try to take, in order. The first is kept for it, so that the work
+  /// starts evenly spread.
+  [[nodiscard]] std::vector<RunId> queue(int group, int lane) const;
   /// How many runs the whole job trains at once.
   [[nodiscard]] int total_lanes() const;
   [[nodiscard]] std::string describe() const;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "kan/kernels/gru.hpp"
+
+namespace kan {
+
+/// The fused kernel for the current card. It only enqueues, on `stream`, which is a cudaStream_t
+/// other than the default one. It throws std::bad_alloc when the card is full.
+std::unique_ptr<Gru> make_cuda_gru(void* stream);
+
+}  // namespace kan

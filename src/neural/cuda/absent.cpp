@@ -1,0 +1,12 @@
+// Takes the place of cuda_device.cpp in a build without CUDA.
+#include "neural/devices.hpp"
+
+namespace kan {
+
+std::string find_cuda_obstacle() { return "this build has no CUDA"; }
+
+std::unique_ptr<Device> make_cuda_device(const Settings& /*settings*/, Comm& /*world*/) {
+  throw Error("{}", find_cuda_obstacle());
+}
+
+}  // namespace kan

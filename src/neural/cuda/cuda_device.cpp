@@ -1,0 +1,162 @@
+// Training on a card. Each engine has a thread and a stream of its own, so that the runs which
+// share a card overlap.
+#include <ATen/Context.h>
+#include <ATen/cuda/CUDAEvent.h>
+#include <ATen/ops/empty.h>
+#include <c10/cuda/CUDAGuard.h>
+#include <cuda_runtime_api.h>
+
+#include <cstdlib>
+#include <mutex>
+#include <optional>
+
+#include "kan/comm/cards.hpp"
+#include "kan/comm/nccl_comm.hpp"
+#include "kan/comm/wait.hpp"
+#include "kan/kernels/cuda_gru.hpp"
+#include "neural/devices.hpp"
+#include "neural/engine.hpp"
+#include "neural/reference_gru.hpp"
+
+namespace kan {
+namespace {
+
+struct Card {
+  c10::DeviceIndex index = 0;
+  std::string uuid;
+  at::Tensor table;
+  bool fused = true;
+  double deadline = 0;
+
+  [[nodiscard]] at::Device device() const { return {at::kCUDA, index}; }
+};
+
+class CudaEngine final : public Engine {
+ public:
+  CudaEngine(const Card& card, Comm& group)
+      : Engine(card.table, group),
+        card_(card),
+        stream_(c10::cuda::getStreamFromPool(/*isHighPriority=*/false, card.index)) {
+    // Both belong to the thread. LibTorch, our kernels and NCCL then share one order.
+    C10_CUDA_CHECK(cudaSetDevice(card.index));
+    c10::cuda::setCurrentCUDAStream(stream_);
+    if (group.size() == 1) return;
+    require_distinct_cards(group, card.uuid);
+    nccl_.emplace(make_nccl_calls(stream_.stream()), group, card.deadline);
+  }
+
+  void sum(const at::Tensor& values) override {
+    if (nccl_) nccl_->sum({values.data_ptr<float>(), static_cast<std::size_t>(values.numel())});
+  }
+
+  // Through pinned memory, since any other copy waits for the stream.
+  at::Tensor upload(const at::Tensor& host) override {
+    if (host.numel() == 0) return at::empty(host.sizes(), host.options().device(card_.device()));
+    return host.pin_memory().to(card_.device(), /*non_blocking=*/true);
+  }
+
+  Download download(const at::Tensor& values) override {
+    const at::Tensor host =
+        at::empty(values.sizes(), at::dtype(values.dtype()).pinned_memory(true));
+    host.copy_(values.detach(), /*non_blocking=*/true);
+    auto copied = std::make_shared<at::cuda::CUDAEvent>();
+    copied->record(stream_);
+    return [this, host, copied] {
+      const auto done = [&] { return copied->query(); };
+      nccl_ ? nccl_->await(done) : wait_until(done, card_.deadline, "the GPU's work");
+      return host;
+    };
+  }
+
+ private:
+  std::unique_ptr<Gru> make_gru() override {
+    return card_.fused ? make_cuda_gru(stream_.stream()) : make_reference_gru(card_.device());
+  }
+
+  Card card_;
+  c10::cuda::CUDAStream stream_;
+  std::optional<NcclComm> nccl_;
+};
+
+class CudaDevice final : public Device {
+ public:
+  CudaDevice(const Settings& settings, Comm& world)
+      : hidden_(settings.integer("model.hidden")), ranks_(world.size()) {
+    const int local_rank = rank_on_host(world);
+    together(world, [&] {
+      card_.index = static_cast<c10::DeviceIndex>(local_rank % c10::cuda::device_count());
+      cudaDeviceProp properties{};
+      C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, card_.index));
+      card_.uuid.assign(properties.uuid.bytes, sizeof properties.uuid.bytes);
+      name_ = properties.name;
+    });
+    spare_ranks_ = ranks_on_taken_cards(world.gather(card_.uuid));
+    card_.fused = settings.text("run.gru") == "fused";
+    card_.deadline = settings.real("run.deadline_seconds");
+    // cuDNN would otherwise round its inputs to ten bits.
+    at::globalContext().setAllowTF32CuDNN(false);
+  }
+
+  [[nodiscard]] std::string describe() const override {
+    return fmt::format("CUDA ({} x {}, {} GRU)", ranks_ - std::ssize(spare_ranks_), name_,
+                       card_.fused ? "fused" : "cuDNN's");
+  }
+
+  void advise(Resources& resources) const override {
+    // A step is a chain of small kernels. Sharding shortens none of it and adds an all-reduce,
+    // whereas other runs fill the gaps.
+    resources.sharding_overhead = 1.2;
+    if (resources.runs_per_rank == 0) resources.runs_per_rank = 10;
+    // Processes take turns on a card, so a second one would only slow the first.
+    if (resources.group_size <= 1) resources.spare_ranks = spare_ranks_;
+  }
+
+  std::shared_ptr<Engine> open(const EmbeddingTable& table, Comm& group) override {
+    return explaining_failures([&] {
+      const std::scoped_lock lock(mutex_);
+      if (!card_.table.defined()) prepare(table);
+      return std::make_shared<CudaEngine>(card_, group);
+    });
+  }
+
+ private:
+  /// Uploads the vectors that all the card's engines share, and tries the fused GRU.
+  void prepare(const EmbeddingTable& table) {
+    C10_CUDA_CHECK(cudaSetDevice(card_.index));
+    const auto stream = c10::cuda::getStreamFromPool(/*isHighPriority=*/false, card_.index);
+    const c10::cuda::CUDAStreamGuard guard(stream);
+    card_.fused = card_.fused && passes_check(*make_cuda_gru(stream.stream()), card_.device(),
+                                              table.width, hidden_);
+    card_.table = view_of(table).to(card_.device());
+    stream.synchronize();
+  }
+
+  int hidden_;
+  int ranks_;
+  std::string name_;
+  std::vector<int> spare_ranks_;
+  Card card_;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+std::string find_cuda_obstacle() {
+  // These are read once, when CUDA and NCCL start; the user's own values win. With the default of
+  // eight hardware queues, ten streams would wait for each other. NVLS sums in no fixed order.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
+  setenv("NCCL_NVLS_ENABLE", "0", 0);
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) return count > 0 ? "" : "no GPU is visible";
+  cudaGetLastError();
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  return driver == 0 ? "there is no NVIDIA driver" : cudaGetErrorString(status);
+}
+
+std::unique_ptr<Device> make_cuda_device(const Settings& settings, Comm& world) {
+  return std::make_unique<CudaDevice>(settings, world);
+}
+
+}  // namespace kan
