@@ -23,7 +23,9 @@ MEASURES = {
     "predict": "Prediction, MCL validation",
     "ac_validation": "AC validation",
 }
+BENCH = ["kan_dist", "bench", "--json", "--device", "cpu"]
 USEFUL_GFLOP_A_TOKEN = 2.7e-3
+PEER_STEPS = 5  # PyTorch takes seconds over each
 
 
 def physical_cores() -> list[int]:
@@ -50,30 +52,25 @@ def run(command: list[str], cores: int) -> Figures:
     return figures
 
 
-def one_round(flags: list[str], batches: Path) -> Figures:
-    ours = ["kan_dist", "bench", "--json", "--device", "cpu", *flags]
+def pytorch_round(flags: list[str], batches: Path) -> Figures:
+    ours = [*BENCH, *flags]
     peer = [sys.executable, str(Path(__file__).with_name("peer.py")), str(batches)]
     figures = {}
     for threads in (1, 2):
         figures[f"ours {threads}"] = run(
-            [*ours, f"--threads={threads}", f"--export-batches={batches}"], threads
+            [*ours, f"--threads={threads}", f"--steps={PEER_STEPS}", f"--export-batches={batches}"],
+            threads,
         )
         figures[f"peer {threads}"] = run([*peer, f"--threads={threads}"], threads)
-    # Measured again, so that the three layouts are close in time.
-    figures["1 rank"] = run([*ours, "--threads=1"], 1)
+    return figures
+
+
+def layouts_round(flags: list[str]) -> Figures:
+    ours = [*BENCH, *flags, "--threads=1", "--steps=8"]
+    figures = {"1 rank": run(ours, 1)}
     for name, size in [("2 ranks", 2), ("2 groups", 1)]:
         figures[name] = run(
-            [
-                "mpirun",
-                "-np",
-                "2",
-                "--bind-to",
-                "none",
-                *ours,
-                "--threads=1",
-                f"--group-size={size}",
-            ],
-            2,
+            ["mpirun", "-np", "2", "--bind-to", "none", *ours, f"--group-size={size}"], 2
         )
     return figures
 
@@ -121,9 +118,10 @@ class Report:
 
     def scaling(self, layout: str, measure: str) -> str:
         key = f"{measure}_tokens_per_s"
-        return self.show(".2f", lambda r: r[layout][key] / r["1 rank"][key])
+        ratios = [figures[layout][key] / figures["1 rank"][key] for figures in self.rounds]
+        return f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
 
-    def print(self) -> None:
+    def print_pytorch(self) -> None:
         first = self.rounds[0]["ours 1"]
         data = "synthetic" if first["synthetic"] else "real"
         print(
@@ -148,6 +146,8 @@ class Report:
                 for threads in (1, 2)
             ],
         )
+
+    def print_layouts(self) -> None:
         print_table(
             ["Against 1 rank", "MCL", "AC"],
             [
@@ -159,16 +159,19 @@ class Report:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=3, help="beside PyTorch; 0 skips it")
+    parser.add_argument("--layout-rounds", type=int, default=7, help="of 1 and 2 ranks; 0 skips it")
     arguments, flags = parser.parse_known_args()
     if len(physical_cores()) < 2:
         parser.error("the comparison needs two cores")
-    rounds = []
+    print("This takes about a quarter of an hour.", file=sys.stderr)
     with tempfile.TemporaryDirectory() as scratch:
-        for number in range(arguments.rounds):
-            print(f"round {number + 1} of {arguments.rounds}", file=sys.stderr)
-            rounds.append(one_round(flags, Path(scratch) / "batches.json"))
-    Report(rounds).print()
+        if rounds := [
+            pytorch_round(flags, Path(scratch) / "batches.json") for _ in range(arguments.rounds)
+        ]:
+            Report(rounds).print_pytorch()
+    if rounds := [layouts_round(flags) for _ in range(arguments.layout_rounds)]:
+        Report(rounds).print_layouts()
 
 
 if __name__ == "__main__":

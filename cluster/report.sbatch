@@ -10,4 +10,9 @@ set -euo pipefail
 source "${KAN_CLUSTER:?submit this with cluster/submit.sh}/job.sh"
 
 prepare_job
-kan_dist report "$KAN_OUT"/sequence-* --out "$KAN_OUT" | tee "$KAN_OUT/report.txt"
+folders=()
+for ((sequence = KAN_FIRST; sequence <= KAN_LAST; sequence++)); do
+  folders+=("$KAN_OUT/sequence-$sequence")
+done
+# With the warnings, which name any sequence that is missing.
+kan_dist report "${folders[@]}" --out "$KAN_OUT" 2>&1 | tee "$KAN_OUT/report.txt"

@@ -134,7 +134,10 @@ prepare_mpi() {
 
 # Shared memory is all that one host needs; Open MPI's other transports probe every interface.
 prepare_single_host() {
-  if ((${SLURM_JOB_NUM_NODES:-1} == 1)); then
-    export OMPI_MCA_btl=${OMPI_MCA_btl:-self,sm} OMPI_MCA_pml=${OMPI_MCA_pml:-ob1}
+  if ((${SLURM_JOB_NUM_NODES:-1} > 1)); then
+    # A job inherits the shell that submitted it, which exec.sh may have prepared for one host.
+    [[ -z ${KAN_SINGLE_HOST:-} ]] || unset OMPI_MCA_btl OMPI_MCA_pml KAN_SINGLE_HOST
+  elif [[ -z ${OMPI_MCA_btl:-}${OMPI_MCA_pml:-} ]]; then
+    export OMPI_MCA_btl=self,sm OMPI_MCA_pml=ob1 KAN_SINGLE_HOST=1
   fi
 }

@@ -59,7 +59,8 @@ void export_batches(const Path& path, const Task& task, const EmbeddingTable& ta
 
 /// The total of `lanes` benchmarks that run side by side, as the runs on one card do.
 Speeds measure_lanes(int lanes, const Job& job,
-                     const std::function<Speeds(const std::function<void()>&)>& measure) {
+                     const std::function<std::shared_ptr<Engine>()>& open,
+                     const std::function<Speeds(Engine&, const std::function<void()>&)>& measure) {
   std::barrier line(lanes, [&]() noexcept {
     try {
       job.world().gather("");
@@ -70,8 +71,10 @@ Speeds measure_lanes(int lanes, const Job& job,
   std::vector<std::future<Speeds>> running(lanes);
   for (auto& lane : running) {
     lane = std::async(std::launch::async, [&] {
+      std::shared_ptr<Engine> engine;  // outlives a failure, since closing it may wait for others
       try {
-        return measure([&] { line.arrive_and_wait(); });
+        engine = open();
+        return measure(*engine, [&] { line.arrive_and_wait(); });
       } catch (const std::exception& error) {
         job.fail(error);
       }
@@ -129,10 +132,11 @@ int bench(const Job& job, const SettingArguments& arguments, const BenchArgument
   const auto group = world.split(layout.group_of(world.rank()));
   const int lanes =
       layout.group_sizes.front() == 1 ? std::max(1, settings.integer("run.runs_per_rank")) : 1;
-  const Speeds own = measure_lanes(lanes, job, [&](const auto& line_up) {
-    return measure_speeds(*device->open(corpus.table, *group), task, settings, bench.steps,
-                          line_up);
-  });
+  const Speeds own = measure_lanes(
+      lanes, job, [&] { return device->open(corpus.table, *group); },
+      [&](Engine& engine, const auto& line_up) {
+        return measure_speeds(engine, task, settings, bench.steps, line_up);
+      });
   const Speeds speeds = total_over_groups(own, group->leads(), world);
 
   together(world, [&] {

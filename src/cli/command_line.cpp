@@ -121,6 +121,13 @@ Names with_command(const CLI::App& app, std::span<char*> arguments) {
   return words;
 }
 
+/// Newer releases of CLI11 would reflow the examples.
+void keep_footer_lines(auto& formatter) {
+  if constexpr (requires { formatter.enable_footer_formatting(false); }) {
+    formatter.enable_footer_formatting(false);
+  }
+}
+
 std::function<int(const Job&)> say(std::string text) {
   return [text = std::move(text)](const Job& job) {
     if (job.world().leads()) print(text);
@@ -134,8 +141,7 @@ std::function<int(const Job&)> parse_command_line(std::span<char*> arguments) {
   CLI::App app("Lifelong sentiment analysis with KAN.", "kan_dist");
   app.set_version_flag("--version", "kan_dist " KAN_VERSION);
   app.require_subcommand(1);
-  // Examples must keep their lines, which CLI11 would reflow.
-  app.get_formatter()->footer_paragraph_width(200);
+  keep_footer_lines(*app.get_formatter());
   Arguments given;
   add_commands(app, given);
   app.footer("kan_dist COMMAND --help gives a command's flags and examples.");

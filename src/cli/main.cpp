@@ -3,6 +3,7 @@
 #include "cli/command_line.hpp"
 #include "kan/core/log.hpp"
 #include "kan/core/stop.hpp"
+#include "kan/neural/device.hpp"
 
 namespace kan::cli {
 namespace {
@@ -29,6 +30,7 @@ int run(const Job& job, std::span<char*> arguments) {
 
 int main(int count, char** arguments) {
   try {
+    kan::prepare_cuda_environment();
     const kan::Job job;
     const int status = kan::cli::run(job, {arguments, static_cast<std::size_t>(count)});
     job.finish();

@@ -12,7 +12,11 @@ namespace {
 /// Finished runs by where they are, once it is sure that they make one experiment.
 class Merger {
  public:
-  void add_folder(const Path& out) {
+  void add_folder(const Path& out, bool may_be_missing) {
+    if (may_be_missing && !exists(experiment_file(out))) {
+      log::warn("no experiment has started in {}, so it is left out", show(out));
+      return;
+    }
     for (const RunProgress& run : read_progress(out).runs) {
       if (run.status.state == "finished") continue;
       log::warn("{} is unfinished, and left out", show(RunFolder(out, run.id).path()));
@@ -51,7 +55,7 @@ int report(const Job& job, const std::vector<std::string>& folders, const std::s
   together(job.world(), [&] {
     if (!job.world().leads()) return;
     Merger merger;
-    for (const std::string& folder : folders) merger.add_folder(folder);
+    for (const std::string& folder : folders) merger.add_folder(folder, folders.size() > 1);
     if (merger.results().empty()) {
       throw InputError("no run has finished yet; kan_dist status shows how far they are");
     }

@@ -1,6 +1,8 @@
 #include <nccl.h>
 
 #include <cstring>
+#include <future>
+#include <thread>
 
 #include "kan/comm/nccl_comm.hpp"
 
@@ -42,7 +44,12 @@ class Nccl final : public NcclCalls {
   void destroy() noexcept override { ncclCommDestroy(std::exchange(comm_, nullptr)); }
 
   void abort() noexcept override {
-    if (comm_ != nullptr) ncclCommAbort(std::exchange(comm_, nullptr));
+    if (comm_ == nullptr) return;
+    // An abort can itself hang, and the failure must still be reported.
+    std::packaged_task<ncclResult_t(ncclComm_t)> task(ncclCommAbort);
+    const auto aborted = task.get_future();
+    std::thread(std::move(task), std::exchange(comm_, nullptr)).detach();
+    aborted.wait_for(std::chrono::seconds(10));
   }
 
  private:

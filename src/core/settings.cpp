@@ -85,7 +85,8 @@ std::string spell(const std::string& text) {
   return stream.str();
 }
 
-std::string spell(const Path& path) { return spell(path.string()); }
+// Absolute, since a relative path would be read from wherever the text is saved.
+std::string spell(const Path& path) { return spell(path.empty() ? "" : absolute(path).string()); }
 
 std::string spell(const Names& names) {
   Names spelled;

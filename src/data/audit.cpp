@@ -11,12 +11,20 @@ std::string percent(std::int64_t part, std::int64_t whole) {
   return fmt::format("{:.1f}%", 100 * static_cast<double>(part) / static_cast<double>(whole));
 }
 
-std::string largest_class(const Task& task) {
-  std::vector<std::int64_t> counts(task.classes.size());
-  for (int i = 0; i < task.train.size(); ++i) ++counts[task.train.label(i)];
-  const auto largest = std::ranges::max_element(counts);
-  return fmt::format("{}: {}", task.classes[largest - counts.begin()],
-                     percent(*largest, task.train.size()));
+/// The rarest classes first, since a misspelt label shows as one.
+std::string class_balance(const Task& task) {
+  constexpr std::size_t most_shown = 4;
+  std::vector<std::pair<std::int64_t, std::string>> counts;
+  for (const std::string& name : task.classes) counts.emplace_back(0, name);
+  for (int i = 0; i < task.train.size(); ++i) ++counts[task.train.label(i)].first;
+  std::ranges::sort(counts);
+  std::string text;
+  for (std::size_t i = 0; i < std::min(counts.size(), most_shown); ++i) {
+    text += fmt::format("{}{}: {}", i > 0 ? ", " : "", counts[i].second,
+                        percent(counts[i].first, task.train.size()));
+  }
+  if (counts.size() > most_shown) text += fmt::format(" and {} more", counts.size() - most_shown);
+  return text;
 }
 
 }  // namespace
@@ -24,12 +32,12 @@ std::string largest_class(const Task& task) {
 void log_audit(const Corpus& corpus) {
   const CorpusOptions& options = corpus.options;
   std::vector<std::vector<std::string>> rows{
-      {"task", "train", "dev", "test", "largest class", "overlap", "unknown", "cut"}};
+      {"task", "train", "dev", "test", "classes", "overlap", "unknown", "cut"}};
   Audit total;
   for (const auto& [name, task] : corpus.tasks) {
     const Audit& audit = task.audit;
     rows.push_back({name, std::to_string(task.train.size()), std::to_string(task.dev.size()),
-                    std::to_string(task.test.size()), largest_class(task),
+                    std::to_string(task.test.size()), class_balance(task),
                     std::to_string(audit.leaked_rows), percent(audit.unknown_tokens, audit.tokens),
                     percent(audit.cut_tokens, audit.tokens)});
     total.neutral_rows += audit.neutral_rows;

@@ -158,8 +158,8 @@ std::unique_ptr<WordVectors> open_vectors(const Path& path) {
     const auto outcome = lock.acquire(std::numeric_limits<double>::infinity());
     if (!exists(converted)) {
       if (outcome == FileLock::Outcome::held) remove_temporaries(folder);
+      log::info("converting {} once, into {}", show(path), show(converted));
       convert_vectors(path, converted);
-      log::info("converted {} once, into {}", show(path), show(converted));
     }
   }
   return open_vector_file(converted);

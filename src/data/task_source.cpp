@@ -27,7 +27,7 @@ std::optional<std::string> review_stem(const Path& file) {
 
 std::optional<std::string> split_named(std::string_view word) {
   const std::string lower = ascii_lower(word);
-  if (lower == "valid" || lower == "validation") return "dev";
+  if (lower == "val" || lower == "valid" || lower == "validation") return "dev";
   if (lower == "train" || lower == "dev" || lower == "test") return lower;
   return std::nullopt;
 }
@@ -66,7 +66,7 @@ std::map<std::string, Splits> find_files(const Path& folder) {
         if (split) add_file(tasks[entry.filename().string()], *split, file);
       }
     } else if (const auto stem = review_stem(entry)) {
-      const std::size_t mark = stem->rfind('_');
+      const std::size_t mark = stem->find_last_of("_-.");
       const auto split = split_named(stem->substr(mark + 1));
       if (split && mark == std::string::npos) {
         // The folder is itself one task.

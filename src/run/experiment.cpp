@@ -116,7 +116,10 @@ std::vector<RunResult> train(const Experiment& experiment, const Layout& layout,
 
 }  // namespace
 
-Layout preview_layout(const Experiment& experiment) { return plan_experiment(experiment).layout; }
+Layout preview_layout(const Experiment& experiment) {
+  inspect_folder(experiment);
+  return plan_experiment(experiment).layout;
+}
 
 Outcome run_experiment(const Experiment& experiment, const Job& job) {
   Comm& world = job.world();

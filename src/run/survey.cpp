@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kan/core/log.hpp"
 #include "kan/run/run_folder.hpp"
 #include "kan/run/status.hpp"
 
@@ -57,6 +58,20 @@ ExperimentRecord plan_experiment(const Experiment& experiment) {
   const auto earlier = earlier_layout(out, pending, experiment.resources);
   record.layout = earlier ? *earlier : plan_layout(pending, experiment.resources);
   return record;
+}
+
+void inspect_folder(const Experiment& experiment) {
+  const Path& out = experiment.settings.path("experiment.out");
+  for (const RunId& id : RunFolder::list(out)) {
+    const RunFolder folder(out, id);
+    auto saved = folder.result();
+    try {
+      if (const auto checkpoint = folder.load_checkpoint()) saved = checkpoint->result;
+    } catch (const InputError& error) {
+      log::warn("{}", error.what());  // the job itself may still recover from the older one
+    }
+    if (saved) require_same_experiment(folder, id, saved->identity, experiment.requests);
+  }
 }
 
 std::vector<RunResult> survey_folder(const Experiment& experiment) {

@@ -121,6 +121,17 @@ TEST_F(Loading, AMissingDevSplitIsCutFromTrain) {
   EXPECT_THAT([&] { load(); }, refuses("both hold"));
 }
 
+TEST_F(Loading, SplitsGoByTheirUsualNames) {
+  scratch.write("data/x-box-Train.tsv", many_rows(20));
+  scratch.write("data/x-box_val.txt", "bad\t-1\n");
+  scratch.write("data/x-box.test.tsv", "bad\t-1\nlate\t1\n");
+  EXPECT_EQ(find_tasks(scratch / "data").size(), 1);
+  const Task task = load();
+  EXPECT_EQ(task.name, "x-box");
+  EXPECT_THAT((std::array{task.train.size(), task.dev.size(), task.test.size()}),
+              ElementsAre(20, 1, 2));
+}
+
 TEST(Shards, RanksDivideTheSameBatches) {
   Random random(Key(8));
   for (int trial = 0; trial < 50; ++trial) {

@@ -24,6 +24,23 @@ class Gpu : public testing::Test {
   }
 };
 
+// First, so that the lanes start cold, as they do in training.
+TEST_F(Gpu, RunsThatShareACardGiveTheBitsOfOneAlone) {
+  const auto train = [](const Workshop& workshop) {
+    const auto alone = make_local_comm();
+    const auto learner = make_learner("kan", workshop.settings,
+                                      workshop.device->open(Workshop::corpus().table, *alone));
+    Recorder(*learner).learn(0);
+    return learner->save().checksum();
+  };
+  const Workshop workshop({"run.device=cuda"});
+  std::array<std::future<std::string>, 10> lanes;
+  for (auto& lane : lanes) lane = std::async(std::launch::async, train, std::cref(workshop));
+  for (const auto& lane : lanes) lane.wait();
+  const std::string expected = std::async(std::launch::async, train, std::cref(workshop)).get();
+  for (auto& lane : lanes) EXPECT_EQ(lane.get(), expected);
+}
+
 test::GruResult solve_on(Engine& engine, const test::GruProblem& problem) {
   std::vector<at::Tensor> kept;
   const auto place = [&]<typename Number>(const std::vector<Number>& host) {
@@ -85,21 +102,6 @@ TEST_F(Gpu, CheckpointsMoveBetweenDevices) {
     EXPECT_TRUE(
         close(resumed->predict(0, documents).values, unbroken->predict(0, documents).values, 2e-3));
   }
-}
-
-TEST_F(Gpu, RunsThatShareACardGiveTheBitsOfOneAlone) {
-  const auto train = [](const Workshop& workshop) {
-    const auto alone = make_local_comm();
-    const auto learner = make_learner("kan", workshop.settings,
-                                      workshop.device->open(Workshop::corpus().table, *alone));
-    Recorder(*learner).learn(0);
-    return learner->save().checksum();
-  };
-  const Workshop workshop({"run.device=cuda"});
-  const std::string expected = std::async(std::launch::async, train, std::cref(workshop)).get();
-  std::array<std::future<std::string>, 10> lanes;
-  for (auto& lane : lanes) lane = std::async(std::launch::async, train, std::cref(workshop));
-  for (auto& lane : lanes) EXPECT_EQ(lane.get(), expected);
 }
 
 class GpuRanks : public Gpu {};

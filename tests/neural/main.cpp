@@ -13,6 +13,7 @@ const kan::Job& job() {
 kan::Comm& kan::test::world() { return job().world(); }
 
 int main(int count, char** arguments) {
+  kan::prepare_cuda_environment();
   testing::InitGoogleTest(&count, arguments);
   job().world().set_deadline(120);
   const int status = RUN_ALL_TESTS();

@@ -22,7 +22,7 @@ from slurm import Slurm
 SITE = f"""
 GPU_PARTITION=cards CPU_PARTITION=cpus
 GPUS_PER_NODE=2 CPUS_PER_GPU=1 RANKS_PER_CPU_NODE=2 NODES=1
-ARRAY_SEQUENCES=2 ARRAY_GPUS=0 ARRAY_CPUS=1
+ARRAY_GPUS=0 ARRAY_CPUS=1
 prepare_job() {{ PATH='{Path(KAN_DIST).parent}':$PATH; prepare_mpi; prepare_single_host; }}
 """
 
@@ -96,9 +96,12 @@ def test_an_array_requeues_one_element_and_then_reports(lab, slurm, submit):
 def test_success_and_errors_are_not_requeued(lab, slurm, submit):
     (good,) = numbers_of(submit("multi-node", *ONE_RUN, "--device", "cpu"))
     assert slurm.finish(good) == ("COMPLETED", "0:0", 0)
-    (bad,) = numbers_of(submit("cpu", *ONE_RUN, "--seed", "1"))
+    (lab.out / "ncl").write_text("in the way")
+    (bad,) = numbers_of(submit("cpu", "train", "--methods", "ncl"))
     assert slurm.finish(bad) == ("FAILED", "2:0", 0)
     assert submit("cpu", "--set", "train.typo=1").refuses("unknown setting").stdout == ""
+    assert submit("cpu", "--seed", "1").refuses("another experiment").stdout == ""
+    assert submit("cpu", "--help").ends_with(2).stdout == ""
 
 
 def test_the_time_limits_own_warning_requeues_a_bounded_number_of_times(lab, slurm, submit):

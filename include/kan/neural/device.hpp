@@ -32,6 +32,10 @@ class Device {
   virtual std::shared_ptr<Engine> open(const EmbeddingTable& table, Comm& group) = 0;
 };
 
+/// Sets variables that CUDA and NCCL read as they start, unless the user has. Call it before any
+/// thread or MPI starts.
+void prepare_cuda_environment();
+
 /// Follows run.device. Collective; throws SharedFailure if the hardware is not there.
 std::unique_ptr<Device> choose_device(const Settings& settings, Comm& world);
 

@@ -37,7 +37,8 @@ struct Outcome {
   std::vector<RunResult> results;  ///< on rank 0: every finished run in the folder
 };
 
-/// The layout that `run_experiment` would use. It changes nothing on disk.
+/// The layout that `run_experiment` would use. It changes nothing on disk, and throws InputError
+/// if the output folder holds another experiment.
 Layout preview_layout(const Experiment& experiment);
 
 /// Trains whichever requested runs the output folder lacks, and writes results.json. Collective.

@@ -100,25 +100,35 @@ class CudaQueue {
     }
     // The first time does the work and loads the kernels; the capture only records.
     body();
-    const std::scoped_lock lock(capture_mutex);
-    check(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal));
-    cudaGraph_t graph = nullptr;
-    try {
-      body();
-    } catch (...) {
-      if (cudaStreamEndCapture(stream_, &graph) == cudaSuccess) cudaGraphDestroy(graph);
-      cudaGetLastError();
-      throw;
-    }
-    check(cudaStreamEndCapture(stream_, &graph));
-    cudaGraphExec_t executable = nullptr;
-    const cudaError_t status = cudaGraphInstantiateWithFlags(&executable, graph, 0);
-    cudaGraphDestroy(graph);
-    check(status);
-    graphs_.emplace(key, executable);
+    if (cudaGraphExec_t graph = capture(body)) graphs_.emplace(key, graph);
   }
 
  private:
+  /// Null if another thread spoiled the capture by synchronising the card; the next use tries
+  /// again.
+  template <typename Body>
+  cudaGraphExec_t capture(const Body& body) {
+    const std::scoped_lock lock(capture_mutex);
+    check(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal));
+    bool whole = true;
+    try {
+      body();
+    } catch (const std::exception&) {
+      whole = false;  // a lasting fault shows again at the next call
+    }
+    cudaGraph_t graph = nullptr;
+    if (cudaStreamEndCapture(stream_, &graph) != cudaSuccess) {
+      cudaGetLastError();
+      return nullptr;
+    }
+    cudaGraphExec_t executable = nullptr;
+    const cudaError_t status =
+        whole ? cudaGraphInstantiateWithFlags(&executable, graph, 0) : cudaSuccess;
+    cudaGraphDestroy(graph);
+    check(status);
+    return executable;
+  }
+
   struct Buffer {
     void* memory = nullptr;
     std::size_t bytes = 0;

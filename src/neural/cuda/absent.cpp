@@ -3,6 +3,8 @@
 
 namespace kan {
 
+void prepare_cuda_environment() {}
+
 std::string find_cuda_obstacle() { return "this build has no CUDA"; }
 
 std::unique_ptr<Device> make_cuda_device(const Settings& /*settings*/, Comm& /*world*/) {

@@ -46,7 +46,11 @@ class CudaEngine final : public Engine {
   }
 
   void sum(const at::Tensor& values) override {
-    if (nccl_) nccl_->sum({values.data_ptr<float>(), static_cast<std::size_t>(values.numel())});
+    if (!nccl_) return;
+    nccl_->sum({values.data_ptr<float>(), static_cast<std::size_t>(values.numel())});
+    // Nothing is queued behind a sum that may never end: a launch that must load its kernel, or
+    // finds the queue full, would block where no deadline applies.
+    mark()();
   }
 
   // Through pinned memory, since any other copy waits for the stream.
@@ -59,16 +63,23 @@ class CudaEngine final : public Engine {
     const at::Tensor host =
         at::empty(values.sizes(), at::dtype(values.dtype()).pinned_memory(true));
     host.copy_(values.detach(), /*non_blocking=*/true);
-    auto copied = std::make_shared<at::cuda::CUDAEvent>();
-    copied->record(stream_);
-    return [this, host, copied] {
-      const auto done = [&] { return copied->query(); };
-      nccl_ ? nccl_->await(done) : wait_until(done, card_.deadline, "the GPU's work");
+    return [host, wait = mark()] {
+      wait();
       return host;
     };
   }
 
  private:
+  /// Returns a wait, with the deadline, for all that is in the stream now.
+  std::function<void()> mark() {
+    auto event = std::make_shared<at::cuda::CUDAEvent>();
+    event->record(stream_);
+    return [this, event] {
+      const auto done = [&] { return event->query(); };
+      nccl_ ? nccl_->await(done) : wait_until(done, card_.deadline, "the GPU's work");
+    };
+  }
+
   std::unique_ptr<Gru> make_gru() override {
     return card_.fused ? make_cuda_gru(stream_.stream()) : make_reference_gru(card_.device());
   }
@@ -141,11 +152,15 @@ class CudaDevice final : public Device {
 
 }  // namespace
 
-std::string find_cuda_obstacle() {
-  // These are read once, when CUDA and NCCL start; the user's own values win. With the default of
-  // eight hardware queues, ten streams would wait for each other. NVLS sums in no fixed order.
+void prepare_cuda_environment() {
+  // With the default of eight hardware queues, ten streams would wait for each other.
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
+  // These two make NCCL's sums and cuDNN's GRU repeat their bits.
   setenv("NCCL_NVLS_ENABLE", "0", 0);
+  setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", 0);
+}
+
+std::string find_cuda_obstacle() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaSuccess) return count > 0 ? "" : "no GPU is visible";
