@@ -1,4 +1,4 @@
-"""Runs clang-tidy on every C++ file that has changed, itself or in a header, since it last passed."""
+"""Runs clang-tidy on each C++ file that has not passed with its present text and headers."""
 
 import hashlib
 import os
@@ -30,6 +30,7 @@ def main() -> None:
         f"--target={target}",
         f"--gcc-install-dir={gcc}",
         f"--sysroot={toolchain / target}/sysroot",
+        f"-idirafter{toolchain}/include",
         "-w",
     ]
     command = [

@@ -117,7 +117,7 @@ def measure(model: Kan, train: list[Batch], dev: Batch) -> dict[str, float]:
         ),
         "ac": rate(trainer(model.ac, ac, [], open_rows), train, warm_up),
     }
-    # Evaluation is free to choose its batches, so it gets the better of two sizes, sorted by length.
+    # Evaluation may choose its batches, so it gets the better of two sizes, sorted by length.
     model.eval()
     with torch.inference_mode():
         for name, logits in [("predict", model.mcl), ("ac_validation", model.ac)]:

@@ -49,9 +49,8 @@ def main() -> None:
     print("| Reviews | Tokens each | Seconds | Ratio | Peak MB | Ratio |\n" + "| --- " * 6 + "|")
     for (reviews, length), (seconds, peak) in zip(shapes, figures, strict=True):
         time_ratio, memory_ratio = seconds / figures[0][0], peak / figures[0][1]
-        print(
-            f"| {reviews} | {length} | {seconds:.1f} | {time_ratio:.1f} | {peak:.0f} | {memory_ratio:.1f} |"
-        )
+        cells = f"{seconds:.1f} | {time_ratio:.1f} | {peak:.0f} | {memory_ratio:.1f}"
+        print(f"| {reviews} | {length} | {cells} |")
 
 
 if __name__ == "__main__":

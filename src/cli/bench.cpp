@@ -101,9 +101,9 @@ Speeds total_over_groups(const Speeds& own, bool leads_group, Comm& world) {
 std::string as_table(const Json& json) {
   std::vector<std::vector<std::string>> rows;
   for (const auto& [key, value] : json.items()) {
-    rows.push_back({key, value.is_number_float() ? fmt::format("{:.0f}", value.get<double>())
-                         : value.is_string()     ? value.get<std::string>()
-                                                 : value.dump()});
+    std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    if (value.is_number_float()) text = fmt::format("{:.0f}", value.get<double>());
+    rows.push_back({key, text});
   }
   return format_table(rows, 2);
 }

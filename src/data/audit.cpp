@@ -15,6 +15,7 @@ std::string percent(std::int64_t part, std::int64_t whole) {
 std::string class_balance(const Task& task) {
   constexpr std::size_t most_shown = 4;
   std::vector<std::pair<std::int64_t, std::string>> counts;
+  counts.reserve(task.classes.size());
   for (const std::string& name : task.classes) counts.emplace_back(0, name);
   for (int i = 0; i < task.train.size(); ++i) ++counts[task.train.label(i)].first;
   std::ranges::sort(counts);

@@ -144,7 +144,7 @@ std::string fold_characters(std::string_view text) {
   while (!text.empty()) {
     const char byte = text[0];
     if (static_cast<unsigned char>(byte) < 0x7f) {
-      result += byte < ' ' ? ' ' : byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte + 32) : byte;
+      result += byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte + 32) : std::max(byte, ' ');
       text.remove_prefix(1);
       continue;
     }

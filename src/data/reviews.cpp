@@ -34,10 +34,10 @@ std::string unwrap(std::string_view field) {
   }
   std::string inner;
   for (std::size_t at = 1; at + 1 < field.size(); ++at) {
-    if (field[at] == '"' && (field[++at] != '"' || at + 1 == field.size())) {
-      return std::string(field);
-    }
     inner += field[at];
+    if (field[at] != '"') continue;
+    ++at;
+    if (field[at] != '"' || at + 1 == field.size()) return std::string(field);
   }
   return std::string(trim(inner));
 }

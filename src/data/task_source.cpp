@@ -26,7 +26,7 @@ std::optional<std::string> review_stem(const Path& file) {
 }
 
 std::optional<std::string> split_named(std::string_view word) {
-  const std::string lower = ascii_lower(word);
+  std::string lower = ascii_lower(word);
   if (lower == "val" || lower == "valid" || lower == "validation") return "dev";
   if (lower == "train" || lower == "dev" || lower == "test") return lower;
   return std::nullopt;

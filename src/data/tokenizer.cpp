@@ -35,9 +35,8 @@ std::size_t standalone_length(std::string_view text, std::size_t at) {
     case ':':
       return is_digit(next) ? 0 : 1;
     default:
-      return letter < 'a' || letter > 'z'
-                 ? static_cast<std::size_t>(";@#$%&?!()[]{}<>\""sv.find(letter) != text.npos)
-                 : 0;
+      if (letter >= 'a' && letter <= 'z') return 0;
+      return ";@#$%&?!()[]{}<>\""sv.find(letter) == std::string_view::npos ? 0 : 1;
   }
 }
 

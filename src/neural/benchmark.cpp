@@ -127,9 +127,8 @@ std::map<std::string, double> measure_sgemm(Engine& engine, int threads) {
   at::set_num_threads(threads);
   std::map<std::string, double> rates;
   at::Tensor product = matrix.clone();
-  rates[!matrix.is_cpu() ? "cublas"
-        : at::hasMKL()   ? "mkl"
-                         : "blas"] = best_rate([&] {
+  const char* const host_library = at::hasMKL() ? "mkl" : "blas";
+  rates[matrix.is_cpu() ? host_library : "cublas"] = best_rate([&] {
     at::mm_out(product, matrix, matrix);
     engine.download(product[0][0])();
   });

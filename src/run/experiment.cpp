@@ -67,12 +67,12 @@ std::string work_lane(const Experiment& experiment, const std::vector<RunId>& qu
 
 std::string work_lanes(const Experiment& experiment, const Layout& layout, const Group& group,
                        const Job& job) {
-  std::vector<std::future<std::string>> lanes;
-  for (int lane = 0; lane < layout.lanes(group.number); ++lane) {
+  std::vector<std::future<std::string>> lanes(layout.lanes(group.number));
+  for (int lane = 0; lane < std::ssize(lanes); ++lane) {
     // The first works on this thread, when its result is asked for.
-    lanes.push_back(std::async(lane == 0 ? std::launch::deferred : std::launch::async, [&, lane] {
+    lanes[lane] = std::async(lane == 0 ? std::launch::deferred : std::launch::async, [&, lane] {
       return work_lane(experiment, layout.queue(group.number, lane), group, job);
-    }));
+    });
   }
   std::string results;
   for (auto& lane : lanes) results += lane.get();

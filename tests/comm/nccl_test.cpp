@@ -16,8 +16,10 @@ struct MockCalls : NcclCalls {
   MOCK_METHOD(void, all_reduce, (std::span<float>), (override));
   MOCK_METHOD(void, finalize, (), (override));
   MOCK_METHOD(bool, settled, (), (override));
+  // NOLINTBEGIN(bugprone-exception-escape): no test makes them throw
   MOCK_METHOD(void, destroy, (), (noexcept, override));
   MOCK_METHOD(void, abort, (), (noexcept, override));
+  // NOLINTEND(bugprone-exception-escape)
 };
 
 struct MockComm : Comm {

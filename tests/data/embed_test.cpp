@@ -131,7 +131,7 @@ TEST_F(Embed, LinesOfAnyLengthCrossTheReadersBuffer) {
   std::vector<std::string> lines;
   std::string text;
   for (int i = 0; i < 40; ++i) {
-    const int length = random.below(i == 7 ? 3'000'000 : i % 3 == 0 ? 2 : 200'000);
+    const int length = i == 7 ? 3'000'000 : random.below(i % 3 == 0 ? 2 : 200'000);
     text += lines.emplace_back(length, 'a' + i % 26) + (i % 2 == 0 ? "\n" : "\r\n");
   }
   LineReader reader(gzip(text));

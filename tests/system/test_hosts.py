@@ -59,7 +59,8 @@ def start_across(lab, hosts, *flags):
     # Stands in for ssh: mpirun gives it a host and a shell command.
     agent = lab.folder / "agent"
     agent.write_text(
-        f'#!/bin/sh\nshift\nexec ip netns exec {hosts[1]} unshare --uts sh -c "hostname second; $*"\n'
+        "#!/bin/sh\nshift\n"
+        f'exec ip netns exec {hosts[1]} unshare --uts sh -c "hostname second; $*"\n'
     )
     agent.chmod(0o755)
     return lab.spawn(

@@ -56,7 +56,7 @@ def numbers_of(submission):
 
 
 def hold_until_warned(condition="! ${SLURM_RESTART_COUNT:-}"):
-    """Site settings under which a job waits in its second save for USR1, so that it cannot finish first."""
+    """Site settings under which a job cannot finish: its second save waits for USR1."""
     return f"""
 if [[ {condition} ]]; then
   MPIRUN_FLAGS=(-x LD_PRELOAD='{FAULT_SHIM}' -x KAN_FAULT=write:2:await)

@@ -14,9 +14,12 @@
 
 namespace kan::cpu::HWY_NAMESPACE {
 
-constexpr Simd simd{.name = lanes == 16  ? "avx512"
-                            : lanes == 8 ? "avx2"
-                                         : "baseline",
+constexpr const char* target_name() {
+  if (HWY_ARCH_X86 && lanes > 4) return lanes == 16 ? "avx512" : "avx2";
+  return "baseline";
+}
+
+constexpr Simd simd{.name = target_name(),
                     .lanes = lanes,
                     .look_up = look_up,
                     .project = project,

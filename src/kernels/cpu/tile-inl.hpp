@@ -77,10 +77,10 @@ constexpr auto multipliers(std::index_sequence<Index...> /*rows*/) {
 /// The product of up to `tile_rows` rows with a panel.
 class Tile {
  public:
-  void compute(const float* const* rows, std::size_t count, std::size_t step, const float* panel,
+  void compute(const float* const* rows, std::size_t height, std::size_t step, const float* panel,
                std::size_t depth, std::size_t vectors = 3) {
     static constexpr auto table = multipliers(std::make_index_sequence<tile_rows>());
-    table[vectors - 1][count - 1](rows, step, panel, depth, values_.data());
+    table[vectors - 1][height - 1](rows, step, panel, depth, values_.data());
   }
 
   [[nodiscard]] Vector at(std::size_t row, std::size_t vector) const {

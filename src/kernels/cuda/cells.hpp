@@ -38,7 +38,8 @@ KAN_HOST_DEVICE inline float sigmoid(float value) { return 1 / (1 + expf(-value)
 KAN_HOST_DEVICE inline float activate(Activation activation, float value) {
   if (activation == Activation::tanh) return tanhf(value);
   const float leak = leaky_clip::slope * value;
-  return value <= 0 ? leak : value >= leaky_clip::knee ? leaky_clip::offset + leak : value;
+  if (value <= 0) return leak;
+  return value >= leaky_clip::knee ? leaky_clip::offset + leak : value;
 }
 
 /// The activation's derivative, from its value.

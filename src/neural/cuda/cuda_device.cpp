@@ -60,8 +60,7 @@ class CudaEngine final : public Engine {
   }
 
   Download download(const at::Tensor& values) override {
-    const at::Tensor host =
-        at::empty(values.sizes(), at::dtype(values.dtype()).pinned_memory(true));
+    at::Tensor host = at::empty(values.sizes(), at::dtype(values.dtype()).pinned_memory(true));
     host.copy_(values.detach(), /*non_blocking=*/true);
     return [host, wait = mark()] {
       wait();
