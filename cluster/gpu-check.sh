@@ -14,6 +14,7 @@ die() {
 }
 
 all_stages=(build parity nccl resume sanitizer bench experiment)
+skipped=77
 bundle=$(dirname "$(readlink -f "$0")")
 work=gpu-check
 device=cuda
@@ -46,7 +47,7 @@ export PATH=$work/build/bin:$prefix/bin:$PATH KAN_CACHE=$work/cache
 export OPAL_PREFIX=$prefix PRTE_PREFIX=$prefix PMIX_PREFIX=$prefix
 export OMPI_MCA_btl=self,sm OMPI_MCA_pml=ob1 PRTE_MCA_plm_ssh_agent=false
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PMIX_MCA_pcompress_base_silence_warning=1
 
 cards=1
 if [[ $device == cuda && ${named[*]} != build ]]; then
@@ -90,7 +91,7 @@ stage_nccl() {
     google_test mpirun -np 2 "${test[@]}"
     return
   fi
-  say "two ranks share the one card: NCCL is told that they are on two hosts, joined by loopback"
+  # NCCL refuses two ranks on one card, unless it takes them for two hosts.
   export NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 NCCL_MAX_CTAS=2
   google_test mpirun -np 1 env NCCL_HOSTID=first "${test[@]}" : -np 1 env NCCL_HOSTID=second "${test[@]}"
 }
@@ -101,10 +102,8 @@ stage_resume() {
 }
 
 stage_sanitizer() {
-  if [[ $device == cpu ]]; then
-    compute-sanitizer --version
-    return
-  fi
+  [[ $device == cuda ]] || die "compute-sanitizer has no CPU counterpart" "$skipped"
+  command -v compute-sanitizer >/dev/null || die "compute-sanitizer is not on PATH" "$skipped"
   local tool
   # Our kernels use no shared memory and no barrier, so the other two tools have nothing to see.
   for tool in memcheck initcheck; do
@@ -160,6 +159,7 @@ for stage in "${all_stages[@]}"; do
   if ((status == 75)) || [[ $status == 124 && $stage == build ]]; then
     die "$stage is not finished; run the same command to go on" 75
   fi
+  ((status != skipped)) || continue
   ((status == 0)) || die "$stage failed with status $status; see $results/$stage.log" 1
   touch "$results/$stage.passed"
 done
@@ -168,6 +168,6 @@ for stage in "${all_stages[@]}"; do
   if [[ -e $results/$stage.passed ]]; then
     echo "$stage: passed on $device; seconds of each turn: $(xargs <"$results/$stage.seconds")"
   else
-    echo "$stage: not run"
+    echo "$stage: NOT RUN"
   fi
 done

@@ -37,3 +37,9 @@ if(KAN_NEURAL)
   find_package(CLI11 2.1 REQUIRED)
   find_package(Torch 2.4 REQUIRED)
 endif()
+
+# CMake learned nvcc's flag for C++20 only in 3.25.2, just after Debian 12's release of it.
+if(KAN_CUDA AND NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()

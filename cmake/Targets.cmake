@@ -15,6 +15,12 @@ if(KAN_SANITIZE)
 endif()
 target_compile_options(kan_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${kan_flags}>")
 
+# The libtorch.so of PyTorch's wheels exports its own std::filesystem::remove_all, which crashes.
+# Naming the standard library first makes its symbols win.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  target_link_options(kan_options INTERFACE "LINKER:--push-state,--no-as-needed,-lstdc++,--pop-state")
+endif()
+
 set(kan_cuda_flags -Xcompiler=-Wall,-Wextra,-Wshadow)
 if(KAN_WERROR)
   list(APPEND kan_cuda_flags --Werror=all-warnings -Xcompiler=-Werror)
