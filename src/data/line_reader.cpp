@@ -77,6 +77,9 @@ LineReader::LineReader(Path path) : path_(std::move(path)) {
     throw InputError("{}:1: the file is UTF-16; save it as UTF-8", show(path_));
   }
   if (buffer_.starts_with("\xef\xbb\xbf")) start_ = 3;
+  // Elsewhere a lone CR is part of the text.
+  if (buffer_.find('\n') == std::string::npos && buffer_.find('\r') != std::string::npos)
+    line_end_ = '\r';
 }
 
 bool LineReader::refill() {
@@ -94,8 +97,8 @@ bool LineReader::refill() {
 }
 
 std::optional<std::string_view> LineReader::next() {
-  std::size_t end = buffer_.find('\n', start_);
-  while (end == std::string::npos && refill()) end = buffer_.find('\n');
+  std::size_t end = buffer_.find(line_end_, start_);
+  while (end == std::string::npos && refill()) end = buffer_.find(line_end_);
   if (start_ == buffer_.size()) return std::nullopt;
 
   end = std::min(end, buffer_.size());

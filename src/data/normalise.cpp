@@ -6,7 +6,9 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <cstdlib>
 #include <map>
+#include <memory>
 #include <optional>
 
 #include "kan/core/text.hpp"
@@ -84,6 +86,13 @@ bool ends_contraction(std::string_view rest) {
   return rest.starts_with(' ') && std::ranges::count(endings, ascii_lower(take_word(rest))) > 0;
 }
 
+/// Joins letters with their accents, as vector files spell them.
+std::string compose(const std::string& text) {
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> composed(
+      utf8proc_NFC(reinterpret_cast<const utf8proc_uint8_t*>(text.c_str())), std::free);
+  return composed ? reinterpret_cast<const char*>(composed.get()) : text;
+}
+
 std::string_view ascii_form(CodePoint code) {
   switch (code) {
     case 0x2018:
@@ -141,6 +150,7 @@ std::string decode_entities(std::string_view text) {
 std::string fold_characters(std::string_view text) {
   std::string result;
   result.reserve(text.size());
+  bool has_marks = false;
   while (!text.empty()) {
     const char byte = text[0];
     if (static_cast<unsigned char>(byte) < 0x7f) {
@@ -159,9 +169,10 @@ std::string fold_characters(std::string_view text) {
       result += ascii;
     } else if (category != UTF8PROC_CATEGORY_CF) {  // invisible marks vanish
       append_utf8(result, utf8proc_tolower(code));
+      has_marks |= category == UTF8PROC_CATEGORY_MN;
     }
   }
-  return result;
+  return has_marks ? compose(result) : result;
 }
 
 }  // namespace kan

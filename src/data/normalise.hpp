@@ -8,8 +8,8 @@ namespace kan {
 /// Decodes HTML entities, also those that an earlier tokeniser spaced out, as in "& # 34 ;".
 std::string decode_entities(std::string_view text);
 
-/// Lower case, with typographic quotes, dashes and dots as ASCII, and every control character,
-/// odd space or broken byte as a plain space.
+/// Lower case, with accents composed, typographic quotes, dashes and dots as ASCII, and every
+/// control character, odd space or broken byte as a plain space.
 std::string fold_characters(std::string_view text);
 
 }  // namespace kan

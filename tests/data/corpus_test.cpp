@@ -58,6 +58,7 @@ TEST_F(Loading, EverySpellingOfAFileGivesTheSameTask) {
   const std::string expected = load_training("good\t1\nbad \"x\t-1\nlate\t1\n").fingerprint;
   for (const char* spelling : {
            "1\tgood\n-1\tbad \"x\n1\tlate",
+           "good\t1\rbad \"x\t-1\rlate\t1\r",
            "\xef\xbb\xbfText\tLabel\r\ngood\t1\r\n\t\r\nbad \"x\t-1\r\nlate\t1\t\r\n",
            "\"good\"\t\"1.0\"\n\"bad \"\"x\"\t -1\nlate\t+1\n",
        }) {

@@ -30,6 +30,7 @@ TEST(Tokenizer, RawAndTokenisedTextMeet) {
            Case{"well-made--and cheap..", "well-made -- and cheap..", "well-made -- and cheap ..."},
            Case{"AT&T &amp;amp; R&D;", "AT & T & amp ; R & D ;", "at & t & r & d ;"},
            Case{"CAFÉ\u00a0ok\u200b\x01now", "caf&Eacute; ok now", "café ok now"},
+           Case{"cafe\u0301", "café", "café"},
            Case{"I'm gonna; you'd've", "I 'm gon na ; you 'd 've", "i 'm gon na ; you 'd 've"},
        }) {
     EXPECT_EQ(joined(tokenize(raw)), tokens);

@@ -11,7 +11,7 @@
 namespace kan {
 
 /// Streams the lines of a plain file, a gzip file, or a zip archive of one file, told apart by
-/// content. A leading UTF-8 mark and each line's CR are dropped. Throws InputError.
+/// content. Lines end in LF, CRLF or CR, and a leading UTF-8 mark is dropped. Throws InputError.
 class LineReader {
  public:
   static constexpr std::size_t longest_line = std::size_t{16} << 20;
@@ -31,6 +31,7 @@ class LineReader {
   Path path_;
   std::function<std::size_t(char*, std::size_t)> read_;
   std::string buffer_;
+  char line_end_ = '\n';
   std::size_t start_ = 0;
   std::int64_t line_number_ = 0;
 };
