@@ -14,12 +14,9 @@
 
 namespace kan::cpu::HWY_NAMESPACE {
 
-constexpr const char* target_name() {
-  if (HWY_ARCH_X86 && lanes > 4) return lanes == 16 ? "avx512" : "avx2";
-  return "baseline";
-}
+constexpr const char* wide_name = lanes == 16 ? "avx512" : "avx2";
 
-constexpr Simd simd{.name = target_name(),
+constexpr Simd simd{.name = HWY_ARCH_X86 && lanes > 4 ? wide_name : "baseline",
                     .lanes = lanes,
                     .look_up = look_up,
                     .project = project,
