@@ -19,20 +19,24 @@ import h5py
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = Path(sys.prefix)
 LIMIT = 60 * 2**20
-SOURCES = ["CMakeLists.txt", "bench", "cmake", "include", "src", "tests", "configs"]
+SOURCES = [
+    *("CMakeLists.txt", "LICENSE", "README.md", "bench", "cluster", "cmake", "configs", "docs"),
+    *("examples", "include", "launch", "src", "tests"),
+]
 
 # Packages that we compile against, or whose programs and help files mpirun needs.
 PACKAGES = {
     *("cli11", "fmt", "gtest", "hdf5", "libhwy", "libpmix", "libutf8proc", "libzip"),
     *("nlohmann_json", "openmpi", "spdlog", "tomlplusplus", "xxhash", "zlib"),
+    *("libboost-headers", "libiconv"),
 }
 PLAIN_FILES = re.compile(
-    r"include/.*\.(h|hpp|inl)$|etc/|share/(openmpi|prte|pmix)/.*\.txt$"
+    r"include/(?!boost/(?!math/)).*\.(h|hpp|inl)$|etc/|share/(openmpi|prte|pmix)/.*\.txt$"
     r"|(lib|share)/cmake/(?!hdf5|libzip|utf8proc)"
 )
 BINARIES = re.compile(
     r"bin/(mpirun|mpiexec|prte|prted|prterun|mpicxx|opal_wrapper)$"
-    r"|lib/lib(fmt|gtest|gmock|hdf5\.|hwy|utf8proc|zip|mpi\.|spdlog|xxhash|z\.)[^/]*so[.0-9]*$"
+    r"|lib/lib(fmt|gtest|gmock|hdf5\.|hwy|iconv|utf8proc|zip|mpi\.|spdlog|xxhash|z\.)[^/]*so[.0-9]*$"
 )
 
 

@@ -7,7 +7,7 @@ find_package(ZLIB REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
 find_package(hwy 1.1 REQUIRED)
 
 # For libraries whose packages carry no CMake file, or one that needs their command-line tools.
@@ -22,6 +22,18 @@ endfunction()
 kan_find_library(utf8proc utf8proc.h)
 kan_find_library(zip zip.h)
 kan_find_library(xxhash xxhash.h)
+
+# The C library has iconv, but where GNU libiconv is installed its header hides that one.
+find_library(iconv_library iconv)
+if(NOT iconv_library)
+  set(iconv_library "")
+endif()
+# Only Boost.Math's headers, which stand alone.
+find_path(boost_math_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
+add_library(dependency::boost_math INTERFACE IMPORTED)
+set_target_properties(dependency::boost_math PROPERTIES
+  INTERFACE_INCLUDE_DIRECTORIES "${boost_math_INCLUDE_DIR}"
+  INTERFACE_COMPILE_DEFINITIONS BOOST_MATH_STANDALONE)
 
 if(KAN_CUDA)
   # LibTorch's CMake files turn this into nvcc's flags, and ignore CMAKE_CUDA_ARCHITECTURES.

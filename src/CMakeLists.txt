@@ -20,27 +20,44 @@ kan_library(kernels
   HIDES hwy::hwy)
 
 kan_library(data
-  SOURCES audit.cpp corpus.cpp embed.cpp encoder.cpp labels.cpp line_reader.cpp normalise.cpp
-          reviews.cpp shards.cpp synthetic.cpp task_source.cpp tokenizer.cpp
+  SOURCES audit.cpp byte_source.cpp corpus.cpp embed.cpp encoder.cpp encoding.cpp labels.cpp
+          line_reader.cpp normalise.cpp read_options.cpp record_reader.cpp reviews.cpp shards.cpp
+          synthetic.cpp task_source.cpp tokenizer.cpp
+          formats/column_names.cpp formats/json.cpp formats/json_text.cpp formats/lines.cpp
+          formats/parser.cpp formats/rows.cpp formats/table.cpp formats/table_columns.cpp
+          formats/table_shape.cpp
   USES kan_store
-  HIDES ZLIB::ZLIB dependency::zip dependency::utf8proc)
+  HIDES ZLIB::ZLIB dependency::zip dependency::utf8proc ${iconv_library}
+        nlohmann_json::nlohmann_json)
 
 kan_library(run
-  SOURCES experiment.cpp job_board.cpp layout.cpp metrics.cpp options.cpp orders.cpp
-          progress_display.cpp records.cpp results.cpp run_folder.cpp sequence_run.cpp status.cpp
-          survey.cpp watchdog.cpp
+  SOURCES experiment.cpp job_board.cpp layout.cpp metrics.cpp model_file.cpp options.cpp
+          orders.cpp progress_display.cpp records.cpp results.cpp run_folder.cpp scores.cpp
+          sequence_run.cpp statistics.cpp status.cpp survey.cpp watchdog.cpp
   USES kan_comm kan_data
+  HIDES dependency::boost_math nlohmann_json::nlohmann_json)
+
+kan_library(report
+  SOURCES charts.cpp collection.cpp comparison.cpp plots.cpp published.cpp report.cpp table.cpp
+          tables.cpp
+  USES kan_run
   HIDES nlohmann_json::nlohmann_json)
+
+kan_library(classic
+  SOURCES lsc.cpp virtual_counts.cpp
+  USES kan_run)
 
 if(NOT KAN_NEURAL)
   return()
 endif()
 
 kan_library(neural
-  SOURCES batch.cpp benchmark.cpp catalogue.cpp cpu_device.cpp device.cpp engine.cpp fit.cpp
-          gru_check.cpp layers.cpp learner.cpp options.cpp reference_gru.cpp stepper.cpp
-          tensors.cpp methods/kan.cpp methods/plain.cpp
-  USES kan_kernels kan_run
+  SOURCES batch.cpp benchmark.cpp catalogue.cpp cpu_device.cpp device.cpp engine.cpp fisher.cpp
+          fit.cpp gru_check.cpp layers.cpp learner.cpp options.cpp reference_gru.cpp stepper.cpp
+          tensors.cpp
+          methods/ewc.cpp methods/hat.cpp methods/joint.cpp methods/kan.cpp methods/owm.cpp
+          methods/plain.cpp methods/srk.cpp
+  USES kan_classic kan_kernels
   HIDES torch)
 
 if(KAN_CUDA)
@@ -54,9 +71,22 @@ else()
   target_sources(kan_neural PRIVATE neural/cuda/absent.cpp)
 endif()
 
+kan_library(serve
+  SOURCES model_inputs.cpp predictor.cpp update.cpp update_folder.cpp update_inputs.cpp
+  USES kan_neural)
+
+add_library(kan SHARED serve/model.cpp)
+target_link_libraries(kan PRIVATE kan_serve)
+target_include_directories(kan INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_compile_features(kan INTERFACE cxx_std_17)
+set_target_properties(kan PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
 kan_library(cli
-  SOURCES bench.cpp command_line.cpp embed.cpp inputs.cpp report.cpp status.cpp train.cpp
-  USES kan_neural
+  SOURCES bench.cpp command_line.cpp embed.cpp eval.cpp export.cpp inputs.cpp inspect.cpp
+          inspect_model.cpp inspect_reviews.cpp learn.cpp predict.cpp report.cpp status.cpp
+          train.cpp
+  USES kan_report kan_serve
+
   HIDES CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(cli/command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS KAN_VERSION="${PROJECT_VERSION}")

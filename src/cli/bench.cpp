@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <barrier>
 #include <future>
-#include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
+#include "cli/json.hpp"
 #include "kan/core/text.hpp"
 #include "kan/data/synthetic.hpp"
 #include "kan/neural/benchmark.hpp"
@@ -13,8 +13,6 @@
 
 namespace kan::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// One task made of equal parts of all, so that the lengths are the whole corpus's.
 Task mix(const Corpus& corpus) {

@@ -2,47 +2,38 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <array>
+#include <map>
 
 #include "cli/commands.hpp"
+#include "cli/setting_flags.hpp"
 #include "kan/core/settings.hpp"
 
 namespace kan::cli {
 namespace {
 
-struct FlagSpec {
-  const char* flag;
-  const char* key;
-  const char* value;
-  const char* help;
-  bool in_bench;
-};
-
-constexpr std::array setting_flags{
-    FlagSpec{"--data", "data.dir", "DIR", "Folder of tasks; without it the data are synthetic",
-             true},
-    FlagSpec{"--vectors", "data.vectors", "FILE", "Word vectors, as text or from embed", true},
-    FlagSpec{"--out", "experiment.out", "DIR", "Output folder", false},
-    FlagSpec{"--methods", "experiment.methods", "A,B", "From kan, ncl and one", false},
-    FlagSpec{"--sequences", "experiment.sequences", "N", "How many orders of the tasks", false},
-    FlagSpec{"--tasks", "experiment.tasks", "N", "Use the first N tasks of each order", true},
-    FlagSpec{"--order", "experiment.order", "A,B,C", "One order for every sequence", true},
-    FlagSpec{"--seed", "experiment.seed", "N", "Decides all that is random", false},
-    FlagSpec{"--group-size", "run.group_size", "N", "Most ranks that share a batch", true},
-    FlagSpec{"--device", "run.device", "KIND", "auto, cpu or cuda", true},
-    FlagSpec{"--threads", "run.threads", "N", "CPU threads for each rank", true}};
-
 struct Arguments {
-  SettingArguments settings;
+  ModelArguments model;  ///< every command's settings and --json are kept here
   BenchArguments bench;
+  LearnArguments learn;
+  PredictArguments predict;
   bool dry_run = false;
-  bool json = false;
+  bool unlabelled = false;
   std::string input;
   std::string output;
   std::vector<std::string> folders;
 };
 
-void add_settings(CLI::App& command, SettingArguments& settings, bool for_bench) {
+using Command = int (*)(const Job&, const Arguments&);
+
+/// An unset shell variable must not pass for a flag that was left out.
+CLI::Option* add_text(CLI::App& command, const char* flag, std::string& value, const char* kind,
+                      const char* help) {
+  return command.add_option(flag, value, help)->type_name(kind)->check([](const std::string& text) {
+    return text.empty() ? "it is empty; give it a value or leave it out" : "";
+  });
+}
+
+void add_settings(CLI::App& command, SettingArguments& settings, unsigned use) {
   command.add_option("--config", settings.configs, "TOML settings; a later file wins")
       ->type_name("FILE")
       ->allow_extra_args(false);
@@ -50,58 +41,155 @@ void add_settings(CLI::App& command, SettingArguments& settings, bool for_bench)
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
   for (const FlagSpec& spec : setting_flags) {
-    if (for_bench && !spec.in_bench) continue;
+    if ((spec.uses & use) == 0) continue;
     const auto note = [&settings, spec](const std::string& value) {
       settings.flags.push_back({spec.flag, spec.key, value});
     };
-    command.add_option_function<std::string>(spec.flag, note, spec.help)
-        ->type_name(spec.value)
-        ->take_last();
+    CLI::Option* option =
+        *spec.value == '\0' ? command.add_flag_callback(
+                                  spec.flag, [note] { note("true"); }, spec.help)
+                            : command.add_option_function<std::string>(spec.flag, note, spec.help)
+                                  ->type_name(spec.value)
+                                  ->take_last();
+    if (spec.uses == reads_reviews)
+      option->group("Reading reviews (each is worked out if left out)");
   }
 }
 
-void add_commands(CLI::App& app, Arguments& arguments) {
-  CLI::App& train = *app.add_subcommand("train", "Train or resume an experiment (the default)");
-  add_settings(train, arguments.settings, false);
-  train.add_flag("--dry-run", arguments.dry_run, "Check the data, print the plan and all settings");
-  train.footer(R"(Without --config, ./kan.toml is used if it exists. Examples:
+CLI::App& add_model_command(CLI::App& app, ModelArguments& model, const char* name,
+                            const char* help, unsigned use) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  add_text(command, "MODEL", model.file, "FILE.h5", "The model")->required();
+  add_text(command, "--task", model.task, "NAME",
+           (use & learns) != 0 ? "The new task" : "Which of its tasks")
+      ->required((use & learns) != 0);
+  add_settings(command, model.settings, use | opens_model);
+  return command;
+}
+
+Command add_train(CLI::App& app, Arguments& given) {
+  CLI::App& command = *app.add_subcommand("train", "Train or resume an experiment (the default)");
+  add_settings(command, given.model.settings, trains | reads_reviews);
+  command.add_flag("--dry-run", given.dry_run, "Check the data, print the plan and all settings");
+  command.footer(R"(Without --config, ./kan.toml is used if it exists. Examples:
   mpirun -np 8 kan_dist
   mpirun -np 8 kan_dist --config configs/paper.toml --data amazon24 --vectors glove.h5
   kan_dist --data reviews --vectors glove.h5 --sequences 1 --set train.patience=3)");
+  return [](auto& job, auto& all) { return train(job, all.model.settings, all.dry_run); };
+}
 
-  CLI::App& embed = *app.add_subcommand("embed", "Convert word vectors from text to HDF5");
-  embed
-      .add_option("VECTORS", arguments.input,
-                  "GloVe, word2vec or fastText text; plain, gzip or zip")
+Command add_learn(CLI::App& app, Arguments& given) {
+  CLI::App& command =
+      add_model_command(app, given.model, "learn", "Create a model or add a task to it",
+                        learns | computes | reads_reviews);
+  LearnArguments& own = given.learn;
+  add_text(command, "--train", own.train, "FILE", "The task's labelled reviews")->required();
+  add_text(command, "--dev", own.dev, "FILE",
+           "Reviews to stop and calibrate on; else a ninth of train");
+  add_text(command, "--test", own.test, "FILE", "Reviews to report the final accuracy on");
+  command.add_flag("--relearn", own.relearn, "Replace a task of that name");
+  command.add_option("--check", own.checks, "Score an earlier task before and after; may repeat")
+      ->type_name("TASK=FILE")
+      ->allow_extra_args(false);
+  command.add_option("--max-drop", own.max_drop, "Refuse the update if a check falls by more")
+      ->check(CLI::Range(0.0, 1.0))
+      ->capture_default_str();
+  command.add_flag("--json", given.model.json, "Print JSON");
+  command.footer(R"(The version before is kept as MODEL.previous.h5. Examples:
+  kan_dist learn shop.h5 --task Books --train books.csv --vectors glove.h5
+  mpirun -np 4 kan_dist learn shop.h5 --task Toys --train toys.jsonl --check Books=books_test.csv)");
+  return [](auto& job, auto& all) { return learn(job, all.model, all.learn); };
+}
+
+Command add_predict(CLI::App& app, Arguments& given) {
+  CLI::App& command = add_model_command(
+      app, given.model, "predict", "Label reviews, one line for each", computes | reads_reviews);
+  PredictArguments& own = given.predict;
+  add_text(command, "FILE", own.input, "FILE", "Reviews; without it, lines of standard input");
+  add_text(command, "-o,--output", own.output, "FILE",
+           "Write there instead; CSV if it ends in .csv");
+  command.add_flag("--csv", own.csv, "Write CSV instead of JSON Lines");
+  command.add_flag("--probabilities", own.probabilities, "Add every class's probability");
+  command.add_flag("--tokens", own.tokens, "Add the tokens that the model read");
+  command.footer(R"(Examples:
+  echo "It broke in a week." | kan_dist predict shop.h5 --task Toys
+  kan_dist predict shop.h5 --task Toys new.csv --id-column order -o answers.csv)");
+  return [](auto& job, auto& all) { return predict(job, all.model, all.predict); };
+}
+
+Command add_eval(CLI::App& app, Arguments& given) {
+  CLI::App& command = add_model_command(
+      app, given.model, "eval", "Score a task on labelled reviews", computes | reads_reviews);
+  add_text(command, "FILE", given.input, "FILE", "Labelled reviews")->required();
+  command.add_flag("--json", given.model.json, "Print JSON");
+  command.footer("Example:\n  kan_dist eval shop.h5 --task Books books_test.csv");
+  return [](auto& job, auto& all) { return eval(job, all.model, all.input); };
+}
+
+Command add_export(CLI::App& app, Arguments& given) {
+  CLI::App& command =
+      add_model_command(app, given.model, "export", "Write a model that needs no other file", 0);
+  add_text(command, "-o,--output", given.output, "FILE.h5", "The file to write")->required();
+  command.footer(R"(With --task it holds no other task's name or head. Example:
+  kan_dist export shop.h5 --task Books -o books.h5)");
+  return [](auto& job, auto& all) { return export_model(job, all.model, all.output); };
+}
+
+Command add_inspect(CLI::App& app, Arguments& given) {
+  CLI::App& command = *app.add_subcommand("inspect", "Explain a model, or how reviews are read");
+  add_text(command, "PATH", given.model.file, "FILE|DIR", "A model, vectors, reviews or a folder")
       ->required();
-  embed.add_option("-o,--output", arguments.output, "The file to write")
-      ->type_name("FILE.h5")
+  add_settings(command, given.model.settings, opens_model | reads_reviews);
+  command.add_flag("--unlabelled", given.unlabelled, "Read the file as predict would");
+  command.add_flag("--json", given.model.json, "Print JSON");
+  command.footer(R"(Examples:
+  kan_dist inspect shop.h5
+  kan_dist inspect reviews.csv --text-column title,body --label-column stars)");
+  return [](auto& job, auto& all) { return inspect(job, all.model, all.unlabelled); };
+}
+
+Command add_embed(CLI::App& app, Arguments& given) {
+  CLI::App& command = *app.add_subcommand("embed", "Convert word vectors from text to HDF5");
+  add_text(command, "VECTORS", given.input, "FILE",
+           "GloVe, word2vec or fastText text; plain, gzip or zip")
       ->required();
-  embed.footer("Example:\n  kan_dist embed glove.840B.300d.zip -o glove.h5");
+  add_text(command, "-o,--output", given.output, "FILE.h5", "The file to write")->required();
+  command.footer("Example:\n  kan_dist embed glove.840B.300d.zip -o glove.h5");
+  return [](auto& job, auto& all) { return embed(job, all.input, all.output); };
+}
 
-  CLI::App& status = *app.add_subcommand("status", "Show each run's task, phase and time left");
-  status.add_option("OUT_DIR", arguments.folders, "Output folders")->required();
-  status.add_flag("--json", arguments.json, "One line of JSON for each folder");
-  status.footer("Example:\n  kan_dist status runs/experiment");
+Command add_status(CLI::App& app, Arguments& given) {
+  CLI::App& command = *app.add_subcommand("status", "Show each run's task, phase and time left");
+  command.add_option("OUT_DIR", given.folders, "Output folders")->required();
+  command.add_flag("--json", given.model.json, "One line of JSON for each folder");
+  command.footer("Example:\n  kan_dist status runs/experiment");
+  return [](auto& job, auto& all) { return status(job, all.folders, all.model.json); };
+}
 
-  CLI::App& report =
-      *app.add_subcommand("report", "Sum up the finished runs of one or more folders");
-  report.add_option("OUT_DIR", arguments.folders, "Output folders")->required();
-  report.add_option("-o,--out", arguments.output, "Also write results.json there")
+Command add_report(CLI::App& app, Arguments& given) {
+  CLI::App& command =
+      *app.add_subcommand("report", "Give the paper's tables for one or more folders");
+  command.add_option("OUT_DIR", given.folders, "Output folders")->required();
+  command.add_option("-o,--out", given.output, "Where the files go; else the first folder")
       ->type_name("DIR");
-  report.footer("Example:\n  kan_dist report runs/array/sequence-* -o runs/array");
+  command.footer(R"(It also writes report.html, and the tables as CSV and LaTeX. Examples:
+  kan_dist report runs/experiment
+  kan_dist report runs/array/sequence-* -o runs/array)");
+  return [](auto& job, auto& all) { return report(job, all.folders, all.output); };
+}
 
-  CLI::App& bench = *app.add_subcommand("bench", "Time whole training steps and evaluation");
-  add_settings(bench, arguments.settings, true);
-  bench.add_option("--steps", arguments.bench.steps, "Batches to time in each phase")
+Command add_bench(CLI::App& app, Arguments& given) {
+  CLI::App& command = *app.add_subcommand("bench", "Time whole training steps and evaluation");
+  add_settings(command, given.model.settings, benchmarks | reads_reviews);
+  command.add_option("--steps", given.bench.steps, "Batches to time in each phase")
       ->check(CLI::Range(1, 100'000));
-  bench
-      .add_option("--export-batches", arguments.bench.batches_file, "Save the batches, for a peer")
+  command.add_option("--export-batches", given.bench.batches_file, "Save the batches, for a peer")
       ->type_name("FILE.json");
-  bench.add_flag("--json", arguments.bench.json, "Print JSON");
-  bench.footer(R"(Examples:
+  command.add_flag("--json", given.bench.json, "Print JSON");
+  command.footer(R"(Examples:
   kan_dist bench --data amazon24 --vectors glove.h5 --threads 2
   mpirun -np 2 kan_dist bench --json)");
+  return [](auto& job, auto& all) { return bench(job, all.model.settings, all.bench); };
 }
 
 /// The arguments in CLI11's order, last first, with "train" put in where no command is named.
@@ -143,7 +231,12 @@ std::function<int(const Job&)> parse_command_line(std::span<char*> arguments) {
   app.require_subcommand(1);
   keep_footer_lines(*app.get_formatter());
   Arguments given;
-  add_commands(app, given);
+  std::map<std::string, Command> commands;
+  for (const auto add : {add_train, add_learn, add_predict, add_eval, add_export, add_inspect,
+                         add_embed, add_status, add_report, add_bench}) {
+    const Command run = add(app, given);
+    commands[app.get_subcommands({}).back()->get_name()] = run;
+  }
   app.footer("kan_dist COMMAND --help gives a command's flags and examples.");
 
   Names words = with_command(app, arguments);
@@ -157,13 +250,7 @@ std::function<int(const Job&)> parse_command_line(std::span<char*> arguments) {
   } catch (const CLI::ParseError& error) {
     throw InputError("{}; see kan_dist {} --help", printable(error.what()), command);
   }
-  return [given, command](const Job& job) {
-    if (command == "embed") return embed(job, given.input, given.output);
-    if (command == "status") return status(job, given.folders, given.json);
-    if (command == "report") return report(job, given.folders, given.output);
-    if (command == "bench") return bench(job, given.settings, given.bench);
-    return train(job, given.settings, given.dry_run);
-  };
+  return [given, run = commands.at(command)](const Job& job) { return run(job, given); };
 }
 
 }  // namespace kan::cli

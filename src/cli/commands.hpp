@@ -30,11 +30,50 @@ struct BenchArguments {
   std::string batches_file;
 };
 
+struct ModelArguments {
+  std::string file;
+  std::string task;
+  SettingArguments settings;
+  bool json = false;
+};
+
+struct LearnArguments {
+  std::string train;
+  std::string dev;
+  std::string test;
+  bool relearn = false;
+  std::vector<std::string> checks;
+  double max_drop = 0.02;
+};
+
+struct PredictArguments {
+  std::string input = "-";
+  std::string output;
+  bool csv = false;
+  bool probabilities = false;
+  bool tokens = false;
+};
+
+int learn(const Job& job, const ModelArguments& model, const LearnArguments& learn);
+int predict(const Job& job, const ModelArguments& model, const PredictArguments& predict);
+int eval(const Job& job, const ModelArguments& model, const Path& file);
+int export_model(const Job& job, const ModelArguments& arguments, const Path& output);
+int inspect(const Job& job, const ModelArguments& arguments, bool unlabelled);
 int train(const Job& job, const SettingArguments& arguments, bool dry_run);
 int bench(const Job& job, const SettingArguments& arguments, const BenchArguments& bench);
 int embed(const Job& job, const Path& text, const Path& output);
 int status(const Job& job, const std::vector<std::string>& folders, bool json);
 int report(const Job& job, const std::vector<std::string>& folders, const std::string& output);
+
+/// For a command that rank 0 carries out by itself, however long that takes.
+inline int alone(const Job& job, const std::function<void()>& work) {
+  constexpr double year = 365.0 * 24 * 3600;
+  job.world().set_deadline(year);
+  together(job.world(), [&] {
+    if (job.world().leads()) work();
+  });
+  return 0;
+}
 
 /// Writes results to standard output. Throws if they could not be written.
 inline void print(std::string_view text) {

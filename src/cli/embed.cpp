@@ -7,8 +7,7 @@
 namespace kan::cli {
 
 int embed(const Job& job, const Path& text, const Path& output) {
-  together(job.world(), [&] {
-    if (!job.world().leads()) return;
+  return alone(job, [&] {
     require_readable(text);
     // Older vectors may be replaced; a model, the text itself or anything else may not.
     if (exists(output) && !is_vector_file(output)) {
@@ -24,7 +23,6 @@ int embed(const Job& job, const Path& text, const Path& output) {
     print(fmt::format("{}: {} of width {}\n", show(output), count_of(done.words, "vector"),
                       done.width));
   });
-  return 0;
 }
 
 }  // namespace kan::cli

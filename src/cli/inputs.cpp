@@ -1,26 +1,9 @@
 #include "cli/inputs.hpp"
 
-#include <algorithm>
-
 #include "kan/data/embed.hpp"
 #include "kan/data/synthetic.hpp"
-#include "kan/neural/catalogue.hpp"
-#include "kan/neural/device.hpp"
-#include "kan/run/experiment.hpp"
 
 namespace kan::cli {
-
-Settings default_settings() {
-  std::vector<Option> options = experiment_options();
-  std::ranges::copy(neural_options(), std::back_inserter(options));
-  Option methods{"experiment.methods", Names{"kan"}, "the methods to train"};
-  for (const MethodEntry& method : method_catalogue()) {
-    methods.choices.push_back(method.name);
-    std::ranges::copy(method.options, std::back_inserter(options));
-  }
-  options.push_back(methods);
-  return Settings(options);
-}
 
 Settings layer(Settings base, const SettingArguments& arguments) {
   for (const std::string& config : arguments.configs) base.load_file(config);
@@ -31,6 +14,10 @@ Settings layer(Settings base, const SettingArguments& arguments) {
     base.set(key, value, flag);
   }
   return base;
+}
+
+Overrides overrides_from(const SettingArguments& arguments) {
+  return [&arguments](Settings base) { return layer(std::move(base), arguments); };
 }
 
 bool is_synthetic(const Settings& settings) {
@@ -45,7 +32,8 @@ bool is_synthetic(const Settings& settings) {
 }
 
 TaskSources open_tasks(const Settings& settings) {
-  return is_synthetic(settings) ? synthetic_tasks() : find_tasks(settings.path("data.dir"));
+  return is_synthetic(settings) ? synthetic_tasks()
+                                : find_tasks(settings.path("data.dir"), ReadOptions(settings));
 }
 
 Names names_of(const TaskSources& sources) {
@@ -59,7 +47,7 @@ Corpus open_corpus(const Settings& settings, const TaskSources& sources,
   const auto vectors =
       is_synthetic(settings) ? synthetic_vectors() : open_vectors(settings.path("data.vectors"));
   return load_corpus(sources, names, *vectors,
-                     {settings.integer("train.max_tokens"), settings.flag("data.drop_leaked")});
+                     {cut_for(settings), settings.flag("data.drop_leaked")});
 }
 
 Resources available_resources(const Settings& settings, const Device& device, const Comm& world) {
@@ -68,16 +56,6 @@ Resources available_resources(const Settings& settings, const Device& device, co
                       .runs_per_rank = settings.integer("run.runs_per_rank")};
   device.advise(resources);
   return resources;
-}
-
-void require_agreement(Comm& world, const std::string& fingerprint, std::string_view what) {
-  const std::vector<std::string> all = world.gather(fingerprint);
-  const auto odd = std::ranges::find_if(all, [&](const std::string& one) { return one != all[0]; });
-  if (odd == all.end()) return;
-  throw SharedFailure(
-      fmt::format("rank {} sees other {} than rank 0; give every host the same files and command",
-                  odd - all.begin(), what),
-      2);
 }
 
 }  // namespace kan::cli

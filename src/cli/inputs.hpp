@@ -6,16 +6,17 @@
 #include "cli/commands.hpp"
 #include "kan/core/settings.hpp"
 #include "kan/data/corpus.hpp"
+#include "kan/neural/catalogue.hpp"
 #include "kan/neural/device.hpp"
+#include "kan/serve/model_inputs.hpp"
 
 /// From a command line to settings and data.
 namespace kan::cli {
 
-/// Every setting, at its default.
-Settings default_settings();
-
 /// Layers config files, --set and flags over `base`.
 Settings layer(Settings base, const SettingArguments& arguments);
+
+Overrides overrides_from(const SettingArguments& arguments);
 
 /// Without data.dir the data are synthetic. Throws InputError if only half of a real source is
 /// given.
@@ -27,8 +28,5 @@ Corpus open_corpus(const Settings& settings, const TaskSources& sources,
                    const std::set<std::string>& names);
 
 Resources available_resources(const Settings& settings, const Device& device, const Comm& world);
-
-/// Collective. Throws SharedFailure unless every rank gives the same `fingerprint`.
-void require_agreement(Comm& world, const std::string& fingerprint, std::string_view what);
 
 }  // namespace kan::cli

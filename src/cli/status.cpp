@@ -5,8 +5,7 @@
 namespace kan::cli {
 
 int status(const Job& job, const std::vector<std::string>& folders, bool json) {
-  together(job.world(), [&] {
-    if (!job.world().leads()) return;
+  return alone(job, [&] {
     for (const std::string& folder : folders) {
       const Progress progress = read_progress(folder);
       print(json ? progress.json()
@@ -15,7 +14,6 @@ int status(const Job& job, const std::vector<std::string>& folders, bool json) {
                                progress.table(false)));
     }
   });
-  return 0;
 }
 
 }  // namespace kan::cli

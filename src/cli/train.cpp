@@ -9,9 +9,9 @@
 #include "kan/core/stop.hpp"
 #include "kan/neural/catalogue.hpp"
 #include "kan/neural/device.hpp"
+#include "kan/report/report.hpp"
 #include "kan/run/experiment.hpp"
 #include "kan/run/orders.hpp"
-#include "kan/run/results.hpp"
 
 namespace kan::cli {
 namespace {
@@ -59,17 +59,11 @@ RunIdentity identify(const RunId& id, const Names& order, const Settings& settin
     const Task& task = corpus.tasks.at(name);
     identity.tasks.push_back({name, task.classes, task.fingerprint});
   }
-  const std::vector<Option>& own = find_method(id.method).options;
-  for (const std::string& key : settings.keys()) {
-    if (key.starts_with("train.") || key.starts_with("model.") || key == "experiment.seed" ||
-        key == "data.drop_leaked" || std::ranges::count(own, key, &Option::key) > 0) {
-      identity.settings[key] = settings.spelled(key);
-    }
-  }
+  identity.settings = decisive_settings(settings, id.method);
   identity.synthetic = is_synthetic(settings);
   identity.vectors_fingerprint = corpus.vectors_fingerprint;
-  identity.vectors_place =
-      identity.synthetic ? "the demonstration" : canonical(settings.path("data.vectors")).string();
+  identity.vectors_place = identity.synthetic ? std::string(demonstration_vectors)
+                                              : canonical(settings.path("data.vectors")).string();
   return identity;
 }
 
@@ -88,9 +82,10 @@ std::vector<RunRequest> load_runs(const Settings& settings, Corpus& corpus) {
 
   std::vector<RunRequest> requests;
   for (const std::string& method : settings.names("experiment.methods")) {
+    const MethodEntry& entry = find_method(method);
     for (const auto& [sequence, order] : orders) {
       requests.push_back(
-          {identify({method, sequence}, order, settings, corpus), find_method(method).cost});
+          {identify({method, sequence}, order, settings, corpus), entry.cost, entry.continual});
     }
   }
   return requests;
@@ -132,8 +127,6 @@ int train(const Job& job, const SettingArguments& arguments, bool dry_run) {
     job.require_connected();
     settings = choose_settings(arguments, world);
   });
-  // Converting a large file of vectors takes minutes, during which the other ranks wait.
-  constexpr double loading_seconds = 3600;
   world.set_deadline(std::max(loading_seconds, settings.real("run.deadline_seconds")));
   const auto device = choose_device(settings, world);
 
@@ -172,12 +165,15 @@ int train(const Job& job, const SettingArguments& arguments, bool dry_run) {
     if (world.leads()) log::info("stopped on request; run the same command to resume");
     return resume_status;
   }
-  if (world.leads()) {
-    print(results_table(outcome.results));
-    log::info("results and models are in {}", show(settings.path("experiment.out")));
+  return alone(job, [&] {
+    const Path& out = settings.path("experiment.out");
+    Collection collection;
+    collection.add_folder(out, outcome.results);
+    print(report_text(collection, default_settings()));
+    write_report(collection, default_settings(), out);
+    log::info("report.html, results and models are in {}", show(out));
     if (is_synthetic(settings)) log::info("{}", after_demonstration);
-  }
-  return 0;
+  });
 }
 
 }  // namespace kan::cli

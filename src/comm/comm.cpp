@@ -41,4 +41,14 @@ void together(Comm& comm, const std::function<void()>& work) {
   throw SharedFailure(place + failed->substr(1), failed->front() - '0');
 }
 
+void require_agreement(Comm& world, const std::string& fingerprint, std::string_view what) {
+  const std::vector<std::string> all = world.gather(fingerprint);
+  const auto odd = std::ranges::find_if(all, [&](const std::string& one) { return one != all[0]; });
+  if (odd == all.end()) return;
+  throw SharedFailure(
+      fmt::format("rank {} sees other {} than rank 0; give every host the same files and command",
+                  odd - all.begin(), what),
+      2);
+}
+
 }  // namespace kan

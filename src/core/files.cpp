@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -105,6 +106,10 @@ PendingFile::PendingFile(Path target)
                              temporary_extension)),
       descriptor_(open_to_write(temporary_, O_EXCL)) {
   if (descriptor_ < 0) fail_to_write(target_);
+  // A private file stays private.
+  if (struct stat old{}; stat(target_.c_str(), &old) == 0) {
+    fchmod(descriptor_, (old.st_mode & ACCESSPERMS) | S_IRUSR | S_IWUSR);
+  }
 }
 
 PendingFile::~PendingFile() {
@@ -138,6 +143,15 @@ void write_file(const Path& path, std::string_view bytes) {
   file.commit();
 }
 
+void keep_copy(const Path& original, const Path& copy) {
+  PendingFile file(copy);
+  std::error_code error;
+  copy_file(original, file.temporary(), std::filesystem::copy_options::overwrite_existing, error);
+  errno = error.value();
+  if (error) fail_to_write(copy);
+  file.commit();
+}
+
 void append_to_file(const Path& path, std::string_view bytes) {
   const int descriptor = open_to_write(path, O_APPEND);
   if (descriptor < 0) fail_to_write(path);
@@ -148,6 +162,14 @@ void append_to_file(const Path& path, std::string_view bytes) {
 void remove_temporaries(const Path& folder) {
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     if (entry.path().extension() == temporary_extension) remove(entry.path());
+  }
+}
+
+void remove_temporaries_of(const Path& file) {
+  for (const auto& entry : std::filesystem::directory_iterator(absolute(file).parent_path())) {
+    const Path& path = entry.path();
+    if (path.extension() == temporary_extension && path.stem().stem() == file.filename())
+      remove(path);
   }
 }
 

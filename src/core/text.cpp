@@ -12,6 +12,19 @@ std::size_t characters(std::string_view text) {
   return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
 }
 
+std::string csv_cell(std::string_view text) {
+  const std::string_view start = trim(text);
+  const bool acts =
+      (!start.empty() && std::string_view("=+-@").find(start[0]) != std::string_view::npos) ||
+      text.starts_with('\t') || text.starts_with('\r');
+  const bool is_number =
+      parse_number<double>(text) && text.find_first_of("nN") == std::string_view::npos;
+  std::string cell = acts && !is_number ? "'" : "";
+  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter == '\0' ? ' ' : letter);
+  // A semicolon or a tab too, which is where some spreadsheets would start a new cell.
+  return cell.find_first_of("\",;\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
+}
+
 }  // namespace
 
 std::string_view trim(std::string_view text) {
@@ -49,6 +62,12 @@ std::string duration(double seconds) {
   if (whole < 60) return fmt::format("{}s", whole);
   if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
   return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
+}
+
+std::string csv_line(const std::vector<std::string>& cells) {
+  std::string line;
+  for (std::size_t i = 0; i < cells.size(); ++i) line += (i == 0 ? "" : ",") + csv_cell(cells[i]);
+  return line + "\n";
 }
 
 std::string format_table(const std::vector<std::vector<std::string>>& rows,

@@ -37,6 +37,7 @@ void log_audit(const Corpus& corpus) {
   Audit total;
   for (const auto& [name, task] : corpus.tasks) {
     const Audit& audit = task.audit;
+    for (const std::string& remark : audit.remarks) log::warn("{}", remark);
     rows.push_back({name, std::to_string(task.train.size()), std::to_string(task.dev.size()),
                     std::to_string(task.test.size()), class_balance(task),
                     std::to_string(audit.leaked_rows), percent(audit.unknown_tokens, audit.tokens),
@@ -50,7 +51,7 @@ void log_audit(const Corpus& corpus) {
   const std::string table = format_table(rows);
   for (const std::string_view line : split(trim(table), '\n')) log::info("{}", line);
   log::info("{} vectors of width {} are in use; reviews are cut to {} tokens",
-            corpus.table.rows() - 1, corpus.table.width, options.max_tokens);
+            corpus.table.rows() - 1, corpus.table.width, options.cut.max_tokens);
 
   if (total.neutral_rows > 0) {
     log::info("left out {}", count_of(total.neutral_rows, "three-star review"));

@@ -7,8 +7,6 @@
 #include "kan/core/error.hpp"
 #include "kan/core/hash.hpp"
 #include "kan/core/random.hpp"
-#include "kan/data/encoder.hpp"
-#include "kan/data/labels.hpp"
 
 namespace kan {
 namespace {
@@ -42,7 +40,7 @@ std::unordered_set<std::uint64_t> identities(const Rows& rows) {
 Documents to_documents(const Rows& rows, Audit& audit) {
   Documents documents;
   for (const auto& [text, label] : rows) {
-    documents.add(text.tokens, label);
+    documents.add(text.tokens, label, text.words);
     audit.tokens += text.length;
     audit.unknown_tokens += text.unknown;
     audit.cut_tokens += text.length - std::ssize(text.tokens);
@@ -51,14 +49,19 @@ Documents to_documents(const Rows& rows, Audit& audit) {
   return documents;
 }
 
+}  // namespace
+
 Task load_task(const std::string& name, const TaskText& text, Encoder& encoder, bool drop_leaked) {
   const Labels labels(text.train);
+  labels.require_trainable(text.train);
   Task task;
   task.name = name;
   task.classes = labels.classes();
+  task.stars = labels.stars();
   Hasher fingerprint;
   const auto encode = [&](const ReviewFile& file) {
     Rows rows;
+    std::ranges::move(remarks_on(file), std::back_inserter(task.audit.remarks));
     for (const Review& review : file.reviews) {
       if (const auto label = labels.classify(file.path, review)) {
         rows.push_back({encoder.encode(review.text), *label});
@@ -71,7 +74,8 @@ Task load_task(const std::string& name, const TaskText& text, Encoder& encoder, 
     return rows;
   };
   Rows train = encode(text.train);
-  const Rows test = text.test ? encode(*text.test) : cut_split(train, 10);
+  Rows test = text.test ? encode(*text.test) : Rows();
+  if (!text.test && text.needs_test) test = cut_split(train, 10);
   const Rows dev = text.dev ? encode(*text.dev) : cut_split(train, 9);
   task.fingerprint = fingerprint.hex();
 
@@ -87,7 +91,7 @@ Task load_task(const std::string& name, const TaskText& text, Encoder& encoder, 
 
   const bool one_class =
       std::ranges::all_of(train, [&](const Row& row) { return row.label == train[0].label; });
-  if (one_class || dev.empty() || test.empty()) {
+  if (one_class || dev.empty() || (text.needs_test && test.empty())) {
     throw InputError(
         "{}: too few usable reviews ({} to train on, {} dev, {} test, after finding {} that repeat "
         "across splits); training needs two classes, and the other splits a review each",
@@ -103,16 +107,47 @@ Task load_task(const std::string& name, const TaskText& text, Encoder& encoder, 
   return task;
 }
 
-}  // namespace
+Documents load_scoring_file(ReviewFile& file, const Labels& labels, Encoder& encoder) {
+  Documents documents;
+  for (const Review& review : file.reviews) {
+    if (const auto label = labels.classify(file.path, review)) {
+      const EncodedText text = encoder.encode(review.text);
+      documents.add(text.tokens, *label, text.words);
+    } else {
+      file.reading.skipped["three stars"].add(review.line);
+    }
+  }
+  if (documents.size() == 0) {
+    throw InputError("{} holds only three-star reviews, which have no class; add others",
+                     show(file.path));
+  }
+  return documents;
+}
+
+Task pool_tasks(std::span<const Task* const> tasks) {
+  Task pooled{.name = "all tasks"};
+  for (const Task* task : tasks) {
+    const auto first_class = static_cast<int>(pooled.classes.size());
+    for (const auto split : {&Task::train, &Task::dev}) {
+      const Documents& own = task->*split;
+      for (int i = 0; i < own.size(); ++i) {
+        (pooled.*split).add(own.tokens(i), first_class + own.label(i), own.words(i));
+      }
+    }
+    pooled.classes.insert(pooled.classes.end(), task->classes.begin(), task->classes.end());
+    pooled.parts.push_back(static_cast<int>(task->classes.size()));
+  }
+  return pooled;
+}
 
 Corpus load_corpus(const TaskSources& sources, const std::set<std::string>& names,
                    const WordVectors& vectors, const CorpusOptions& options) {
   Corpus corpus;
-  Encoder encoder(vectors, options.max_tokens);
+  Encoder encoder(vectors, options.cut);
   for (const std::string& name : names) {
     corpus.tasks[name] = load_task(name, sources.at(name)(), encoder, options.drop_leaked);
   }
-  corpus.table = encoder.read_table();
+  encoder.complete(corpus.table);
   corpus.vectors_fingerprint = vectors.fingerprint();
   corpus.options = options;
   return corpus;

@@ -1,48 +1,68 @@
 #include "kan/data/encoder.hpp"
 
+#include <algorithm>
+
 #include "kan/core/hash.hpp"
 #include "kan/data/tokenizer.hpp"
 
 namespace kan {
 
-EncodedText Encoder::encode(std::string_view text) {
-  EncodedText encoded;
+std::uint32_t word_hash(std::string_view token) {
+  return static_cast<std::uint32_t>(Hasher().add(token).value());
+}
+
+EncodedText Encoder::encode(std::string_view text, std::vector<std::string>* kept) {
   Hasher identity;
+  std::vector<Words::pointer> found;
   for (const std::string& token : tokenize(text)) {
     identity.add(token);
-    append(token, encoded);
+    look_up(token, found);
   }
-  if (encoded.tokens.empty()) encoded = {.tokens = {0}, .length = 1, .unknown = 1};
-  encoded.identity = identity.value();
+  EncodedText encoded{.identity = identity.value(), .length = static_cast<int>(found.size())};
+  if (found.empty())
+    return {.tokens = {0}, .identity = encoded.identity, .length = 1, .unknown = 1};
+  for (const auto* entry : found) {
+    encoded.unknown += entry->second.file_row < 0 ? 1 : 0;
+    if (cut_.keep_words) encoded.words.push_back(entry->second.hash);
+  }
+
+  if (encoded.length > cut_.max_tokens) {
+    const int tail = std::min(cut_.tail_tokens, cut_.max_tokens);
+    found.erase(found.begin() + (cut_.max_tokens - tail), found.end() - tail);
+  }
+  for (auto* entry : found) {
+    Word& word = entry->second;
+    if (word.file_row >= 0 && word.table_row == 0) {
+      file_rows_.push_back(word.file_row);
+      word.table_row = static_cast<std::int32_t>(file_rows_.size());
+    }
+    encoded.tokens.push_back(word.table_row);
+    if (kept != nullptr) kept->push_back(entry->first);
+  }
   return encoded;
 }
 
-void Encoder::append(const std::string& token, EncodedText& text) {
+void Encoder::look_up(const std::string& token, std::vector<Words::pointer>& found) {
   auto known = words_.find(token);
   if (known == words_.end()) {
     const auto row = vectors_.find(token);
     if (const auto pieces = row ? std::vector<std::string>() : split_at_punctuation(token);
         pieces.size() > 1) {
-      for (const std::string& piece : pieces) append(piece, text);
+      for (const std::string& piece : pieces) look_up(piece, found);
       return;
     }
-    known = words_.emplace(token, Word{.file_row = row.value_or(-1)}).first;
+    known =
+        words_.emplace(token, Word{.file_row = row.value_or(-1), .hash = word_hash(token)}).first;
   }
-  Word& word = known->second;
-  text.unknown += word.file_row < 0 ? 1 : 0;
-  if (text.length++ >= max_tokens_) return;
-  if (word.file_row >= 0 && word.table_row == 0) {
-    file_rows_.push_back(word.file_row);
-    word.table_row = static_cast<std::int32_t>(file_rows_.size());
-  }
-  text.tokens.push_back(word.table_row);
+  found.push_back(&*known);
 }
 
-EmbeddingTable Encoder::read_table() const {
-  const int width = vectors_.width();
-  EmbeddingTable table{width, std::vector<float>((file_rows_.size() + 1) * width)};
-  vectors_.read(file_rows_, std::span(table.values).subspan(width));
-  return table;
+void Encoder::complete(EmbeddingTable& table) const {
+  const std::size_t width = table.width = vectors_.width();
+  const std::size_t filled = std::max(table.rows(), 1);
+  table.values.resize((file_rows_.size() + 1) * width);
+  vectors_.read(std::span(file_rows_).subspan(filled - 1),
+                std::span(table.values).subspan(filled * width));
 }
 
 }  // namespace kan

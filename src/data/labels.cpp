@@ -5,52 +5,101 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 
 #include "kan/core/error.hpp"
 #include "kan/core/text.hpp"
 
 namespace kan {
+namespace {
 
-Labels::Meaning Labels::meaning_of(const std::string& label) {
-  const auto number = parse_number<double>(label);
-  if (number && std::isfinite(*number)) return {*number, ""};
+bool are_negative_and_positive(const Names& classes) {
+  static const std::set<std::pair<LabelMeaning, LabelMeaning>> pairs{
+      {meaning_of("negative"), meaning_of("positive")},
+      {meaning_of("neg"), meaning_of("pos")},
+      {meaning_of("-1"), meaning_of("1")}};
+  return classes.size() == 2 && pairs.contains({meaning_of(classes[0]), meaning_of(classes[1])});
+}
+
+}  // namespace
+
+LabelMeaning meaning_of(std::string_view label) {
+  constexpr std::size_t longest_number = 40;
+  if (label.size() <= longest_number) {
+    // As spreadsheets write numbers in much of the world.
+    std::string digits(label.starts_with("\u2212") ? fmt::format("-{}", label.substr(3)) : label);
+    if (const auto comma = digits.find(',');
+        comma != std::string::npos && digits.size() - comma < 4) {
+      digits[comma] = '.';
+    }
+    const auto number = parse_number<double>(digits);
+    if (number && std::isfinite(*number)) return {*number, ""};
+  }
   return {std::numeric_limits<double>::infinity(), ascii_lower(label)};
 }
 
-Labels::Labels(const ReviewFile& training) {
-  struct Use {
-    const Review* first = nullptr;
-    std::size_t count = 0;
-  };
-  std::map<Meaning, Use> uses;
-  for (const Review& review : training.reviews) {
-    ++uses.try_emplace(meaning_of(review.label), Use{&review}).first->second.count;
-    if (uses.size() > most_classes) {
-      throw InputError("{}:{}: there are over {} different labels; check the label column",
-                       show(training.path), review.line, most_classes);
+bool is_star(const LabelMeaning& meaning) {
+  const double value = meaning.first;
+  return value >= 1 && value <= 5 && value == std::floor(value);
+}
+
+Labels::Labels(const ReviewFile& file) {
+  std::map<LabelMeaning, std::string> spellings;
+  for (const Review& review : file.reviews) {
+    spellings.try_emplace(meaning_of(review.label), review.label);
+    if (spellings.size() > most_classes) {
+      throw InputError("{}:{}: there are over {} different labels; check --label-column",
+                       show(file.path), review.line, most_classes);
     }
+  }
+  if (!file.mapped && !spellings.empty() && spellings.rbegin()->first.first >= 4 &&
+      std::ranges::all_of(spellings, [](const auto& one) { return is_star(one.first); })) {
+    classes_ = {"negative", "positive"};
+    read_stars();
+    return;
+  }
+  for (auto& [meaning, spelling] : spellings) {
+    class_of_[meaning] = static_cast<int>(classes_.size());
+    classes_.push_back(std::move(spelling));
+  }
+}
+
+Labels::Labels(const Names& classes, bool learned_from_stars, const ReviewFile& file)
+    : classes_(classes) {
+  for (int index = 0; index < std::ssize(classes); ++index) {
+    class_of_[meaning_of(classes[index])] = index;
+  }
+  if (are_negative_and_positive(classes) && (learned_from_stars || Labels(file).stars())) {
+    read_stars();
+  }
+}
+
+void Labels::read_stars() {
+  stars_ = true;
+  class_of_ = {{{1, ""}, 0},
+               {{2, ""}, 0},
+               {{3, ""}, {}},
+               {{4, ""}, 1},
+               {{5, ""}, 1},
+               {meaning_of("negative"), 0},
+               {meaning_of("positive"), 1}};
+}
+
+void Labels::require_trainable(const ReviewFile& file) const {
+  std::map<int, std::vector<const Review*>> uses;
+  for (const Review& review : file.reviews) {
+    if (const auto index = classify(file.path, review)) uses[*index].push_back(&review);
   }
   if (uses.size() < 2) {
     throw InputError("{}: every review has the same label; training needs two classes or more",
-                     show(training.path));
+                     show(file.path));
   }
-
-  const bool stars = uses.rbegin()->first.first >= 4 && std::ranges::all_of(uses, [](auto& use) {
-                       const double value = use.first.first;
-                       return value >= 1 && value <= 5 && value == std::floor(value);
-                     });
-  if (stars) {
-    classes_ = {"negative", "positive"};
-    class_of_ = {{{1, ""}, 0}, {{2, ""}, 0}, {{3, ""}, {}}, {{4, ""}, 1}, {{5, ""}, 1}};
-    return;
-  }
-  for (const auto& [meaning, use] : uses) {
-    if (use.count == 1 && uses.size() > 2) {
-      throw InputError("{}:{}: no other review has the label {}; correct it or remove the line",
-                       show(training.path), use.first->line, quote(use.first->label));
-    }
-    class_of_[meaning] = static_cast<int>(classes_.size());
-    classes_.push_back(use.first->label);
+  for (const auto& [index, reviews] : uses) {
+    if (reviews.size() > 1 || uses.size() == 2) continue;
+    const bool first = reviews[0] == file.reviews.data() && file.reading.header_line == 0;
+    throw InputError("{}:{}: no other review has the label {}; correct it, remove the line, or {}",
+                     show(file.path), reviews[0]->line, quote(reviews[0]->label),
+                     first ? "give --header yes" : "give --label-map");
   }
 }
 
@@ -58,8 +107,8 @@ std::optional<int> Labels::classify(const Path& file, const Review& review) cons
   const auto found = class_of_.find(meaning_of(review.label));
   if (found == class_of_.end()) {
     throw InputError(
-        "{}:{}: the label {} is not in the training file, whose classes are {}; correct it or "
-        "remove the line",
+        "{}:{}: the label {} is none of the task's classes, which are {}; correct it, or give "
+        "--label-map",
         show(file), review.line, quote(review.label),
         quote(fmt::format("{}", fmt::join(classes_, ", "))));
   }

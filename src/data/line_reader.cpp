@@ -1,114 +1,97 @@
 #include "kan/data/line_reader.hpp"
 
-#include <fmt/ranges.h>
-#include <zip.h>
-#include <zlib.h>
-
 #include <algorithm>
-#include <fstream>
-#include <memory>
-#include <vector>
+#include <utility>
 
+#include "data/encoding.hpp"
 #include "kan/core/error.hpp"
+#include "kan/core/text.hpp"
 
 namespace kan {
-namespace {
 
-using Read = std::function<std::size_t(char*, std::size_t)>;
+LineReader::LineReader(const Path& path, const std::string& encoding)
+    : LineReader(open_bytes(path), path, encoding) {}
 
-[[noreturn]] void fail_to_unpack(const Path& path, std::string_view cause) {
-  throw InputError("{} is damaged or incomplete ({}); fetch or compress it again", show(path),
-                   printable(cause));
+LineReader LineReader::over(std::string bytes, const Path& path) {
+  return {prepend(std::move(bytes), nullptr), path, ""};
 }
 
-bool is_zip_archive(const Path& path) {
-  if (!is_regular_file(path)) return false;  // peeking would eat a pipe's first bytes
-  std::string start(4, '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start == "PK\x03\x04";
-}
-
-Read open_plain_or_gzip(const Path& path) {
-  gzFile opened = gzopen(path.c_str(), "rbe");
-  if (opened == nullptr) throw InputError("cannot open {}; check its permissions", show(path));
-  return [path, file = std::shared_ptr<gzFile_s>(opened, gzclose)](char* out, std::size_t size) {
-    const int count = gzread(file.get(), out, static_cast<unsigned>(size));
-    int code = Z_OK;
-    const std::string_view message = gzerror(file.get(), &code);
-    if (count < 0 || code != Z_OK) fail_to_unpack(path, message.substr(message.rfind(':') + 2));
-    return static_cast<std::size_t>(count);
-  };
-}
-
-Read open_zip(const Path& path) {
-  zip_t* opened = zip_open(path.c_str(), ZIP_RDONLY, nullptr);
-  if (opened == nullptr) fail_to_unpack(path, "it has no zip directory");
-  const std::shared_ptr<zip_t> archive(opened, zip_discard);
-
-  std::vector<std::string> members;
-  for (zip_int64_t i = 0; i < zip_get_num_entries(opened, 0); ++i) {
-    const char* found = zip_get_name(opened, i, 0);
-    const std::string name = found == nullptr ? "/" : found;
-    if (!name.ends_with('/') && !name.starts_with("__MACOSX/")) members.push_back(name);
+LineReader::LineReader(std::unique_ptr<ByteSource> bytes, const Path& path, std::string encoding)
+    : name_(show_input(path)), encoding_(std::move(encoding)) {
+  constexpr std::size_t longest_mark = 4;
+  std::string start;
+  while (bytes && start.size() < longest_mark && !start.ends_with('\n')) {
+    if (!bytes->append_to(start)) bytes.reset();
   }
-  if (members.size() != 1) {
-    const std::size_t count = members.size();
-    members.resize(std::min<std::size_t>(count, 8));
-    throw InputError("{} holds {} files ({}); unzip it and name the one that you want", show(path),
-                     count, printable(fmt::format("{}", fmt::join(members, ", "))));
-  }
-  zip_file_t* member = zip_fopen(opened, members[0].c_str(), 0);
-  if (member == nullptr) fail_to_unpack(path, zip_strerror(opened));
-  const std::shared_ptr<zip_file_t> file(member, [archive](zip_file_t* own) { zip_fclose(own); });
-  return [path, file](char* out, std::size_t size) {
-    const zip_int64_t count = zip_fread(file.get(), out, size);
-    if (count < 0) fail_to_unpack(path, zip_file_strerror(file.get()));
-    return static_cast<std::size_t>(count);
-  };
+  if (encoding_.empty()) encoding_ = guess_encoding(start);
+  if (ascii_lower(encoding_) == "utf-8" || ascii_lower(encoding_) == "utf8") encoding_ = utf8_name;
+  source_ = prepend(std::move(start), std::move(bytes));
+  if (encoding_ != utf8_name) source_ = recode(std::move(source_), encoding_, path);
+  choose_line_end();
 }
 
-}  // namespace
+LineReader::LineReader(LineReader&&) noexcept = default;
+LineReader::~LineReader() = default;
 
-LineReader::LineReader(Path path) : path_(std::move(path)) {
-  require_readable(path_);
-  read_ = is_zip_archive(path_) ? open_zip(path_) : open_plain_or_gzip(path_);
-  refill();
-  if (buffer_.starts_with("\xff\xfe") || buffer_.starts_with("\xfe\xff")) {
-    throw InputError("{}:1: the file is UTF-16; save it as UTF-8", show(path_));
-  }
-  if (buffer_.starts_with("\xef\xbb\xbf")) start_ = 3;
-  // Elsewhere a lone CR is part of the text.
-  if (buffer_.find('\n') == std::string::npos && buffer_.find('\r') != std::string::npos)
-    line_end_ = '\r';
+void LineReader::choose_line_end() {
+  constexpr std::size_t enough = 1 << 20;
+  while (!has_whole_line() && buffer_.size() < enough) read_more();
+  while (unread().starts_with("\ufeff")) start_ += 3;
+
+  // Elsewhere a lone CR is part of the text. Old Mac spreadsheets also put LF inside cells.
+  const auto feeds = std::ranges::count(buffer_, '\n');
+  ends_lines_with_cr_ = std::ranges::count(buffer_, '\r') > 2 * feeds &&
+                        buffer_[buffer_.find_last_of("\r\n")] == '\r' &&
+                        buffer_.find("\r\n") == std::string::npos;
+  if (!ends_lines_with_cr_) return;
+  std::ranges::replace(buffer_, '\r', '\n');
+  lines_end_ = buffer_.rfind('\n') + 1;
 }
 
-bool LineReader::refill() {
-  constexpr std::size_t piece = 1 << 20;
-  buffer_.erase(0, std::exchange(start_, 0));
-  const std::size_t kept = buffer_.size();
-  if (kept > longest_line) {
-    throw InputError(
-        "{}:{}: the line is over 16 MiB; check that this is a text file with line ends",
-        show(path_), line_number_ + 1);
+bool LineReader::read_more() {
+  if (ended_) return false;
+  buffer_.erase(0, start_);
+  lines_end_ -= std::min(lines_end_, std::exchange(start_, 0));
+  const auto kept = std::ssize(buffer_);
+  ended_ = !source_->append_to(buffer_);
+  if (ends_lines_with_cr_) std::replace(buffer_.begin() + kept, buffer_.end(), '\r', '\n');
+  if (const auto last = unread().substr(kept).rfind('\n'); last != std::string_view::npos) {
+    lines_end_ = kept + last + 1;
   }
-  buffer_.resize(kept + piece);
-  buffer_.resize(kept + read_(&buffer_[kept], piece));
-  return buffer_.size() > kept;
+  return !ended_;
+}
+
+std::string_view LineReader::whole_lines() {
+  while (!has_whole_line()) {
+    if (unread().size() > longest_line) {
+      throw InputError(
+          "{}:{}: the line is over 16 MiB; check that this is a text file with line ends", name_,
+          line_number_ + 1);
+    }
+    read_more();
+  }
+  return ended_ ? unread() : unread().substr(0, lines_end_ - start_);
+}
+
+void LineReader::skip(std::size_t bytes) {
+  const std::string_view passed = unread().substr(0, bytes);
+  start_ += passed.size();
+  line_number_ += std::ranges::count(passed, '\n');
+  if (ended_ && unread().empty() && !passed.empty() && !passed.ends_with('\n')) ++line_number_;
 }
 
 std::optional<std::string_view> LineReader::next() {
-  std::size_t end = buffer_.find(line_end_, start_);
-  while (end == std::string::npos && refill()) end = buffer_.find(line_end_);
-  if (start_ == buffer_.size()) return std::nullopt;
-
-  end = std::min(end, buffer_.size());
-  std::string_view line = std::string_view(buffer_).substr(start_, end - start_);
-  start_ = std::min(end + 1, buffer_.size());
+  const std::string_view lines = whole_lines();
+  if (lines.empty()) return std::nullopt;
+  std::string_view line = lines.substr(0, lines.find('\n'));
+  start_ += std::min(line.size() + 1, lines.size());
   ++line_number_;
   while (line.ends_with('\r')) line.remove_suffix(1);
   return line;
 }
 
-std::string LineReader::place() const { return fmt::format("{}:{}", show(path_), line_number_); }
+bool LineReader::more_is_ready() const { return ended_ || source_->ready(); }
+
+std::string LineReader::place() const { return fmt::format("{}:{}", name_, line_number_); }
 
 }  // namespace kan

@@ -1,101 +1,111 @@
 #include "kan/data/reviews.hpp"
 
-#include <utf8proc.h>
-
 #include <algorithm>
-#include <array>
-#include <unordered_set>
+#include <limits>
 
+#include "data/formats/column_names.hpp"
 #include "kan/core/error.hpp"
 #include "kan/core/text.hpp"
-#include "kan/data/line_reader.hpp"
 
 namespace kan {
 namespace {
 
-bool is_utf8(std::string_view text) {
-  for (std::size_t at = 0; at < text.size();) {
-    utf8proc_int32_t code = 0;
-    const auto length = static_cast<unsigned char>(text[at]) < 0x80
-                            ? 1
-                            : utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(&text[at]),
-                                               std::ssize(text.substr(at)), &code);
-    if (length < 0) return false;
-    at += length;
+std::string mapped_label(const Record& record, const ReadOptions& options, const Path& path) {
+  const LabelMeaning meaning = meaning_of(record.label);
+  if (options.label_map.empty()) return record.label;
+  if (options.label_map.contains(meaning)) return options.label_map.at(meaning);
+  for (const auto& [from, to] : options.label_map) {
+    if (meaning_of(to) == meaning) return to;
   }
-  return true;
+  throw InputError("{}:{}: --label-map does not say what {} becomes; add it", show(path),
+                   record.line, quote(record.label));
 }
 
-/// A field without its blanks, and without the quotes of a spreadsheet that wrapped all of it.
-std::string unwrap(std::string_view field) {
-  field = trim(field);
-  if (field.size() < 2 || !field.starts_with('"') || !field.ends_with('"')) {
-    return std::string(field);
+/// One "n/a" among ratings would otherwise make classes of all of them, without a word.
+void find_odd_labels(ReviewFile& file, bool skips) {
+  static const Names missing{"nan", "n/a", "null", "#n/a", "#div/0!", "#value!"};
+  const auto is_rating = [](const Review& review) { return is_star(meaning_of(review.label)); };
+  const auto is_high = [&](const Review& review) {
+    return is_rating(review) && meaning_of(review.label).first >= 4;
+  };
+  const bool rated =
+      10 * std::ranges::count_if(file.reviews, is_rating) > 9 * std::ssize(file.reviews) &&
+      std::ranges::any_of(file.reviews, is_high);
+  const auto is_odd = [&](const Review& review) {
+    return rated ? !is_rating(review) : std::ranges::count(missing, ascii_lower(review.label)) > 0;
+  };
+  for (const Review& review : file.reviews) {
+    if (!is_odd(review)) continue;
+    (skips
+         ? file.reading.skipped["no usable label"]
+         : file.reading.doubts["a label that looks like a slip, which --skip-bad would leave out"])
+        .add(review.line);
   }
-  std::string inner;
-  for (std::size_t at = 1; at + 1 < field.size(); ++at) {
-    inner += field[at];
-    if (field[at] != '"') continue;
-    ++at;
-    if (field[at] != '"' || at + 1 == field.size()) return std::string(field);
-  }
-  return std::string(trim(inner));
-}
-
-bool names_label_column(std::string_view field) {
-  constexpr std::array names{"label",  "labels", "sentiment", "class", "polarity",
-                             "target", "rating", "stars",     "score", "overall"};
-  return std::ranges::count(names, ascii_lower(field)) > 0;
-}
-
-/// Lower for the column that is more like labels: fewer distinct values or, in a tiny file, fewer
-/// phrases and more numbers.
-std::array<std::size_t, 3> variety(const std::vector<Review>& reviews,
-                                   std::string Review::* column) {
-  std::unordered_set<std::string_view> distinct;
-  std::size_t phrases = 0;
-  std::size_t non_numbers = 0;
-  for (const Review& review : reviews) {
-    const std::string& value = review.*column;
-    distinct.insert(value);
-    phrases += value.find(' ') != std::string::npos ? 1 : 0;
-    non_numbers += parse_number<double>(value) ? 0 : 1;
-  }
-  return {distinct.size(), phrases, non_numbers};
+  if (skips) std::erase_if(file.reviews, is_odd);
 }
 
 }  // namespace
 
-ReviewFile read_reviews(const Path& path) {
-  std::vector<Review> reviews;
-  LineReader lines(path);
-  while (const auto line = lines.next()) {
-    if (trim(*line).empty()) continue;
-    if (!is_utf8(*line))
-      throw InputError("{}: this is not UTF-8; save the file as UTF-8", lines.place());
-    auto fields = split(*line, '\t');
-    while (fields.size() > 2 && trim(fields.back()).empty()) fields.pop_back();
-    if (fields.size() != 2) {
-      throw InputError(
-          "{}: found {} where two are expected; write each review as its text, one tab and its "
-          "label",
-          lines.place(), count_of(fields.size(), "column"));
+ReviewFile survey_reviews(const Path& path, const ReadOptions& options, std::size_t texts) {
+  RecordReader reader(path, options, Purpose::labelled);
+  ReviewFile file{.path = path, .mapped = !options.label_map.empty()};
+  Tallies skipped;
+  Tallies doubts;
+  while (auto record = reader.next()) {
+    if (!record->text) {
+      skipped[record->fault.empty() ? "no text" : "malformed"].add(record->line);
+    } else if (std::string label = mapped_label(*record, options, path); label.empty()) {
+      skipped["left out by --label-map"].add(record->line);
+    } else {
+      if (record->text->empty()) doubts["an empty text"].add(record->line);
+      file.reviews.push_back({file.reviews.size() < texts ? std::move(*record->text) : "",
+                              std::move(label), record->line});
     }
-    reviews.push_back({unwrap(fields[0]), unwrap(fields[1]), lines.line_number()});
   }
+  file.reading = reader.reading();
+  file.reading.skipped = std::move(skipped);
+  file.reading.doubts = std::move(doubts);
+  if (!file.mapped) find_odd_labels(file, options.skip_bad);
+  return file;
+}
 
-  if (variety(reviews, &Review::text) < variety(reviews, &Review::label)) {
-    for (Review& review : reviews) std::swap(review.text, review.label);
+ReviewFile read_reviews(const Path& path, const ReadOptions& options) {
+  ReviewFile file = survey_reviews(path, options, std::numeric_limits<std::size_t>::max());
+  if (file.reviews.empty()) {
+    throw InputError("{} holds no reviews; add some, or see kan_dist inspect for what was skipped",
+                     show(path));
   }
-  if (!reviews.empty() && names_label_column(reviews[0].label)) reviews.erase(reviews.begin());
-  if (reviews.empty()) throw InputError("{} holds no reviews; add some or remove it", show(path));
-  for (const Review& review : reviews) {
-    if (review.label.empty()) {
-      throw InputError("{}:{}: the review has no label; add one or remove the line", show(path),
-                       review.line);
-    }
+  return file;
+}
+
+Names remarks_on(const ReviewFile& file) {
+  const Reading& reading = file.reading;
+  Names remarks;
+  const auto remark = [&](std::int64_t line, std::string_view text) {
+    remarks.push_back(fmt::format("{}:{}: {}", show(file.path), line, text));
+  };
+  for (const auto& [reason, tally] : reading.skipped) {
+    remark(tally.first_line,
+           fmt::format("skipped {} from here on: {}", count_of(tally.count, "record"), reason));
   }
-  return {path, std::move(reviews)};
+  for (const auto& [oddity, tally] : reading.doubts) {
+    remark(tally.first_line,
+           fmt::format("kept {} from here on with {}", count_of(tally.count, "review"), oddity));
+  }
+  for (const auto& [kind, tally] : reading.ignored) {
+    if (kind == "blank") continue;
+    remark(tally.first_line, fmt::format("passed over {}", count_of(tally.count, kind + " line")));
+  }
+  if (reading.header_line > 0 &&
+      !formats::is_usual_name(reading.text_column, formats::Role::text) &&
+      !formats::is_usual_name(reading.label_column, formats::Role::label)) {
+    remark(reading.header_line, "took this line for a header; --header no makes it a review");
+  }
+  if (reading.encoding == "Windows-1252") {
+    remarks.push_back(fmt::format("{}: what is not UTF-8 was read as Windows-1252; see --encoding",
+                                  show(file.path)));
+  }
+  return remarks;
 }
 
 }  // namespace kan

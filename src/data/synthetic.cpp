@@ -80,6 +80,10 @@ class SyntheticVectors final : public WordVectors {
     return found == rows_.end() ? std::nullopt : std::optional(found->second);
   }
 
+  [[nodiscard]] std::string_view word(std::int32_t row) const override {
+    return std::ranges::find(rows_, row, [](const auto& entry) { return entry.second; })->first;
+  }
+
   void read(std::span<const std::int32_t> rows, std::span<float> out) const override {
     for (std::size_t i = 0; i < rows.size(); ++i) {
       std::copy_n(&values_[std::size_t{vector_width} * rows[i]], vector_width,

@@ -14,7 +14,7 @@ using Splits = std::map<std::string, Path>;  // "train", "dev", "test", or "all"
 
 /// The file's name without its extensions, if it may hold reviews.
 std::optional<std::string> review_stem(const Path& file) {
-  constexpr std::array extensions{".tsv", ".txt", ".tab", ".csv", ".json", ".jsonl"};
+  constexpr std::array extensions{".tsv", ".txt", ".tab", ".csv", ".json", ".jsonl", ".ndjson"};
   Path name = file.filename();
   if (ascii_lower(name.extension().string()) == ".gz") name = name.stem();
   const std::string stem = ascii_lower(name.stem().string());
@@ -79,16 +79,17 @@ std::map<std::string, Splits> find_files(const Path& folder) {
   return tasks;
 }
 
-TaskText read_task(const Splits& splits) {
-  if (splits.contains("all")) return {read_reviews(splits.at("all")), {}, {}};
-  TaskText text{read_reviews(splits.at("train")), {}, read_reviews(splits.at("test"))};
-  if (splits.contains("dev")) text.dev = read_reviews(splits.at("dev"));
+TaskText read_task(const Splits& splits, const ReadOptions& options) {
+  const auto read = [&](const char* split) { return read_reviews(splits.at(split), options); };
+  if (splits.contains("all")) return {read("all"), {}, {}};
+  TaskText text{read("train"), {}, read("test")};
+  if (splits.contains("dev")) text.dev = read("dev");
   return text;
 }
 
 }  // namespace
 
-TaskSources find_tasks(const Path& folder) {
+TaskSources find_tasks(const Path& folder, const ReadOptions& options) {
   TaskSources sources;
   for (const auto& [name, splits] : find_files(folder)) {
     if (printable(name) != name) {
@@ -102,7 +103,7 @@ TaskSources find_tasks(const Path& folder) {
           "be split",
           show(splits.begin()->second), needed, name);
     }
-    sources[name] = [files = splits] { return read_task(files); };
+    sources[name] = [files = splits, options] { return read_task(files, options); };
   }
   if (sources.empty()) {
     throw InputError(

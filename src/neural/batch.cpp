@@ -19,6 +19,7 @@ std::vector<Batch> make_batches(Engine& engine, const Documents& documents,
   std::vector<std::int32_t> rows;
   std::vector<std::int32_t> keys;
   std::vector<std::int64_t> labels;
+  std::vector<std::int64_t> last_tokens;
   for (std::size_t i = 0; i < shards.size(); ++i) {
     std::vector<std::int32_t>& offsets = batches[i].offsets = {0};
     for (const int document : shards[i].documents) {
@@ -26,6 +27,7 @@ std::vector<Batch> make_batches(Engine& engine, const Documents& documents,
       rows.insert(rows.end(), tokens.begin(), tokens.end());
       labels.push_back(documents.label(document));
       offsets.push_back(offsets.back() + documents.length(document));
+      last_tokens.push_back(offsets.back() - 1);
       Random random(key.with(document));
       while (dropout_rate > 0 && keys.size() < rows.size()) {
         keys.push_back(static_cast<std::int32_t>(random.bits()));
@@ -36,6 +38,7 @@ std::vector<Batch> make_batches(Engine& engine, const Documents& documents,
   const at::Tensor all_rows = upload(engine, rows);
   const at::Tensor all_keys = upload(engine, keys);
   const at::Tensor all_labels = upload(engine, labels);
+  const at::Tensor all_last_tokens = upload(engine, last_tokens);
   std::int64_t token = 0;
   std::int64_t review = 0;
   for (std::size_t i = 0; i < shards.size(); ++i) {
@@ -45,6 +48,7 @@ std::vector<Batch> make_batches(Engine& engine, const Documents& documents,
     if (dropout_rate > 0) batch.dropout_keys = all_keys.narrow(0, token, batch.offsets.back());
     batch.dropout_rate = dropout_rate;
     batch.labels = all_labels.narrow(0, review, std::ssize(shards[i].documents));
+    batch.last_tokens = all_last_tokens.narrow(0, review, batch.labels.size(0));
     batch.global_size = shards[i].batch_size;
     batch.index = static_cast<int>(i);
     batch.count = static_cast<int>(shards.size());

@@ -18,9 +18,10 @@ struct Batch {
   at::Tensor dropout_keys;            ///< undefined without dropout
   float dropout_rate = 0;
   at::Tensor labels;
-  int global_size = 0;  ///< reviews over all ranks
-  int index = 0;        ///< in the epoch, from 0
-  int count = 1;        ///< batches in the epoch
+  at::Tensor last_tokens;  ///< where in `rows` each review ends
+  int global_size = 0;     ///< reviews over all ranks
+  int index = 0;           ///< in the epoch, from 0
+  int count = 1;           ///< batches in the epoch
 
   [[nodiscard]] bool empty() const { return offsets.size() == 1; }
 };

@@ -17,6 +17,8 @@ Engine::Engine(at::Tensor table, Comm& group) : table_(std::move(table)), group_
   c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
 }
 
+void Engine::use_table(const EmbeddingTable& table) { table_ = upload(view_of(table)); }
+
 std::shared_ptr<Gru> Engine::borrow_gru() {
   const auto idle = std::ranges::find(grus_, 1, &std::shared_ptr<Gru>::use_count);
   return idle != grus_.end() ? *idle : grus_.emplace_back(make_gru());

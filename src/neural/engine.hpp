@@ -23,6 +23,7 @@ class Engine {
 
   /// The word vectors, on the engine's device.
   [[nodiscard]] const at::Tensor& table() const { return table_; }
+  void use_table(const EmbeddingTable& table);
   [[nodiscard]] Comm& group() const { return group_; }
 
   /// A GRU with its workspace, which returns to the engine when its last holder lets go.

@@ -11,6 +11,12 @@
 namespace kan {
 namespace {
 
+Names restored_paths(const Tensors& tensors, const Phase& phase) {
+  Names groups = phase.trainable;
+  groups.insert(groups.end(), phase.also_restored.begin(), phase.also_restored.end());
+  return tensors.under(groups);
+}
+
 class Fit {
  public:
   Fit(Engine& engine, Tensors& tensors, const Phase& phase, const Task& task, Key key,
@@ -101,7 +107,7 @@ class Fit {
     if (best) {
       progress_.best_accuracy = score;
       progress_.best_epoch = progress_.epoch;
-      for (const std::string& path : tensors_.under(phase_.trainable)) {
+      for (const std::string& path : restored_paths(tensors_, phase_)) {
         progress_.best_weights.set(path, tensors_[path].detach().clone());
       }
     }
@@ -183,7 +189,7 @@ void FitProgress::load(const State& state) {
 void fit(Engine& engine, Tensors& tensors, const Phase& phase, const Task& task, Key key,
          const TrainingOptions& options, FitProgress& progress, Supervisor& supervisor) {
   Fit(engine, tensors, phase, task, key, options, progress, supervisor).run();
-  for (const std::string& path : tensors.under(phase.trainable)) {
+  for (const std::string& path : restored_paths(tensors, phase)) {
     tensors.set(path, progress.best_weights[path]);
   }
 }

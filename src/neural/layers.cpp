@@ -1,11 +1,16 @@
 #include "neural/layers.hpp"
 
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cross_entropy_loss.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/linear.h>
 #include <torch/csrc/autograd/custom_function.h>
 
 #include <array>
 #include <cmath>
+
+#include "kan/kernels/dropout.hpp"
 
 namespace kan {
 namespace {
@@ -127,6 +132,45 @@ void add_linear(Tensors& tensors, const std::string& path, int input, int output
 
 at::Tensor linear(const Tensors& tensors, const std::string& path, const at::Tensor& input) {
   return at::linear(input, tensors[path + "/weight"], tensors[path + "/bias"]);
+}
+
+at::Tensor summed_cross_entropy(const at::Tensor& logits, const Batch& batch) {
+  return at::cross_entropy_loss(logits, batch.labels, {}, at::Reduction::Sum);
+}
+
+void clip_norm(const at::Tensor& values, double largest) {
+  // In double precision, since HAT's compensated gradients overflow a float when squared.
+  const at::Tensor norm = values.norm(2, {0}, false, at::kDouble);
+  values.mul_((largest / norm).clamp_max(1).to(at::kFloat));
+}
+
+// In 32 bits, whose sums and products wrap in LibTorch's kernels. Its shifts keep the sign.
+at::Tensor dropout_factors(const at::Tensor& keys, std::int64_t width, float rate) {
+  const auto as_signed = [](std::uint32_t bits) { return static_cast<std::int32_t>(bits); };
+  const auto shifted = [](const at::Tensor& bits, int shift) {
+    return bits.bitwise_right_shift(shift).bitwise_and_((1 << (32 - shift)) - 1);
+  };
+  const at::Tensor bits =
+      keys.unsqueeze(1) + at::arange(width, keys.options()).mul_(as_signed(dropout::column_step));
+  bits.bitwise_xor_(shifted(bits, 16)).mul_(as_signed(dropout::first_multiplier));
+  bits.bitwise_xor_(shifted(bits, 15)).mul_(as_signed(dropout::second_multiplier));
+  return shifted(bits, 8)
+      .ge_(as_signed(dropout::threshold(rate)))
+      .to(at::kFloat)
+      .mul_(1 / (1 - rate));
+}
+
+at::Tensor dropped_words(const Batch& batch) {
+  at::Tensor words = batch.engine->table().index_select(0, batch.rows);
+  if (!batch.dropout_keys.defined()) return words;
+  return words.mul_(dropout_factors(batch.dropout_keys, words.size(1), batch.dropout_rate));
+}
+
+at::Tensor review_dropout(const at::Tensor& values, const Batch& batch, int use) {
+  if (!batch.dropout_keys.defined()) return values;
+  const auto salt = static_cast<std::int32_t>(Key().with(use).value());
+  const at::Tensor keys = batch.dropout_keys.index_select(0, batch.last_tokens).bitwise_xor(salt);
+  return values * dropout_factors(keys, values.size(1), batch.dropout_rate);
 }
 
 GruLayer::GruLayer(const Tensors& tensors, const std::string& path)

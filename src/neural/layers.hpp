@@ -15,6 +15,20 @@ void add_linear(Tensors& tensors, const std::string& path, int input, int output
 
 at::Tensor linear(const Tensors& tensors, const std::string& path, const at::Tensor& input);
 
+at::Tensor summed_cross_entropy(const at::Tensor& logits, const Batch& batch);
+
+/// Scales `values` in place so that their norm is at most `largest`.
+void clip_norm(const at::Tensor& values, double largest);
+
+/// dropout::factor for each of `keys` and each column: [keys, width].
+at::Tensor dropout_factors(const at::Tensor& keys, std::int64_t width, float rate);
+
+/// The batch's word vectors as a GRU reads them, after dropout: [tokens, input].
+at::Tensor dropped_words(const Batch& batch);
+
+/// The batch's dropout on `values`, [reviews, width]. Each `use` drops other values.
+at::Tensor review_dropout(const at::Tensor& values, const Batch& batch, int use);
+
 /// The fused GRU as a differentiable layer. A method may replace any weight with a function of it.
 struct GruLayer {
   GruLayer(const Tensors& tensors, const std::string& path);

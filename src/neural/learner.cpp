@@ -1,7 +1,8 @@
-// Makes any Method a Learner.
-#include <optional>
+#include "neural/learner.hpp"
 
-#include "kan/neural/catalogue.hpp"
+#include <optional>
+#include <set>
+
 #include "neural/fit.hpp"
 #include "neural/stepper.hpp"
 
@@ -42,11 +43,30 @@ class NeuralLearner final : public Learner {
   }
 
   Array<float> predict(int index, const Documents& documents) override {
-    const auto classes = static_cast<int>(tensors_[task_path(index, "head/bias")].numel());
+    const int classes = method_->classes(tensors_, index);
     const Logits logits = [&](const Batch& batch) {
       return method_->logits(tensors_, index, batch);
     };
     return explaining_failures([&] { return evaluate(*engine_, documents, classes, logits); });
+  }
+
+  void use_table(const EmbeddingTable& table) override {
+    explaining_failures([&] { engine_->use_table(table); });
+  }
+
+  Findings findings(std::span<const Task* const> /*tasks*/, std::span<const Key> keys) override {
+    Findings found;
+    std::set<std::string> trained;
+    for (int task = 0; task < std::ssize(keys); ++task) {
+      for (const Phase& phase : method_->phases(tensors_, task)) {
+        std::ranges::copy(tensors_.under(phase.trainable), std::inserter(trained, trained.end()));
+      }
+      if (const at::Tensor start = method_->starting_embedding(keys[task]); start.defined()) {
+        describe_mask(task, to_array(start).values, found);
+      }
+    }
+    for (const std::string& path : trained) found.parameters += tensors_[path].numel();
+    return found;
   }
 
   [[nodiscard]] State save() const override {
@@ -69,10 +89,24 @@ class NeuralLearner final : public Learner {
   }
 
  private:
+  void describe_mask(int task, const std::vector<float>& start, Findings& found) const {
+    const auto values = [&](const char* name) {
+      return to_array(engine_->download(tensors_[task_path(task, name)])()).values;
+    };
+    std::string& mask = found.masks.emplace_back();
+    for (const float open : values("mask")) mask += open > 0 ? '1' : '0';
+    int& changed = found.changed_units.emplace_back();
+    const std::vector<float> end = values("embedding");
+    for (std::size_t unit = 0; unit < start.size(); ++unit) {
+      changed += (start[unit] > 0) != (end.at(unit) > 0) ? 1 : 0;
+    }
+  }
+
   void run_phases(const Task& task, int index, Key key, Supervisor& supervisor) {
     if (!progress_) {
       const auto input = static_cast<int>(engine_->table().size(1));
-      method_->begin_task(tensors_, {index, static_cast<int>(task.classes.size()), input, key});
+      method_->begin_task(tensors_,
+                          {index, static_cast<int>(task.classes.size()), input, key, task.parts});
       phase_ = 0;
     }
     const std::vector<Phase> phases = method_->phases(tensors_, index);
@@ -84,6 +118,7 @@ class NeuralLearner final : public Learner {
       progress_.reset();
       if (phase.finish) phase.finish();
     }
+    method_->end_task(tensors_, {index, task.train, *engine_, options_.dropout, key.with("end")});
   }
 
   std::shared_ptr<Engine> engine_;
@@ -96,10 +131,12 @@ class NeuralLearner final : public Learner {
 
 }  // namespace
 
-std::unique_ptr<Learner> make_learner(const std::string& method, const Settings& settings,
-                                      std::shared_ptr<Engine> engine) {
-  return std::make_unique<NeuralLearner>(find_method(method).make(settings), settings,
-                                         std::move(engine));
+std::unique_ptr<Learner> make_neural_learner(std::unique_ptr<Method> (*make)(const Settings&),
+                                             const Settings& settings,
+                                             std::shared_ptr<Engine> engine) {
+  return std::make_unique<NeuralLearner>(make(settings), settings, std::move(engine));
 }
+
+Comm& group_of(const Engine& engine) { return engine.group(); }
 
 }  // namespace kan

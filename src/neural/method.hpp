@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -10,14 +11,39 @@ namespace kan {
 
 using Logits = std::function<at::Tensor(const Batch&)>;
 
-/// One stretch of training, with its own optimiser and early stopping. Its loss is the
-/// cross-entropy of `training_logits`.
+/// Sums over one rank's part of a batch.
+struct Objective {
+  at::Tensor loss;
+  at::Tensor statistics = {};  ///< float, [Phase::statistics]
+};
+
+/// A training step once the group has summed it. Whatever is done to it is done once, and alike on
+/// every rank.
+struct Step {
+  std::map<std::string, at::Tensor> gradients;  ///< by path, to be edited in place
+  at::Tensor all_gradients;                     ///< the same memory, flat
+  at::Tensor statistics;
+  int batch = 0;  ///< in the epoch, from 0
+  int batches = 1;
+  double epochs = 0;  ///< that came before it in this phase
+};
+
+/// One stretch of training, with its own optimiser and early stopping.
 struct Phase {
   std::string name;
   Names trainable;  ///< paths or groups of Tensors; everything else is frozen
   Logits training_logits;
   Logits validation_logits;
   std::function<void()> finish = {};  ///< runs once, with the best weights restored
+
+  /// Takes the place of the cross-entropy of `training_logits`.
+  std::function<Objective(const Batch&)> objective = {};
+  int statistics = 0;
+  /// For penalties and for edits of the gradients.
+  std::function<void(const Step&)> before_update = {};
+  std::function<void(const Step&)> after_update = {};
+  std::map<std::string, double> learning_rates = {};  ///< by path, for those that have their own
+  Names also_restored = {};                           ///< with the best epoch's weights
 };
 
 struct TaskShape {
@@ -25,7 +51,22 @@ struct TaskShape {
   int classes;
   int input;  ///< the word vectors' width
   Key key;
+  std::vector<int> parts = {};  ///< see Task::parts
 };
+
+/// A task that has just been learned, while its reviews are still at hand.
+struct LearnedTask {
+  int index;
+  const Documents& train;
+  Engine& engine;
+  float dropout;
+  Key key;
+};
+
+/// The path of something that belongs to one task. Exporting a task leaves out the others'.
+inline std::string task_path(int task, const std::string& name) {
+  return "tasks/" + std::to_string(task) + "/" + name;
+}
 
 /// A way to learn tasks in turn. It is constant: all that changes is in Tensors.
 class Method {
@@ -38,8 +79,18 @@ class Method {
   /// In order. They read `tensors` when they run, so each sees what the earlier ones did.
   [[nodiscard]] virtual std::vector<Phase> phases(Tensors& tensors, int task) const = 0;
 
+  /// After the last phase. Collective.
+  virtual void end_task(Tensors& /*tensors*/, const LearnedTask& /*task*/) const {}
+
   [[nodiscard]] virtual at::Tensor logits(const Tensors& tensors, int task,
                                           const Batch& batch) const = 0;
+
+  [[nodiscard]] virtual int classes(const Tensors& tensors, int task) const {
+    return static_cast<int>(tensors[task_path(task, "head/bias")].numel());
+  }
+
+  /// For a method whose tasks have a `mask` and an `embedding`: where the embedding started.
+  [[nodiscard]] virtual at::Tensor starting_embedding(Key /*task_key*/) const { return {}; }
 
  protected:
   /// A phase that trains the very function that predicts.
@@ -50,10 +101,5 @@ class Method {
     return {"mcl", std::move(trainable), both, both};
   }
 };
-
-/// The path of something that belongs to one task.
-inline std::string task_path(int task, const std::string& name) {
-  return "tasks/" + std::to_string(task) + "/" + name;
-}
 
 }  // namespace kan

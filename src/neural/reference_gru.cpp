@@ -1,7 +1,7 @@
 #include "neural/reference_gru.hpp"
 
 #include <ATen/TensorOperators.h>
-#include <ATen/ops/arange.h>
+
 #include <ATen/ops/cat.h>
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/gru.h>
@@ -14,7 +14,7 @@
 #include <array>
 #include <numeric>
 
-#include "kan/kernels/dropout.hpp"
+#include "neural/layers.hpp"
 
 namespace kan {
 namespace {
@@ -43,22 +43,6 @@ struct Packing {
   std::vector<std::int64_t> tokens;  ///< the token at each packed place
   std::vector<std::int64_t> places;  ///< the packed place of each output row
 };
-
-/// dropout::factor for every cell, in tensor operations.
-at::Tensor dropout_factors(const at::Tensor& keys, int width, float rate) {
-  constexpr std::int64_t low_bits = 0xffffffff;
-  const at::Tensor columns = at::arange(width, keys.options().dtype(at::kLong));
-  at::Tensor bits = keys.to(at::kLong).unsqueeze(1) + columns * std::int64_t{dropout::column_step};
-  for (const auto& [shift, multiplier] :
-       {std::pair{16, dropout::first_multiplier}, std::pair{15, dropout::second_multiplier}}) {
-    bits = bits.bitwise_and(low_bits);
-    // As a signed 32-bit number the multiplier gives the same low bits, and cannot overflow.
-    bits =
-        bits.bitwise_xor(bits.bitwise_right_shift(shift)) * static_cast<std::int32_t>(multiplier);
-  }
-  const at::Tensor draws = bits.bitwise_and(low_bits).bitwise_right_shift(8);
-  return (draws >= std::int64_t{dropout::threshold(rate)}).to(at::kFloat) * (1 / (1 - rate));
-}
 
 // cuDNN has only tanh.
 at::Tensor leaky_clip_gru(const at::Tensor& packed, const Packing& packing, at::Tensor state,

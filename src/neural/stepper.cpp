@@ -1,7 +1,7 @@
 #include "neural/stepper.hpp"
 
 #include <ATen/ops/_fused_adam.h>
-#include <ATen/ops/cross_entropy_loss.h>
+
 #include <ATen/ops/full.h>
 #include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
@@ -19,30 +19,37 @@ enum Note : std::uint8_t { loss_note, stop_note, checkpoint_note, note_count };
 
 Stepper::Stepper(Engine& engine, const Tensors& tensors, const Phase& phase, Tensors& moments,
                  double learning_rate, std::int64_t steps_taken)
-    : engine_(engine), phase_(phase), learning_rate_(learning_rate) {
+    : engine_(engine), phase_(phase), steps_taken_(steps_taken) {
   const auto moment = [&](const std::string& path, const at::Tensor& weight) {
-    if (moments.under({path}).empty()) moments.set(path, at::zeros_like(weight));
+    if (!moments.has(path)) moments.set(path, at::zeros_like(weight));
     if (moments[path].sizes() != weight.sizes()) throw InputError("{} has the wrong shape", path);
     return moments[path];
   };
   // Each gradient starts on a 16-byte boundary, which Adam's vectorised form needs on a card.
   const auto room = [](const at::Tensor& weight) { return (weight.numel() + 3) / 4 * 4; };
+  const Names paths = tensors.under(phase.trainable);
   std::int64_t size = 0;
-  for (const std::string& path : tensors.under(phase.trainable)) {
-    const at::Tensor& weight = weights_.emplace_back(tensors[path]);
-    first_moments_.push_back(moment("first/" + path, weight));
-    second_moments_.push_back(moment("second/" + path, weight));
-    size += room(weight);
-  }
-  flat_ = at::zeros({size + note_count}, engine.table().options());
-  notes_ = flat_.narrow(0, size, note_count);
+  for (const std::string& path : paths) size += room(tensors[path]);
+  flat_ = at::zeros({size + phase.statistics + note_count}, engine.table().options());
+  step_.all_gradients = flat_.narrow(0, 0, size);
+  step_.statistics = flat_.narrow(0, size, phase.statistics);
+  notes_ = flat_.narrow(0, size + phase.statistics, note_count);
   steps_ = at::full({}, static_cast<double>(steps_taken), flat_.options());
+
   std::int64_t start = 0;
-  for (const at::Tensor& weight : weights_) {
+  for (const std::string& path : paths) {
+    const at::Tensor& weight = weights_.emplace_back(tensors[path]);
     gradients_.push_back(flat_.narrow(0, start, weight.numel()).view(weight.sizes()));
+    step_.gradients[path] = gradients_.back();
     start += room(weight);
-    weight.requires_grad_(true);
+    const bool own_rate = phase.learning_rates.contains(path);
+    RateGroup& group = by_rate_[own_rate ? phase.learning_rates.at(path) : learning_rate];
+    group.weights.push_back(weight);
+    group.gradients.push_back(gradients_.back());
+    group.first_moments.push_back(moment("first/" + path, weight));
+    group.second_moments.push_back(moment("second/" + path, weight));
   }
+  for (const at::Tensor& weight : weights_) weight.requires_grad_(true);
 }
 
 Stepper::~Stepper() {
@@ -50,13 +57,17 @@ Stepper::~Stepper() {
 }
 
 std::function<StepReport()> Stepper::sum_gradients(const Batch& batch, Wishes wishes) {
+  step_.batch = batch.index;
+  step_.batches = batch.count;
   if (batch.empty()) {
     flat_.zero_();
   } else {
-    const at::Tensor loss =
-        at::cross_entropy_loss(phase_.training_logits(batch), batch.labels, {}, at::Reduction::Sum)
-            .div(batch.global_size);
-    const auto own = torch::autograd::grad({loss}, weights_);
+    const Objective sums =
+        phase_.objective ? phase_.objective(batch)
+                         : Objective{summed_cross_entropy(phase_.training_logits(batch), batch)};
+    if (phase_.statistics > 0) step_.statistics.copy_(sums.statistics);
+    const at::Tensor loss = sums.loss.div(batch.global_size);
+    const auto own = gradients_of(loss, weights_);
     for (std::size_t i = 0; i < own.size(); ++i) gradients_[i].copy_(own[i]);
     notes_.zero_();
     notes_[loss_note].copy_(loss.detach());
@@ -77,10 +88,20 @@ void Stepper::update() {
   constexpr double second_decay = 0.999;
   constexpr double epsilon = 1e-8;
   const c10::NoGradGuard no_gradients;
+  step_.epochs = static_cast<double>(steps_taken_++) / step_.batches;
+  if (phase_.before_update) phase_.before_update(step_);
   steps_.add_(1);
-  at::_fused_adam_(weights_, gradients_, first_moments_, second_moments_, {},
-                   std::vector(weights_.size(), steps_), learning_rate_, first_decay, second_decay,
-                   /*weight_decay=*/0, epsilon, /*amsgrad=*/false, /*maximize=*/false);
+  for (const auto& [rate, group] : by_rate_) {
+    at::_fused_adam_(group.weights, group.gradients, group.first_moments, group.second_moments, {},
+                     std::vector(group.weights.size(), steps_), rate, first_decay, second_decay,
+                     /*weight_decay=*/0, epsilon, /*amsgrad=*/false, /*maximize=*/false);
+  }
+  if (phase_.after_update) phase_.after_update(step_);
+}
+
+std::vector<at::Tensor> gradients_of(const at::Tensor& loss,
+                                     const std::vector<at::Tensor>& weights) {
+  return torch::autograd::grad({loss}, weights);
 }
 
 Array<float> evaluate(Engine& engine, const Documents& documents, int classes,

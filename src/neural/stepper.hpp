@@ -27,21 +27,31 @@ class Stepper {
   /// wishes. The result can be read later, so that nothing waits for the device now.
   std::function<StepReport()> sum_gradients(const Batch& batch, Wishes wishes);
 
-  /// Applies Adam to the summed gradients.
+  /// Applies Adam to the summed gradients, between the phase's hooks.
   void update();
 
   /// In the order of `tensors.under(phase.trainable)`.
   [[nodiscard]] const std::vector<at::Tensor>& gradients() const { return gradients_; }
 
  private:
+  /// The tensors that share a learning rate.
+  struct RateGroup {
+    std::vector<at::Tensor> weights, gradients, first_moments, second_moments;
+  };
+
   Engine& engine_;
   const Phase& phase_;
-  double learning_rate_;
-  std::vector<at::Tensor> weights_, gradients_, first_moments_, second_moments_;
-  at::Tensor flat_;   ///< every gradient and then `notes_`: one all-reduce a step
+  std::vector<at::Tensor> weights_, gradients_;
+  std::map<double, RateGroup> by_rate_;
+  at::Tensor flat_;   ///< every gradient, the statistics and `notes_`: one all-reduce a step
   at::Tensor notes_;  ///< loss, stop, checkpoint
-  at::Tensor steps_;
+  Step step_;
+  std::int64_t steps_taken_;
+  at::Tensor steps_;  ///< the same, on the device
 };
+
+std::vector<at::Tensor> gradients_of(const at::Tensor& loss,
+                                     const std::vector<at::Tensor>& weights);
 
 /// Logits for all of `documents`, on every rank; each rank computes its part.
 Array<float> evaluate(Engine& engine, const Documents& documents, int classes,

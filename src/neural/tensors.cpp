@@ -20,6 +20,31 @@ at::Tensor draw_tensor(at::IntArrayRef shape, Key key, const Draw& draw) {
   return tensor;
 }
 
+template <typename Number>
+Array<Number> copy_out(const at::Tensor& host) {
+  const at::Tensor dense = host.contiguous();
+  const Number* const values = dense.data_ptr<Number>();
+  return {dense.sizes().vec(), {values, values + dense.numel()}};
+}
+
+template <typename Number>
+Array<Number> finite_array(const std::string& path, const at::Tensor& host) {
+  Array<Number> array = copy_out<Number>(host);
+  std::size_t finite = 0;
+  for (const Number value : array.values) finite += std::isfinite(value) ? 1 : 0;
+  if (finite < array.values.size()) {
+    throw Error("{} is no longer finite, and was not saved; lower train.learning_rate", path);
+  }
+  return array;
+}
+
+template <typename Number>
+at::Tensor copy_in(const Array<Number>& array) {
+  at::Tensor tensor = at::empty(array.shape, c10::CppTypeToScalarType<Number>::value);
+  std::ranges::copy(array.values, tensor.data_ptr<Number>());
+  return tensor;
+}
+
 }  // namespace
 
 void Tensors::set(const std::string& path, const at::Tensor& value) {
@@ -50,24 +75,21 @@ Names Tensors::under(const Names& groups) const {
 State Tensors::save() const {
   State state;
   for (const auto& [path, tensor] : tensors_) {
-    Array<float> array = to_array(engine_->download(tensor)());
-    std::size_t finite = 0;
-    for (const float value : array.values) finite += std::isfinite(value) ? 1 : 0;
-    if (finite < array.values.size()) {
-      throw Error("{} is no longer finite, and was not saved; lower train.learning_rate", path);
+    const at::Tensor host = engine_->download(tensor)();
+    if (host.scalar_type() == at::kDouble) {
+      state.set(path, finite_array<double>(path, host));
+    } else {
+      state.set(path, finite_array<float>(path, host));
     }
-    state.set(path, std::move(array));
   }
   return state;
 }
 
 void Tensors::load(const State& state) {
   tensors_.clear();
-  for (const auto& entry : state.entries()) {
-    const auto& array = state.get<Array<float>>(entry.first);
-    const at::Tensor tensor = at::empty(array.shape);
-    std::ranges::copy(array.values, tensor.data_ptr<float>());
-    set(entry.first, tensor);
+  for (const auto& [path, value] : state.entries()) {
+    const auto* precise = std::get_if<Array<double>>(&value);
+    set(path, precise != nullptr ? copy_in(*precise) : copy_in(state.get<Array<float>>(path)));
   }
 }
 
@@ -79,10 +101,14 @@ at::Tensor normal_tensor(at::IntArrayRef shape, Key key) {
   return draw_tensor(shape, key, [](Random& random) { return random.normal(); });
 }
 
-Array<float> to_array(const at::Tensor& host) {
-  const at::Tensor dense = host.contiguous();
-  const std::span<const float> values = values_of(dense);
-  return {dense.sizes().vec(), {values.begin(), values.end()}};
+at::Tensor truncated_normal_tensor(at::IntArrayRef shape, Key key) {
+  return draw_tensor(shape, key, [](Random& random) {
+    double value = random.normal();
+    while (std::abs(value) > 2) value = random.normal();
+    return value;
+  });
 }
+
+Array<float> to_array(const at::Tensor& host) { return copy_out<float>(host); }
 
 }  // namespace kan

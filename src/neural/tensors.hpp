@@ -13,8 +13,8 @@
 
 namespace kan {
 
-/// Float tensors by path, on an engine's device. All that a method changes lives in one of these,
-/// so no method has code for saving.
+/// Float or double tensors by path, on an engine's device. All that a method changes lives in one
+/// of these, so no method has code for saving.
 class Tensors {
  public:
   explicit Tensors(Engine& engine) : engine_(&engine) {}
@@ -24,6 +24,7 @@ class Tensors {
   void erase(const std::string& group);
 
   const at::Tensor& operator[](const std::string& path) const;
+  [[nodiscard]] bool has(const std::string& path) const { return tensors_.contains(path); }
   /// The paths that are one of `groups` or lie under one, in order.
   [[nodiscard]] Names under(const Names& groups) const;
 
@@ -39,6 +40,9 @@ class Tensors {
 /// Starting values, drawn on the host so that every device and rank gets the same.
 at::Tensor uniform_tensor(at::IntArrayRef shape, double bound, Key key);
 at::Tensor normal_tensor(at::IntArrayRef shape, Key key);
+
+/// Drawn again beyond two deviations.
+at::Tensor truncated_normal_tensor(at::IntArrayRef shape, Key key);
 
 Array<float> to_array(const at::Tensor& host);
 

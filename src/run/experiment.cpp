@@ -50,7 +50,8 @@ std::string work_lane(const Experiment& experiment, const std::vector<RunId>& qu
     while (const RunRequest* request = claim_run(experiment, queue, group)) {
       if (!make_learner) make_learner = open_lane(experiment, group);
       const auto learner = make_learner(request->identity.id.method);
-      const RunResult result = SequenceRun(group, request->identity, *learner).run();
+      const RunResult result =
+          SequenceRun(group, request->identity, *learner).run(request->continual);
       if (group.comm.leads()) results += to_json_text(result);
     }
   } catch (const Stopped&) {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "kan/run/learner.hpp"
-
 namespace kan {
 namespace {
 
@@ -20,15 +18,6 @@ double mean_over(std::size_t count, const Term& term) {
 double mean(std::span<const double> values) {
   if (values.empty()) return 0;
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
-double accuracy(const Array<float>& logits, const Documents& documents) {
-  const std::size_t classes = logits.shape.at(1);
-  return mean_over(documents.size(), [&](std::size_t document) {
-    const auto row = std::span(logits.values).subspan(document * classes, classes);
-    const auto predicted = std::ranges::max_element(row) - row.begin();
-    return predicted == documents.label(static_cast<int>(document)) ? 1.0 : 0.0;
-  });
 }
 
 double forward_accuracy(const AccuracyMatrix& accuracy, std::size_t k) {

@@ -12,7 +12,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskRecord, name, classes, fingerprint)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunIdentity, id, tasks, settings, vectors_fingerprint,
                                    vectors_place, synthetic)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timings, training, evaluation, checkpoints, total)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunResult, identity, accuracy, seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lesson, task, train_rows, dev_rows, dev_accuracy, dev_majority,
+                                   temperature, stars, date, parent, changed_settings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lineage, lessons)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Findings, macro_f1, majority, parameters, masks, changed_units,
+                                   scores)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunResult, identity, accuracy, seconds, lineage, findings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Position, phase, epoch, step, steps, fraction)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunStatus, state, group, task, task_name, position, fraction,
                                    seconds, updated)
@@ -26,10 +31,29 @@ namespace {
 
 constexpr int record_format = 1;
 
+bool consistent(const Lineage& lineage) {
+  return std::ranges::all_of(lineage.lessons, [](auto& lesson) { return lesson.temperature > 0; });
+}
+
+bool consistent(const Findings& findings, std::size_t tasks) {
+  const auto by_task = [&](const auto& list) { return list.empty() || list.size() == tasks; };
+  const auto as_long = [&](const std::string& mask) {
+    return !mask.empty() && mask.size() == findings.masks[0].size();
+  };
+  return by_task(findings.macro_f1) && by_task(findings.majority) && by_task(findings.masks) &&
+         findings.changed_units.size() == findings.masks.size() &&
+         std::ranges::all_of(findings.masks, as_long);
+}
+
 bool consistent(const RunResult& result) {
-  std::size_t length = 0;
-  return !result.identity.tasks.empty() && result.accuracy.size() <= result.identity.tasks.size() &&
-         std::ranges::all_of(result.accuracy, [&](auto& row) { return row.size() == ++length; });
+  const AccuracyMatrix& rows = result.accuracy;
+  const std::size_t tasks = result.identity.tasks.size();
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const bool is_filled = has_every_row(rows) || i + 1 == rows.size();
+    if (rows[i].size() != (is_filled ? i + 1 : 0)) return false;
+  }
+  return tasks > 0 && rows.size() <= tasks && consistent(result.lineage) &&
+         consistent(result.findings, tasks);
 }
 
 bool consistent(const ExperimentRecord& record) {
@@ -43,8 +67,33 @@ bool consistent(const ExperimentRecord& record) {
          });
 }
 
-bool consistent(const RunIdentity& /*identity*/) { return true; }
+bool consistent(const RunIdentity& identity) {
+  return !identity.tasks.empty() &&
+         std::ranges::all_of(identity.tasks, [](auto& task) { return task.classes.size() > 1; });
+}
 bool consistent(const RunStatus& /*status*/) { return true; }
+
+/// Fills in what the first release did not record, with what it did.
+void migrate_identity(nlohmann::json& identity) {
+  nlohmann::json& settings = identity.at("settings");
+  settings.emplace("train.tail_tokens", "0");
+  if (identity.at("id").at("method") != "kan") return;
+  settings.emplace("kan.embedding_mean", "0");
+  settings.emplace("kan.embedding_scale", "1");
+  settings.emplace("kan.embedding_learning_rate", "0");
+  settings.emplace("kan.compensate", "false");
+  settings.emplace("kan.shared_head", "false");
+}
+
+void migrate_result(nlohmann::json& result) {
+  migrate_identity(result.at("identity"));
+  Lineage lineage;
+  for (std::size_t i = 0; i < result.at("accuracy").size(); ++i) {
+    lineage.lessons.push_back({.task = result["identity"].at("tasks").at(i).at("name")});
+  }
+  result.emplace("lineage", lineage);
+  result.emplace("findings", Findings());
+}
 
 Names names_of(const std::vector<TaskRecord>& tasks) {
   Names names;
@@ -84,6 +133,17 @@ std::vector<std::string> differences(const RunIdentity& before, const RunIdentit
   return found;
 }
 
+Lesson review_lesson(Learner& learner, const Task& task, int index) {
+  const Array<float> logits = learner.predict(index, task.dev);
+  return {.task = task.name,
+          .train_rows = task.train.size(),
+          .dev_rows = task.dev.size(),
+          .dev_accuracy = accuracy(logits, task.dev),
+          .dev_majority = share_of_class(most_common_class(task.train), task.dev),
+          .temperature = fit_temperature(logits, task.dev),
+          .stars = task.stars};
+}
+
 std::string describe(const RunStatus& status) {
   const Position& at = status.position;
   std::string text = fmt::format("task {} ({})", status.task, status.task_name);
@@ -105,10 +165,12 @@ template <typename Record>
 Record from_json_text(const std::string& text, const Path& origin) {
   std::string cause = "its parts do not agree";
   try {
-    const auto json = nlohmann::json::parse(text);
+    auto json = nlohmann::json::parse(text);
     if (json.at("format").get<int>() > record_format) {
       throw InputError("{} is from a newer kan_dist; upgrade to read it", show(origin));
     }
+    if constexpr (std::is_same_v<Record, RunIdentity>) migrate_identity(json);
+    if constexpr (std::is_same_v<Record, RunResult>) migrate_result(json);
     if (auto record = json.get<Record>(); consistent(record)) return record;
   } catch (const nlohmann::json::exception& error) {
     cause = printable(std::string_view(error.what()).substr(0, 200));
@@ -118,10 +180,12 @@ Record from_json_text(const std::string& text, const Path& origin) {
 }
 
 template std::string to_json_text(const RunIdentity&);
+template std::string to_json_text(const Lineage&);
 template std::string to_json_text(const RunResult&);
 template std::string to_json_text(const RunStatus&);
 template std::string to_json_text(const ExperimentRecord&);
 template RunIdentity from_json_text(const std::string&, const Path&);
+template Lineage from_json_text(const std::string&, const Path&);
 template RunResult from_json_text(const std::string&, const Path&);
 template RunStatus from_json_text(const std::string&, const Path&);
 template ExperimentRecord from_json_text(const std::string&, const Path&);

@@ -4,9 +4,17 @@
 
 #include "kan/core/log.hpp"
 #include "kan/core/text.hpp"
+#include "kan/run/model_file.hpp"
 
 namespace kan {
-namespace {
+
+void write_checkpoint(const Path& path, Checkpoint checkpoint, const std::optional<Path>& backup) {
+  State state;
+  state.set("run", to_json_text(checkpoint.result));
+  state.set("metrics", std::move(checkpoint.metrics));
+  state.nest("learner", std::move(checkpoint.learner));
+  save_state(path, checkpoint_format, state, backup);
+}
 
 Checkpoint read_checkpoint(const Path& path) {
   const State state = load_state(path, checkpoint_format);
@@ -17,8 +25,6 @@ Checkpoint read_checkpoint(const Path& path) {
     throw DamagedFile(path, error.what());
   }
 }
-
-}  // namespace
 
 std::vector<RunId> RunFolder::list(const Path& out) {
   std::vector<RunId> runs;
@@ -36,11 +42,7 @@ std::vector<RunId> RunFolder::list(const Path& out) {
 }
 
 void RunFolder::save_checkpoint(Checkpoint checkpoint) const {
-  State state;
-  state.set("run", to_json_text(checkpoint.result));
-  state.set("metrics", std::move(checkpoint.metrics));
-  state.nest("learner", std::move(checkpoint.learner));
-  save_state(newest(), checkpoint_format, state, older());
+  write_checkpoint(newest(), std::move(checkpoint), older());
 }
 
 std::optional<Checkpoint> RunFolder::load_checkpoint() const {
@@ -69,8 +71,7 @@ std::optional<Checkpoint> RunFolder::recover_checkpoint() const {
 }
 
 void RunFolder::finish(const RunResult& result, State learner) const {
-  learner.set("about", to_json_text(result.identity));
-  save_state(path_ / "model.h5", model_format, learner);
+  save_model(path_ / "model.h5", {result.identity, result.lineage, std::move(learner)});
   write_file(result_file(), to_json_text(result));
   tidy();
 }

@@ -12,14 +12,20 @@ SequenceRun::SequenceRun(const Group& group, const RunIdentity& identity, Learne
     : group_(group),
       learner_(learner),
       folder_(group.settings.path("experiment.out"), identity.id),
-      result_{.identity = identity, .accuracy = {}, .seconds = {}} {
+      result_{.identity = identity} {
+  for (const TaskRecord& task : identity.tasks) {
+    keys_.push_back(task_key(group.settings.integer("experiment.seed"), identity.id.sequence,
+                             static_cast<int>(tasks_.size())));
+    tasks_.push_back(&group.corpus.tasks.at(task.name));
+  }
   status_.group = group.number;
 }
 
-RunResult SequenceRun::run() {
+RunResult SequenceRun::run(bool continual) {
   try {
     resume();
-    while (result_.accuracy.size() < result_.identity.tasks.size()) learn_next_task();
+    if (!continual) learn_all_tasks();
+    while (result_.accuracy.size() < tasks_.size()) learn_next_task();
     State model = learner_.save();
     result_.seconds.total += uncounted_.lap();
     if (group_.comm.leads()) folder_.finish(result_, std::move(model));
@@ -44,6 +50,7 @@ void SequenceRun::resume() {
     learner_.load(saved->learner);
     result_.accuracy = std::move(saved->result.accuracy);
     result_.seconds = saved->result.seconds;
+    result_.lineage = std::move(saved->result.lineage);
     metrics_ = std::move(saved->metrics);
     if (leads) {
       log::info("{}: resuming with {} of {} tasks done", result_.identity.id.name(),
@@ -59,40 +66,58 @@ void SequenceRun::resume() {
 }
 
 void SequenceRun::learn_next_task() {
-  const RunIdentity& identity = result_.identity;
   const auto index = static_cast<int>(result_.accuracy.size());
   std::vector<double> tokens_before{0};
-  for (std::size_t i = 0; i < identity.tasks.size(); ++i) {
-    tokens_before.push_back(tokens_before[i] + static_cast<double>(task(i).train.total_tokens()));
+  for (const Task* task : tasks_) {
+    tokens_before.push_back(tokens_before.back() + static_cast<double>(task->train.total_tokens()));
   }
   share_done_ = tokens_before[index] / tokens_before.back();
   share_of_task_ = tokens_before[index + 1] / tokens_before.back() - share_done_;
+  learn(*tasks_[index], index);
+  result_.lineage.lessons.push_back(review_lesson(learner_, *tasks_[index], index));
+  test(index);
+  if (result_.accuracy.size() < tasks_.size()) checkpoint();
+}
+
+void SequenceRun::learn_all_tasks() {
+  share_of_task_ = 1;
+  learn(pool_tasks(tasks_), 0);
+  for (int index = 0; index < std::ssize(tasks_); ++index) {
+    result_.lineage.lessons.push_back(review_lesson(learner_, *tasks_[index], index));
+  }
+  result_.accuracy.resize(tasks_.size() - 1);
+  test(static_cast<int>(result_.accuracy.size()));
+}
+
+void SequenceRun::learn(const Task& task, int index) {
   status_.task = index + 1;
-  status_.task_name = task(index).name;
+  status_.task_name = task.name;
   status_.position = {};
   publish_status("running");
+  learner_.learn(task, index, keys_[index], *this);
+}
 
-  const int seed = group_.settings.integer("experiment.seed");
-  learner_.learn(task(index), index, task_key(seed, identity.id.sequence, index), *this);
-
+void SequenceRun::test(int index) {
   const Stopwatch testing;
+  const bool last = index + 1 == std::ssize(tasks_);
+  if (last) result_.findings = learner_.findings(tasks_, keys_);
   std::vector<double> row;
   for (int earlier = 0; earlier <= index; ++earlier) {
     status_.position = {.phase = "test", .step = earlier + 1, .steps = index + 1, .fraction = 1};
     beat();
-    row.push_back(accuracy(learner_.predict(earlier, task(earlier).test), task(earlier).test));
+    const Task& task = *tasks_[earlier];
+    const Array<float> logits = learner_.predict(earlier, task.test);
+    row.push_back(accuracy(logits, task.test));
+    if (!last) continue;
+    result_.findings.macro_f1.push_back(Confusion(logits, task.test).macro_f1());
+    result_.findings.majority.push_back(share_of_class(most_common_class(task.train), task.test));
   }
   result_.seconds.evaluation += testing.seconds();
   result_.accuracy.push_back(row);
   log::write(group_.comm.leads() ? log::Level::info : log::Level::detail,
              fmt::format("{}: task {}/{} {}: test accuracy {:.4f}, all tasks so far {:.4f}",
-                         identity.id.name(), index + 1, identity.tasks.size(), task(index).name,
+                         result_.identity.id.name(), index + 1, tasks_.size(), tasks_[index]->name,
                          row.back(), mean(row)));
-  if (result_.accuracy.size() < identity.tasks.size()) checkpoint();
-}
-
-const Task& SequenceRun::task(std::size_t index) const {
-  return group_.corpus.tasks.at(result_.identity.tasks[index].name);
 }
 
 std::string SequenceRun::place() const {

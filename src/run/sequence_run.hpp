@@ -26,12 +26,15 @@ class SequenceRun final : private Supervisor {
   SequenceRun(const Group& group, const RunIdentity& identity, Learner& learner);
 
   /// Throws Stopped once saved, if asked to stop. Any other error names the group and the step.
-  RunResult run();
+  RunResult run(bool continual);
 
  private:
   void resume();
   void learn_next_task();
-  [[nodiscard]] const Task& task(std::size_t index) const;
+  void learn_all_tasks();
+  void learn(const Task& task, int index);
+  /// Adds the row of R that follows task `index`.
+  void test(int index);
   [[nodiscard]] std::string place() const;
   void publish_status(std::string state);
   void beat();
@@ -43,6 +46,8 @@ class SequenceRun final : private Supervisor {
   const Group& group_;
   Learner& learner_;
   RunFolder folder_;
+  std::vector<const Task*> tasks_;
+  std::vector<Key> keys_;
   RunResult result_;
   std::string metrics_;
   RunStatus status_;

@@ -49,7 +49,7 @@ ExperimentRecord plan_experiment(const Experiment& experiment) {
   const Path& out = experiment.settings.path("experiment.out");
   ExperimentRecord record;
   std::vector<PlannedRun> pending;
-  for (const auto& [identity, cost] : experiment.requests) {
+  for (const auto& [identity, cost, continual] : experiment.requests) {
     record.runs.push_back({identity.id, cost});
     record.tasks = static_cast<int>(identity.tasks.size());
     record.synthetic = identity.synthetic;

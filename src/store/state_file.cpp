@@ -1,8 +1,12 @@
 #include "kan/store/state_file.hpp"
 
 #include <algorithm>
+#include <numeric>
+
+#include "kan/core/text.hpp"
 
 #include "store/hdf5.hpp"
+#include "store/vocabulary.hpp"
 
 namespace kan {
 namespace {
@@ -83,6 +87,7 @@ class Reader {
     if (depth > deepest) throw Failure("its groups nest more than {} deep", deepest);
     for (const std::string& name : children(group)) {
       const std::string path = prefix + name;
+      if (path == vectors_group) continue;
       if (name.find('/') != std::string::npos) throw Failure("{} is no plain name", quote(name));
       spend(path, {}, bytes_per_entry);
       const Handle child = hdf5::open_child(group, name);
@@ -143,17 +148,53 @@ class Reader {
 
 constexpr std::uint64_t largest_file = std::uint64_t{2} << 30;
 
+std::string checked_image(const Path& path, FileFormat format, const State& state) {
+  std::string image = file_image(format, state);
+  if (image.size() > largest_file) {
+    throw Error("cannot write {}: it would exceed 2 GiB; use a smaller model.hidden", show(path));
+  }
+  return image;
+}
+
 }  // namespace
 
 void save_state(const Path& path, FileFormat format, const State& state,
                 const std::optional<Path>& backup) {
-  const std::string image = file_image(format, state);
-  if (image.size() > largest_file) {
-    throw Error("cannot write {}: it would exceed 2 GiB; use a smaller model.hidden", show(path));
-  }
+  const std::string image = checked_image(path, format, state);
   PendingFile file(path);
   file.write(image);
   file.commit(backup);
+}
+
+void save_state_and_vectors(const Path& path, FileFormat format, const State& state,
+                            const WordVectors& vectors) {
+  constexpr std::size_t rows_at_once = 4096;
+  const std::size_t width = vectors.width();
+  VectorWriter writer(path, vectors.width(), checked_image(path, format, state),
+                      vectors.fingerprint());
+  std::vector<float> values(rows_at_once * width);
+  for (std::size_t first = 0; first < vectors.size(); first += rows_at_once) {
+    std::vector<std::int32_t> rows(std::min(rows_at_once, vectors.size() - first));
+    std::iota(rows.begin(), rows.end(), first);
+    // Tokens are in lower case.
+    std::erase_if(rows,
+                  [&](auto row) { return ascii_lower(vectors.word(row)) != vectors.word(row); });
+    vectors.read(rows, values);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      writer.add(vectors.word(rows[i]), std::span(values).subspan(i * width, width));
+    }
+  }
+  writer.commit();
+}
+
+std::string kind_of_file(const Path& path) {
+  const auto lock = hdf5::enter();
+  try {
+    const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, hdf5::file_access()));
+    return check(H5Aexists(file, "kind")) > 0 ? hdf5::read_attribute(file, "kind") : "";
+  } catch (const Failure& failure) {
+    throw DamagedFile(path, failure.what());
+  }
 }
 
 State load_state(const Path& path, FileFormat format) {
@@ -161,8 +202,10 @@ State load_state(const Path& path, FileFormat format) {
   try {
     const Handle file = hdf5::open_file(path, format.kind, format.version);
     const std::uint64_t size = file_size(path);
-    if (size > largest_file) throw Failure("it is over 2 GiB, which kan_dist never writes");
-    State state = Reader(size).read(file);
+    if (size > largest_file && check(H5Lexists(file, vectors_group, H5P_DEFAULT)) == 0) {
+      throw Failure("it is over 2 GiB, which kan_dist never writes");
+    }
+    State state = Reader(std::min(size, largest_file)).read(file);
     if (state.checksum() != hdf5::read_attribute(file, "checksum")) {
       throw Failure("its contents do not match its checksum");
     }

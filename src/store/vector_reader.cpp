@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <functional>
 #include <numeric>
 
 #include "kan/store/state_file.hpp"
@@ -17,14 +18,15 @@ using hdf5::Handle;
 
 class VectorFile final : public WordVectors {
  public:
-  explicit VectorFile(Path path) : path_(std::move(path)) {
+  /// `open` gives the group that holds the vectors.
+  VectorFile(Path path, const std::function<Handle()>& open, std::string_view remedy)
+      : path_(std::move(path)), remedy_(remedy) {
     guarded([&] {
-      const Handle file = hdf5::open_file(path_, vectors_kind, vectors_version);
+      const Handle file = open();
       fingerprint_ = hdf5::read_attribute(file, "fingerprint");
       read_vocabulary(file);
       Handle values = hdf5::open_child(file, "vectors");
       const auto extent = hdf5::extent_of(Handle(H5Dget_space(values)));
-
       if (extent.size() != 2 || extent[0] != size() || extent[1] < 1 || extent[1] > widest) {
         throw Failure("its vectors do not match its words");
       }
@@ -48,6 +50,10 @@ class VectorFile final : public WordVectors {
         rows, word, {}, [&](std::int32_t row) { return vocabulary_.word(row); });
     if (found == rows.end() || vocabulary_.word(*found) != word) return std::nullopt;
     return *found;
+  }
+
+  [[nodiscard]] std::string_view word(std::int32_t row) const override {
+    return vocabulary_.word(row);
   }
 
   void read(std::span<const std::int32_t> rows, std::span<float> out) const override {
@@ -79,8 +85,7 @@ class VectorFile final : public WordVectors {
     try {
       work();
     } catch (const Failure& failure) {
-      throw DamagedFile(
-          path_, fmt::format("{}. Delete it and convert the text file again", failure.what()));
+      throw DamagedFile(path_, fmt::format("{}. {}", failure.what(), remedy_));
     }
   }
 
@@ -113,6 +118,7 @@ class VectorFile final : public WordVectors {
   }
 
   Path path_;
+  std::string_view remedy_;
   Handle values_;
   Vocabulary vocabulary_;
   std::string fingerprint_;
@@ -140,7 +146,18 @@ bool is_vector_file(const Path& path) {
 }
 
 std::unique_ptr<WordVectors> open_vector_file(const Path& path) {
-  return std::make_unique<VectorFile>(path);
+  return std::make_unique<VectorFile>(
+      path, [&] { return hdf5::open_file(path, vectors_kind, vectors_version); },
+      "Delete it and convert the text file again");
+}
+
+std::unique_ptr<WordVectors> open_stored_vectors(const Path& path, FileFormat format) {
+  const auto open = [&] { return hdf5::open_file(path, format.kind, format.version); };
+  if (const auto lock = hdf5::enter(); H5Lexists(open(), vectors_group, H5P_DEFAULT) <= 0) {
+    return nullptr;
+  }
+  return std::make_unique<VectorFile>(
+      path, [&] { return hdf5::open_child(open(), vectors_group); }, "Export it again");
 }
 
 }  // namespace kan

@@ -14,10 +14,20 @@ using hdf5::Handle;
 
 class VectorWriter::Impl {
  public:
-  Impl(const Path& path, int width) : path_(path), pending_(path), width_(width) {
+  Impl(const Path& path, int width, std::string_view host, std::string fingerprint)
+      : path_(path), pending_(path), width_(width), kept_fingerprint_(std::move(fingerprint)) {
+    pending_.write(host);
     guarded([&] {
-      file_ = Handle(H5Fcreate(pending_.temporary().c_str(), H5F_ACC_TRUNC,
-                               hdf5::creation_properties(H5P_FILE_CREATE), hdf5::file_access()));
+      const char* const name = pending_.temporary().c_str();
+      if (host.empty()) {
+        file_ = Handle(H5Fcreate(name, H5F_ACC_TRUNC, hdf5::creation_properties(H5P_FILE_CREATE),
+                                 hdf5::file_access()));
+        group_ = Handle(H5Gopen2(file_, "/", H5P_DEFAULT));
+      } else {
+        file_ = Handle(H5Fopen(name, H5F_ACC_RDWR, hdf5::file_access()));
+        group_ = Handle(H5Gcreate2(file_, vectors_group, H5P_DEFAULT,
+                                   hdf5::creation_properties(H5P_GROUP_CREATE), H5P_DEFAULT));
+      }
       // Small chunks, because a reader wants scattered rows and fetches a chunk whole.
       const std::array<hsize_t, 2> chunk{16, width_};
       const std::array<hsize_t, 2> empty{0, width_};
@@ -25,7 +35,7 @@ class VectorWriter::Impl {
       const Handle properties = hdf5::creation_properties(H5P_DATASET_CREATE);
       check(H5Pset_chunk(properties, 2, chunk.data()));
 
-      values_ = Handle(H5Dcreate2(file_, "vectors", H5T_IEEE_F32LE,
+      values_ = Handle(H5Dcreate2(group_, "vectors", H5T_IEEE_F32LE,
                                   Handle(H5Screate_simple(2, empty.data(), largest.data())),
                                   H5P_DEFAULT, properties, H5P_DEFAULT));
     });
@@ -34,6 +44,7 @@ class VectorWriter::Impl {
   ~Impl() {
     const auto lock = hdf5::enter();
     values_ = {};
+    group_ = {};
     file_ = {};
   }
 
@@ -62,10 +73,12 @@ class VectorWriter::Impl {
       write_list("starts", H5T_NATIVE_INT64, vocabulary_.starts);
       write_list("sorted_rows", H5T_NATIVE_INT32, rows);
       write_list("row_checksums", H5T_NATIVE_UINT32, vocabulary_.row_checksums);
-      hdf5::write_header(file_, vectors_kind, vectors_version);
-      hdf5::write_attribute(file_, "fingerprint", fingerprint_.hex());
-      hdf5::write_attribute(file_, "checksum", vocabulary_.checksum());
+      hdf5::write_header(group_, vectors_kind, vectors_version);
+      hdf5::write_attribute(group_, "fingerprint",
+                            kept_fingerprint_.empty() ? fingerprint_.hex() : kept_fingerprint_);
+      hdf5::write_attribute(group_, "checksum", vocabulary_.checksum());
       values_.close();
+      group_.close();
       file_.close();
     });
     pending_.commit();
@@ -98,7 +111,7 @@ class VectorWriter::Impl {
 
   template <typename List>
   void write_list(const char* name, hid_t type, const List& list) {
-    Handle dataset(H5Dcreate2(file_, name, type, hdf5::make_space({list.size()}), H5P_DEFAULT,
+    Handle dataset(H5Dcreate2(group_, name, type, hdf5::make_space({list.size()}), H5P_DEFAULT,
                               hdf5::creation_properties(H5P_DATASET_CREATE), H5P_DEFAULT));
     check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, list.data()));
     dataset.close();
@@ -107,15 +120,20 @@ class VectorWriter::Impl {
   Path path_;
   PendingFile pending_;
   hsize_t width_;
+  std::string kept_fingerprint_;
   Handle file_;
+  Handle group_;
   Handle values_;
   Vocabulary vocabulary_;
   Hasher fingerprint_;
   std::vector<float> waiting_;
 };
 
-VectorWriter::VectorWriter(const Path& path, int width)
-    : impl_(std::make_unique<Impl>(path, width)) {}
+VectorWriter::VectorWriter(const Path& path, int width) : VectorWriter(path, width, "", "") {}
+
+VectorWriter::VectorWriter(const Path& path, int width, std::string_view host,
+                           std::string fingerprint)
+    : impl_(std::make_unique<Impl>(path, width, host, std::move(fingerprint))) {}
 
 VectorWriter::~VectorWriter() = default;
 

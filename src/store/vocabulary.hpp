@@ -11,6 +11,8 @@ namespace kan {
 
 constexpr std::string_view vectors_kind = "vectors";
 constexpr int vectors_version = 1;
+/// Where a model holds its own vectors, laid out like the root of a vector file.
+constexpr const char* vectors_group = "vectors";
 
 /// The words of a vector file. Binary search over a stored order needs no table to be built, so
 /// two million words open at once and take 55 MB.

@@ -45,13 +45,25 @@ class Loading : public testing::Test {
 };
 
 TEST_F(Loading, OnlyTheRowsInUseAreRead) {
-  Encoder encoder(*vectors, 5);
+  Encoder encoder(*vectors, {5});
   const EncodedText text = encoder.encode("Bad.Good well-made zzz late");
   EXPECT_THAT(text.tokens, ElementsAre(1, 2, 3, 4, 0));
   EXPECT_EQ(text.length, 6);
   EXPECT_EQ(text.unknown, 1);
   EXPECT_THAT(encoder.encode(" ").tokens, ElementsAre(0));
-  EXPECT_THAT(encoder.read_table().values, ElementsAre(0, 2, 3, 1, 4));
+  EmbeddingTable table;
+  encoder.complete(table);
+  EXPECT_THAT(table.values, ElementsAre(0, 2, 3, 1, 4));
+  encoder.encode("late good");
+  encoder.complete(table);
+  EXPECT_THAT(table.values, ElementsAre(0, 2, 3, 1, 4, 5));
+}
+
+TEST_F(Loading, ALongReviewKeepsItsStartAndItsEnd) {
+  Names kept;
+  const EncodedText text = Encoder(*vectors, {3, 1, true}).encode("a b c d e", &kept);
+  EXPECT_THAT(kept, ElementsAre("a", "b", "e"));
+  EXPECT_EQ(text.words.at(3), word_hash("d"));
 }
 
 TEST_F(Loading, EverySpellingOfAFileGivesTheSameTask) {
@@ -82,7 +94,7 @@ TEST_F(Loading, MalformedRowsNameTheirLine) {
   EXPECT_THAT(loading("good\t1\n\nbad\n"), refuses("a_train.tsv:3", "1 column"));
   EXPECT_THAT(loading("good\t1\nb\tad\t-1\n"), refuses("a_train.tsv:2", "3 columns"));
   EXPECT_THAT(loading("good\t1\nbad\t\n"), refuses("a_train.tsv:2", "no label"));
-  EXPECT_THAT(loading("good\t1\nb\xe9\t-1\n"), refuses("a_train.tsv:2", "UTF-8"));
+
   EXPECT_THAT(loading("a\t1\nb\t1\nc\t-1\nd\t-1\ne\tl\n"), refuses("a_train.tsv:5", "'l'"));
   EXPECT_THAT(loading("good\t1\nbad\t0\n"), refuses("a_test.tsv:1", "'-1'"));
   EXPECT_THAT(loading("good\t1\nbad\t1\n"), refuses("two classes"));

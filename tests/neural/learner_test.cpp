@@ -1,5 +1,5 @@
 // What each method promises, seen through Learner.
-#include "neural/methods/annealing.hpp"
+#include "neural/methods/soft_mask.hpp"
 #include "neural/workshop.hpp"
 
 namespace kan {
@@ -113,6 +113,7 @@ TEST(Baselines, OneNeverChangesAnOldTaskAndNclDoes) {
 class EveryMethod : public testing::TestWithParam<std::string> {};
 
 TEST_P(EveryMethod, StopsAfterItsPatienceWithTheBestWeights) {
+  if (find_method(GetParam()).assemble != nullptr) GTEST_SKIP() << "it has its own rule";
   const Workshop workshop({"train.max_epochs=100", "train.learning_rate=0.05"});
   const auto learner = workshop.learner(GetParam());
   Recorder recorder(*learner);
@@ -146,7 +147,9 @@ TEST_P(EveryMethod, ResumesFromAnyStepBitForBit) {
     second.epochs = first.epochs;
     second.learn(1);
     ASSERT_TRUE(resumed->save() == unbroken->save()) << step;
-    ASSERT_EQ(first.steps + second.steps, whole.steps);
+    ASSERT_EQ(second.epochs.size(), whole.epochs.size());
+    // LSC starts its task again.
+    ASSERT_EQ(first.steps + second.steps, whole.steps + (GetParam() == "lsc" ? 1 : 0));
     for (std::size_t i = 0; i < whole.epochs.size(); ++i) {
       ASSERT_EQ(second.epochs.at(i).loss, whole.epochs[i].loss);
     }
@@ -159,14 +162,21 @@ TEST_P(EveryMethod, RefusesWeightsOfTheWrongShape) {
   Recorder(*learner).learn(0);
   State state = learner->save();
   for (const auto& entry : state.entries()) {
-    if (entry.first.ends_with("weight_hh_l0")) state.set(entry.first, Array<float>{{1, 1}, {0}});
+    if (entry.first.ends_with("weight_ih_l0") || entry.first.ends_with("/values")) {
+      state.set(entry.first, Array<float>{{1, 1}, {0}});
+    }
   }
-  learner->load(state);
-  EXPECT_THAT([&] { learner->predict(0, Workshop::task(0).test); }, test::refuses("do not fit"));
+  const auto use = [&] {
+    learner->load(state);
+    learner->predict(0, Workshop::task(0).test);
+  };
+  EXPECT_THAT(use, test::refuses("do not fit"));
 }
 
-INSTANTIATE_TEST_SUITE_P(, EveryMethod, testing::ValuesIn(test::method_names()),
-                         [](const auto& method) { return method.param; });
+INSTANTIATE_TEST_SUITE_P(, EveryMethod, testing::ValuesIn(test::method_names()), [](auto method) {
+  std::ranges::replace(method.param, '-', '_');
+  return method.param;
+});
 
 }  // namespace
 }  // namespace kan

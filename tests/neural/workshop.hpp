@@ -2,7 +2,6 @@
 
 #include <functional>
 
-#include "cli/inputs.hpp"
 #include "kan/core/stop.hpp"
 #include "kan/data/synthetic.hpp"
 #include "kan/neural/catalogue.hpp"
@@ -32,7 +31,7 @@ struct Workshop {
   static const Corpus& corpus() {
     static const Corpus loaded =
         load_corpus(synthetic_tasks(), {"synthetic_books", "synthetic_music", "synthetic_toys"},
-                    *synthetic_vectors(), {});
+                    *synthetic_vectors(), {{.keep_words = true}});
     return loaded;
   }
 
@@ -42,7 +41,7 @@ struct Workshop {
     return make_learner(method, settings, engine);
   }
 
-  Settings settings = cli::default_settings();
+  Settings settings = default_settings();
   std::unique_ptr<Comm> alone = make_local_comm();
   std::unique_ptr<Device> device;
   std::shared_ptr<Engine> engine;
@@ -77,7 +76,9 @@ inline std::vector<float> logits_after_two_tasks(const Workshop& workshop,
 
 inline Names method_names() {
   Names names;
-  for (const MethodEntry& entry : method_catalogue()) names.push_back(entry.name);
+  for (const MethodEntry& entry : method_catalogue()) {
+    if (entry.continual) names.push_back(entry.name);
+  }
   return names;
 }
 

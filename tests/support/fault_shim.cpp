@@ -1,6 +1,7 @@
 // Preloaded into kan_dist by the system tests, to make a chosen system call on a checkpoint go
 // wrong. KAN_FAULT is CALL:NTH:EFFECT, such as fsync:3:kill or write:2:ENOSPC.
 #include <dlfcn.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include <array>
@@ -33,7 +34,10 @@ bool strike(const std::string& call, std::string_view path) {
   static int seen = 0;
   const char* variable = std::getenv("KAN_FAULT");
   const std::string_view fault = variable == nullptr ? "" : variable;
-  if (!fault.starts_with(call + ":") || path.find("/checkpoint.") == std::string_view::npos ||
+  const char* place = std::getenv("KAN_FAULT_PATH");
+  const std::string pattern = "*" + std::string(place == nullptr ? "/checkpoint." : place) + "*";
+  if (!fault.starts_with(call + ":") ||
+      fnmatch(pattern.c_str(), std::string(path).c_str(), 0) != 0 ||
       !fault.starts_with(call + ":" + std::to_string(++seen) + ":")) {
     return false;
   }

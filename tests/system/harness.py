@@ -10,6 +10,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import h5py
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -82,13 +83,18 @@ def descendants(pid):
 class Job:
     """A running command whose output goes to files, so that it never blocks on a pipe."""
 
-    def __init__(self, command, folder, name, **options):
+    def __init__(self, command, folder, name, text="", **options):
         self.streams = [folder / f"{name}.stdout", folder / f"{name}.stderr"]
-        with self.streams[0].open("w") as stdout, self.streams[1].open("w") as stderr:
+        (folder / f"{name}.stdin").write_text(text)
+        with (
+            (folder / f"{name}.stdin").open() as stdin,
+            self.streams[0].open("w") as stdout,
+            self.streams[1].open("w") as stderr,
+        ):
             self.process = subprocess.Popen(
                 command,
                 cwd=folder,
-                stdin=subprocess.DEVNULL,
+                stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
                 **options,
@@ -116,11 +122,11 @@ class Job:
                         found[int(entry.partition(b"=")[2])] = pid
         return found
 
-    def wait(self):
-        return self.process.wait(timeout=180)
+    def wait(self, seconds=180):
+        return self.process.wait(timeout=seconds)
 
-    def ends_with(self, status):
-        assert self.wait() == status, self.stderr
+    def ends_with(self, status, seconds=180):
+        assert self.wait(seconds) == status, self.stderr
         return self
 
     def refuses(self, *parts, status=2):
@@ -162,6 +168,19 @@ class Lab:
     def run(self, *arguments, **options):
         return self.start(*arguments, **options).ends_with(0)
 
+    def learn(self, task, *flags, model="m.h5", config=True, **options):
+        files = [f"--{split}=data/{task}_{split}.tsv" for split in ["train", "dev", "test"]]
+        settings = ["--config", "kan.toml"] if config else []
+        return self.start("learn", model, "--task", task, *files, *settings, *flags, **options)
+
+    def model(self, *tasks):
+        for task in tasks:
+            self.learn(task).ends_with(0)
+        return self.folder / "m.h5"
+
+    def predict(self, model, task, *flags, text="good1 so2 good3\nbad4 so5\nso6\n"):
+        return json_lines(self.run("predict", model, "--task", task, *flags, text=text).stdout)
+
     def unbroken(self, *arguments, **options):
         self.run(*arguments, "--out", "unbroken", **options)
         return numbers(self.folder / "unbroken")
@@ -181,6 +200,20 @@ def epochs(count):
 
 def read_json(path):
     return json.loads(path.read_text())
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def tensors(model):
+    """The bytes of each of a model's tensors."""
+    with h5py.File(model) as file:
+        group, paths = file["tensors"], []
+        group.visit(paths.append)
+        return {
+            path: bytes(group[path][...].data) for path in paths if hasattr(group[path], "shape")
+        }
 
 
 def numbers(out):

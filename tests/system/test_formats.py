@@ -99,6 +99,28 @@ def test_a_released_output_folder_still_reports(lab):
     assert "stopped" in lab.run("status", FIXTURES / "stopped").stdout
 
 
+def test_released_models_predict_export_and_learn(lab):
+    shutil.copy(FIXTURES / "finished/kan/0/model.h5", lab.folder / "old.h5")
+    shutil.copy(FIXTURES / "vectors.h5", lab.folder)
+    shutil.copy(FIXTURES.with_name("v2") / "export.h5", lab.folder)
+    (run,) = read_json(FIXTURES / "finished/results.json")["runs"]
+    for model in ["old.h5", "export.h5"]:
+        scores = lab.run(
+            "eval", model, "--task", "A", FIXTURES / "data/A_test.tsv", "--json"
+        ).stdout
+        assert json.loads(scores)["accuracy"] == pytest.approx(run["accuracy"][-1][1])
+        assert ("not calibrated" in lab.run("inspect", model).stdout) == (model == "old.h5")
+        data = [f"--{split}={FIXTURES}/data/B_{split}.tsv" for split in ["train", "dev"]]
+        lab.run("learn", model, "--task", "C", *data)
+        assert len(lab.predict(model, "A")) == 3
+
+
+def test_a_released_run_is_not_resumed_under_a_newer_setting(lab):
+    shutil.copytree(FIXTURES / "stopped", lab.out)
+    flags = ["--config", FIXTURES / "settings.toml", "--out", "out", "--set", "kan.compensate=true"]
+    lab.start(*flags).refuses("kan.compensate was false")
+
+
 def test_files_of_a_newer_release_are_refused_and_kept(lab):
     shutil.copytree(FIXTURES / "stopped", lab.out)
     with h5py.File(lab.out / "kan/0/checkpoint.h5", "r+") as file:

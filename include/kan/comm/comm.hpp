@@ -67,4 +67,10 @@ int exit_status(const std::exception& error);
 /// throw SharedFailure with the lowest failing rank's message.
 void together(Comm& comm, const std::function<void()>& work);
 
+/// Collective. Throws SharedFailure unless every rank gives the same `fingerprint`.
+void require_agreement(Comm& world, const std::string& fingerprint, std::string_view what);
+
+/// The deadline while inputs are read. One rank may spend minutes converting vectors for the rest.
+constexpr double loading_seconds = 3600;
+
 }  // namespace kan

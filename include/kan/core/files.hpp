@@ -25,7 +25,7 @@ void make_folder(const Path& path);
 Path cache_folder();
 
 /// A file that takes the place of `target` only when whole and on disk. Until `commit` it is a
-/// temporary beside the target, and is removed if abandoned.
+/// temporary beside the target, with the target's permissions, and is removed if abandoned.
 class PendingFile {
  public:
   explicit PendingFile(Path target);
@@ -51,10 +51,15 @@ class PendingFile {
 /// Replaces a file atomically and durably.
 void write_file(const Path& path, std::string_view bytes);
 
+/// Makes `copy` hold what `original` does, atomically and durably, leaving `original` in place.
+void keep_copy(const Path& original, const Path& copy);
+
 void append_to_file(const Path& path, std::string_view bytes);
 
 /// Removes what killed writers left in `folder`. The caller must be its only writer.
 void remove_temporaries(const Path& folder);
+/// The same for the temporaries of one file.
+void remove_temporaries_of(const Path& file);
 
 /// Creates an empty file; false if it exists. Atomic on NFS too.
 bool create_exclusively(const Path& path);

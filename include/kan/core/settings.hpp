@@ -23,6 +23,7 @@ struct Option {
   double least = 0;
   double most = std::numeric_limits<int>::max();
   Names choices = {};  ///< for text and lists; empty allows anything
+  bool fixed = false;  ///< it shapes a model, so later tasks cannot be learned with another value
 };
 
 /// Declared settings, overridden in layers. Every value is checked as it arrives: an unknown key,
@@ -54,6 +55,9 @@ class Settings {
   /// A value as TOML spells it.
   [[nodiscard]] std::string spelled(std::string_view key) const;
   [[nodiscard]] Names keys() const;
+  [[nodiscard]] const Option& option(std::string_view key) const {
+    return entry(key, "the program").option;
+  }
 
   /// A config file that gives these very settings, with each one's explanation.
   [[nodiscard]] std::string to_toml() const;

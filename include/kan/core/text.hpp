@@ -28,6 +28,9 @@ std::optional<Number> parse_number(std::string_view text) {
   return value;
 }
 
+/// A line of a CSV file. What a spreadsheet would take for a formula gets an apostrophe first.
+std::string csv_line(const std::vector<std::string>& cells);
+
 /// Aligned columns for a terminal: the first `text_columns` to the left, the rest to the right.
 std::string format_table(const std::vector<std::vector<std::string>>& rows,
                          std::size_t text_columns = 1);

@@ -4,6 +4,8 @@
 #include <set>
 #include <string>
 
+#include "kan/data/encoder.hpp"
+#include "kan/data/labels.hpp"
 #include "kan/data/task.hpp"
 #include "kan/data/task_source.hpp"
 #include "kan/store/vector_file.hpp"
@@ -11,7 +13,7 @@
 namespace kan {
 
 struct CorpusOptions {
-  int max_tokens = 240;
+  Cut cut;
   bool drop_leaked = true;  ///< leave out training rows that are also in dev or test
 };
 
@@ -22,6 +24,13 @@ struct Corpus {
   std::string vectors_fingerprint;
   CorpusOptions options;
 };
+
+/// Splits, checks and encodes one task. Throws InputError.
+Task load_task(const std::string& name, const TaskText& text, Encoder& encoder, bool drop_leaked);
+
+/// A file to score a learned task on, without its three-star reviews, which `file` then lists as
+/// skipped. Throws InputError if nothing is left.
+Documents load_scoring_file(ReviewFile& file, const Labels& labels, Encoder& encoder);
 
 /// Reads, splits, checks and encodes the named tasks. Throws InputError.
 Corpus load_corpus(const TaskSources& sources, const std::set<std::string>& names,

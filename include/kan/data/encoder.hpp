@@ -13,32 +13,44 @@ namespace kan {
 
 struct EncodedText {
   std::vector<std::int32_t> tokens;  ///< never empty
+  std::vector<std::uint32_t> words;  ///< see Documents::words
   std::uint64_t identity = 0;        ///< equal for texts with the same tokens, before the cut
   int length = 0;                    ///< before the cut
   int unknown = 0;
 };
 
+struct Cut {
+  int max_tokens = 240;
+  int tail_tokens = 0;  ///< how many of those come from a longer review's end
+  bool keep_words = false;
+};
+
 /// Turns text into rows of a table that holds only the words met so far.
 class Encoder {
  public:
-  Encoder(const WordVectors& vectors, int max_tokens)
-      : vectors_(vectors), max_tokens_(max_tokens) {}
+  Encoder(const WordVectors& vectors, Cut cut) : vectors_(vectors), cut_(cut) {}
 
-  EncodedText encode(std::string_view text);
+  /// `kept`, if given, receives the spelling of each token that the cut leaves.
+  EncodedText encode(std::string_view text, std::vector<std::string>* kept = nullptr);
 
-  [[nodiscard]] EmbeddingTable read_table() const;
+  /// Adds the rows that `table`, empty or from an earlier call, lacks.
+  void complete(EmbeddingTable& table) const;
+
+  [[nodiscard]] std::size_t words_met() const { return words_.size(); }
 
  private:
   struct Word {
     std::int32_t file_row = -1;  ///< -1 without a vector
     std::int32_t table_row = 0;  ///< 0 until some text keeps the word
+    std::uint32_t hash = 0;
   };
+  using Words = std::unordered_map<std::string, Word>;
 
-  void append(const std::string& token, EncodedText& text);
+  void look_up(const std::string& token, std::vector<Words::pointer>& found);
 
   const WordVectors& vectors_;
-  int max_tokens_;
-  std::unordered_map<std::string, Word> words_;
+  Cut cut_;
+  Words words_;
   std::vector<std::int32_t> file_rows_;
 };
 

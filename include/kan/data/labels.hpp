@@ -5,11 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "kan/data/label_meaning.hpp"
 #include "kan/data/reviews.hpp"
 
 namespace kan {
 
-/// A task's classes, taken from its training file.
+/// A task's classes.
 ///
 /// Numbers are compared by value and words without case. Whole numbers from 1 to 5 that include a
 /// 4 or a 5 are stars: 1 and 2 are "negative", 4 and 5 "positive", and 3 is not used.
@@ -17,22 +18,29 @@ class Labels {
  public:
   static constexpr std::size_t most_classes = 1000;
 
-  /// Throws InputError for one class, too many, or a label that looks like a slip.
-  explicit Labels(const ReviewFile& training);
+  /// The classes that a file holds. Throws InputError for too many.
+  explicit Labels(const ReviewFile& file);
+
+  /// The classes of a learned task, for scoring `file`. Stars serve a task whose classes are
+  /// plainly negative and positive.
+  Labels(const Names& classes, bool learned_from_stars, const ReviewFile& file);
+
+  /// Throws InputError for one class, or a label that looks like a slip.
+  void require_trainable(const ReviewFile& file) const;
 
   /// As the file first spelled them, in order of value.
-  [[nodiscard]] const std::vector<std::string>& classes() const { return classes_; }
+  [[nodiscard]] const Names& classes() const { return classes_; }
+  [[nodiscard]] bool stars() const { return stars_; }
 
-  /// Nothing for three stars. Throws InputError for a label that training did not have.
+  /// Nothing for three stars. Throws InputError for a label that is none of the classes.
   [[nodiscard]] std::optional<int> classify(const Path& file, const Review& review) const;
 
  private:
-  /// A number, or infinity and a word.
-  using Meaning = std::pair<double, std::string>;
-  static Meaning meaning_of(const std::string& label);
+  void read_stars();
 
-  std::vector<std::string> classes_;
-  std::map<Meaning, std::optional<int>> class_of_;
+  Names classes_;
+  bool stars_ = false;
+  std::map<LabelMeaning, std::optional<int>> class_of_;
 };
 
 }  // namespace kan

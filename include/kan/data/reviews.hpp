@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "kan/core/files.hpp"
+#include "kan/data/record_reader.hpp"
 
 namespace kan {
 
@@ -17,10 +17,17 @@ struct Review {
 struct ReviewFile {
   Path path;
   std::vector<Review> reviews;
+  Reading reading = {};
+  bool mapped = false;  ///< the user chose the labels, so they are never stars
 };
 
-/// Reads two tab-separated columns, text and label, in either order and with or without a
-/// header. Throws InputError, naming the line, for anything else.
-ReviewFile read_reviews(const Path& path);
+/// All the labelled reviews of a file. Throws InputError, also if there are none.
+ReviewFile read_reviews(const Path& path, const ReadOptions& options = {});
+
+/// Like `read_reviews`, but keeping only the first `texts` texts, and content with none.
+ReviewFile survey_reviews(const Path& path, const ReadOptions& options, std::size_t texts);
+
+/// Sentences on all that was guessed at or left out, beyond blank lines and a usual header.
+Names remarks_on(const ReviewFile& file);
 
 }  // namespace kan

@@ -3,19 +3,29 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kan {
 
+/// Stands for a token whether it has a vector or not. Stored models depend on it.
+std::uint32_t word_hash(std::string_view token);
+
 /// Labelled reviews as rows of an EmbeddingTable, end to end. None is empty.
 class Documents {
  public:
-  void add(std::span<const std::int32_t> tokens, int label) {
+  void add(std::span<const std::int32_t> tokens, int label,
+           std::span<const std::uint32_t> words = {}) {
+    words_.insert(words_.end(), words.begin(), words.end());
+    word_starts_.push_back(words_.size());
     tokens_.insert(tokens_.end(), tokens.begin(), tokens.end());
     starts_.push_back(tokens_.size());
     labels_.push_back(label);
   }
-  void shrink_to_fit() { tokens_.shrink_to_fit(); }
+  void shrink_to_fit() {
+    tokens_.shrink_to_fit();
+    words_.shrink_to_fit();
+  }
 
   [[nodiscard]] int size() const { return static_cast<int>(labels_.size()); }
   [[nodiscard]] std::size_t total_tokens() const { return tokens_.size(); }
@@ -24,10 +34,17 @@ class Documents {
   }
   [[nodiscard]] int length(int document) const { return static_cast<int>(tokens(document).size()); }
   [[nodiscard]] int label(int document) const { return labels_[document]; }
+  /// The hash of every token of the uncut review, if the encoder was asked to keep them.
+  [[nodiscard]] std::span<const std::uint32_t> words(int document) const {
+    const std::size_t start = word_starts_[document];
+    return std::span(words_).subspan(start, word_starts_[document + 1] - start);
+  }
 
  private:
   std::vector<std::int32_t> tokens_;
   std::vector<std::size_t> starts_ = {0};
+  std::vector<std::uint32_t> words_;
+  std::vector<std::size_t> word_starts_ = {0};
   std::vector<int> labels_;
 };
 
@@ -47,6 +64,7 @@ struct Audit {
   std::int64_t tokens = 0;  ///< before the cut
   std::int64_t unknown_tokens = 0;
   std::int64_t cut_tokens = 0;
+  std::vector<std::string> remarks;  ///< on how the files were read
 };
 
 struct Task {
@@ -57,6 +75,12 @@ struct Task {
   Documents test;
   std::string fingerprint;  ///< of every split's text and classes
   Audit audit;
+  bool stars = false;  ///< the labels were ratings
+  /// For several tasks pooled as one: how many of the classes, in turn, belong to each.
+  std::vector<int> parts;
 };
+
+/// The train and dev splits of all of `tasks` as one task, whose classes are theirs end to end.
+Task pool_tasks(std::span<const Task* const> tasks);
 
 }  // namespace kan

@@ -14,12 +14,13 @@ struct TaskText {
   ReviewFile train;
   std::optional<ReviewFile> dev;
   std::optional<ReviewFile> test;
+  bool needs_test = true;
 };
 
 /// Tasks by name. Text is read only when asked for, so one task's is in memory at a time.
 using TaskSources = std::map<std::string, std::function<TaskText()>>;
 
 /// Finds NAME_train.EXT, NAME/train.EXT (with dev and test alike) and lone NAME.EXT files.
-TaskSources find_tasks(const Path& folder);
+TaskSources find_tasks(const Path& folder, const ReadOptions& options = {});
 
 }  // namespace kan

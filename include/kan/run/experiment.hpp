@@ -19,6 +19,7 @@ std::vector<Option> experiment_options();
 struct RunRequest {
   RunIdentity identity;
   double cost = 1;
+  bool continual = true;  ///< if not, the learner gets `pool_tasks` of all its tasks, as task 0
 };
 
 using LearnerFactory = std::function<std::unique_ptr<Learner>(const std::string& method)>;

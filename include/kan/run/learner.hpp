@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "kan/core/random.hpp"
 #include "kan/core/state.hpp"
 #include "kan/data/task.hpp"
+#include "kan/run/scores.hpp"
 
 namespace kan {
 
@@ -49,6 +52,16 @@ class Supervisor {
   virtual void checkpoint() = 0;
 };
 
+/// What a finished run shows besides its accuracies. Lists go by task, and may be empty.
+struct Findings {
+  std::vector<double> macro_f1;          ///< on the test splits, at the end
+  std::vector<double> majority;          ///< test accuracy of training's most common class
+  std::int64_t parameters = 0;           ///< values that training adjusts
+  std::vector<std::string> masks;        ///< a 0 or a 1 for each unit
+  std::vector<int> changed_units;        ///< how many of them differ from the mask's random start
+  std::map<std::string, double> scores;  ///< the method's own figures, by name
+};
+
 /// A model that learns tasks one after another. All ranks of its group make the same calls.
 class Learner {
  public:
@@ -61,12 +74,16 @@ class Learner {
   /// Logits, [documents][classes], on every rank.
   virtual Array<float> predict(int index, const Documents& documents) = 0;
 
+  /// From now on documents are rows of `table`, which must stay unchanged while it is in use.
+  virtual void use_table(const EmbeddingTable& /*table*/) {}
+
+  /// After the last task. `keys` are those that the tasks were learned with.
+  virtual Findings findings(std::span<const Task* const> tasks, std::span<const Key> keys) = 0;
+
   /// Inside `learn` this holds the training's progress too; between tasks it is just the model.
+  /// What belongs to task T alone lies under tensors/tasks/T.
   [[nodiscard]] virtual State save() const = 0;
   virtual void load(const State& state) = 0;
 };
-
-/// The share of documents whose largest logit is their label's.
-double accuracy(const Array<float>& logits, const Documents& documents);
 
 }  // namespace kan

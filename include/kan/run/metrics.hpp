@@ -5,8 +5,11 @@
 
 namespace kan {
 
-/// R[i][j], j <= i: the test accuracy on the j-th task after learning the i-th.
+/// R[i][j], j <= i: the test accuracy on the j-th task after learning the i-th. A method that
+/// learns all tasks at once fills only the last row.
 using AccuracyMatrix = std::vector<std::vector<double>>;
+
+inline bool has_every_row(const AccuracyMatrix& accuracy) { return !accuracy.front().empty(); }
 
 double mean(std::span<const double> values);
 

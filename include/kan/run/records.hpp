@@ -40,11 +40,35 @@ struct Timings {
   double total = 0;
 };
 
+/// One step of a model's lineage: the learning of one task.
+struct Lesson {
+  std::string task;
+  int train_rows = 0;  ///< 0 where an early release kept no record
+  int dev_rows = 0;
+  double dev_accuracy = 0;
+  double dev_majority = 0;  ///< the dev accuracy of training's most common class
+  double temperature = 1;   ///< divides the logits, so that probabilities are calibrated on dev
+  bool stars = false;
+  // Only `learn` fills these in.
+  std::string date;
+  std::string parent;  ///< the checksum of the model that it started from
+  Names changed_settings;
+};
+
+struct Lineage {
+  std::vector<Lesson> lessons;
+};
+
+/// The lesson of a task that has just been learned. Collective.
+Lesson review_lesson(Learner& learner, const Task& task, int index);
+
 /// A run's results so far; it is finished when `accuracy` has a row for each task.
 struct RunResult {
   RunIdentity identity;
   AccuracyMatrix accuracy;
   Timings seconds;
+  Lineage lineage;
+  Findings findings;
 };
 
 struct RunStatus {
@@ -69,7 +93,7 @@ struct ExperimentRecord {
   Layout layout;
 };
 
-/// One line. Defined for RunIdentity, RunResult, RunStatus and ExperimentRecord.
+/// One line. Defined for RunIdentity, Lineage, RunResult, RunStatus and ExperimentRecord.
 template <typename Record>
 std::string to_json_text(const Record& record);
 

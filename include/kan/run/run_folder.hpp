@@ -11,13 +11,17 @@
 namespace kan {
 
 constexpr FileFormat checkpoint_format{"checkpoint", 1};
-constexpr FileFormat model_format{"model", 1};
 
 struct Checkpoint {
   RunResult result;
   std::string metrics;  ///< metrics.jsonl up to this point, so that no epoch is listed twice
   State learner;
 };
+
+/// The file that it replaces moves to `backup`, if given.
+void write_checkpoint(const Path& path, Checkpoint checkpoint,
+                      const std::optional<Path>& backup = std::nullopt);
+Checkpoint read_checkpoint(const Path& path);
 
 /// One run's files, in OUT/METHOD/SEQUENCE. Only the leader of its group writes them.
 class RunFolder {

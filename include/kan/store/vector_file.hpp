@@ -24,6 +24,7 @@ class WordVectors {
   [[nodiscard]] virtual std::string fingerprint() const = 0;
   /// The word's row; the first, if it has several.
   [[nodiscard]] virtual std::optional<std::int32_t> find(std::string_view word) const = 0;
+  [[nodiscard]] virtual std::string_view word(std::int32_t row) const = 0;
   /// Reads just these rows into `out`, [rows][width].
   virtual void read(std::span<const std::int32_t> rows, std::span<float> out) const = 0;
 };
@@ -42,6 +43,8 @@ std::unique_ptr<WordVectors> open_vector_file(const Path& path);
 class VectorWriter {
  public:
   VectorWriter(const Path& path, int width);
+  /// Adds the vectors to the HDF5 file whose bytes are `host`, as a group that keeps `fingerprint`.
+  VectorWriter(const Path& path, int width, std::string_view host, std::string fingerprint);
   ~VectorWriter();
 
   void add(std::string_view word, std::span<const float> values);

@@ -38,14 +38,9 @@ class Plain final : public Method {
   bool shares_gru_;
 };
 
-template <bool SharesGru>
-std::unique_ptr<Method> make_plain(const Settings& settings) {
-  return std::make_unique<Plain>(settings, SharesGru);
-}
-
 }  // namespace
 
-MethodEntry ncl_entry() { return {"ncl", 1, {}, make_plain<true>}; }
-MethodEntry one_entry() { return {"one", 1, {}, make_plain<false>}; }
+MethodEntry ncl_entry() { return {"ncl", 1, {}, make_method<Plain, true>}; }
+MethodEntry one_entry() { return {"one", 1, {}, make_method<Plain, false>}; }
 
 }  // namespace kan

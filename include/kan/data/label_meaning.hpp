@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace kan {
+
+/// What makes two spellings one label: a number's value, or infinity and a word in lower case.
+using LabelMeaning = std::pair<double, std::string>;
+
+LabelMeaning meaning_of(std::string_view label);
+
+/// A whole number from 1 to 5.
+bool is_star(const LabelMeaning& meaning);
+
+}  // namespace kan

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+/// The installed library: load a model that kan_dist wrote, and predict with it.
+namespace kan {
+
+struct Prediction {
+  std::string label;
+  double probability = 0;             ///< of that label, calibrated on the task's dev split
+  std::vector<double> probabilities;  ///< in the order of Model::classes
+};
+
+/// Every failure is a std::runtime_error whose message names the cause and the remedy. A Model may
+/// be shared between threads, whose calls take turns.
+class [[gnu::visibility("default")]] Model {
+ public:
+  /// `vectors` is needed only if the word vectors have moved. `threads` is 0 for every core.
+  explicit Model(const std::filesystem::path& file, const std::filesystem::path& vectors = {},
+                 int threads = 0);
+  Model(Model&&) noexcept;
+  Model& operator=(Model&&) noexcept;
+  ~Model();
+
+  [[nodiscard]] std::vector<std::string> tasks() const;
+
+  /// Here and below, `task` may be empty if the model has only one.
+  [[nodiscard]] std::vector<std::string> classes(const std::string& task) const;
+
+  /// Texts are raw UTF-8. Many at once are much faster than one at a time.
+  [[nodiscard]] std::vector<Prediction> predict_all(const std::string& task,
+                                                    const std::vector<std::string>& texts) const;
+  [[nodiscard]] Prediction predict(const std::string& task, const std::string& text) const;
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace kan

@@ -1,0 +1,117 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/inputs.hpp"
+#include "cli/json.hpp"
+#include "kan/core/log.hpp"
+#include "kan/core/stop.hpp"
+#include "kan/core/text.hpp"
+#include "kan/serve/update.hpp"
+
+namespace kan::cli {
+namespace {
+
+UpdateRequest to_request(const ModelArguments& model, const LearnArguments& learn) {
+  UpdateRequest request{model.file, model.task, learn.train, learn.dev, learn.test, learn.relearn};
+  request.max_drop = learn.max_drop;
+  for (const std::string& check : learn.checks) {
+    // Either side may hold an equals sign, so the file decides.
+    std::size_t equals = check.find('=');
+    while (equals != check.rfind('=') && !exists(Path(check.substr(equals + 1)))) {
+      equals = check.find('=', equals + 1);
+    }
+    if (equals == 0 || equals == std::string::npos) {
+      throw InputError("--check {}: write TASK=FILE, as in Books=books_test.csv", quote(check));
+    }
+    request.checks.emplace_back(check.substr(0, equals), check.substr(equals + 1));
+  }
+  return request;
+}
+
+Json as_json(const UpdateReport& report) {
+  const Lesson& lesson = report.lesson;
+  Json json{{"format", 1},
+            {"saved", report.saved},
+            {"method", report.method},
+            {"task", lesson.task},
+            {"classes", report.classes},
+            {"train_rows", lesson.train_rows},
+            {"dev_rows", lesson.dev_rows},
+            {"dev_accuracy", lesson.dev_accuracy},
+            {"dev_majority", lesson.dev_majority},
+            {"checks", Json::array()}};
+  if (report.test_accuracy) json["test_accuracy"] = *report.test_accuracy;
+  for (const auto& [task, examples, before, after, too_low] : report.rescores) {
+    json["checks"].push_back({{"task", task},
+                              {"examples", examples},
+                              {"before", before},
+                              {"after", after},
+                              {"too_low", too_low}});
+  }
+  return json;
+}
+
+std::string as_text(const UpdateReport& report) {
+  const Lesson& lesson = report.lesson;
+  std::string text =
+      fmt::format("{}: dev accuracy {:.4f} on {}; the majority answer scores {:.4f}\n", lesson.task,
+                  lesson.dev_accuracy, count_of(lesson.dev_rows, "review"), lesson.dev_majority);
+  if (report.test_accuracy) {
+    text += fmt::format("{}: test accuracy {:.4f}\n", lesson.task, *report.test_accuracy);
+  }
+  if (report.rescores.empty()) return text;
+  std::vector<Names> rows{{"earlier task", "reviews", "before", "after", "change"}};
+  for (const auto& [task, examples, before, after, too_low] : report.rescores) {
+    rows.push_back({task, std::to_string(examples), fmt::format("{:.4f}", before),
+                    fmt::format("{:.4f}", after), fmt::format("{:+.4f}", after - before),
+                    too_low ? "too far" : ""});
+  }
+  return text + "\n" + format_table(rows);
+}
+
+void announce(const UpdateRequest& request, const UpdateReport& report, bool json) {
+  print(json ? to_line(as_json(report)) : as_text(report));
+  if (report.lesson.dev_accuracy <= report.lesson.dev_majority) {
+    log::warn(
+        "the model does no better than the majority answer; check the labels with kan_dist "
+        "inspect, or add reviews");
+  }
+  if (!report.saved) {
+    const Rescore& first = *std::ranges::find(report.rescores, true, &Rescore::too_low);
+    throw Error(
+        "{} would fall from {:.4f} to {:.4f}, so {} is unchanged. To accept that, run the "
+        "same command with a --max-drop above {:.4f}; it will not train again",
+        quote(first.task), first.before, first.after, show(request.model),
+        first.before - first.after);
+  }
+  const Path model = is_symlink(request.model) ? canonical(request.model) : request.model;
+  log::info("{} holds {}{}", show(model), count_of(report.tasks.size(), "task"),
+            report.lesson.parent.empty()
+                ? ""
+                : "; the version before is in " + show(previous_version_of(model)));
+}
+
+}  // namespace
+
+int learn(const Job& job, const ModelArguments& model, const LearnArguments& learn) {
+  Comm& world = job.world();
+  UpdateRequest request;
+  together(world, [&] {
+    job.require_connected();
+    request = to_request(model, learn);
+  });
+  try {
+    const UpdateReport report = update_model(request, overrides_from(model.settings), world);
+    together(world, [&] {
+      if (world.leads()) announce(request, report, model.json);
+    });
+    return 0;
+  } catch (const Stopped&) {
+    if (world.leads()) log::info("stopped on request; run the same command to resume");
+    return resume_status;
+  }
+}
+
+}  // namespace kan::cli

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+
+/// The flags that stand for settings, and the commands that take each.
+namespace kan::cli {
+
+constexpr unsigned trains = 1;
+constexpr unsigned benchmarks = 2;
+constexpr unsigned learns = 4;
+constexpr unsigned opens_model = 8;
+constexpr unsigned computes = 16;
+constexpr unsigned reads_reviews = 32;
+
+struct FlagSpec {
+  const char* flag;
+  const char* key;
+  const char* value;  ///< empty for a switch
+  const char* help;
+  unsigned uses;
+};
+
+constexpr std::array setting_flags{
+    FlagSpec{"--data", "data.dir", "DIR", "Folder of tasks; without it the data are synthetic",
+             trains | benchmarks},
+    FlagSpec{"--vectors", "data.vectors", "FILE", "Word vectors, as text or from embed",
+             trains | benchmarks | opens_model},
+    FlagSpec{"--out", "experiment.out", "DIR", "Output folder", trains},
+    FlagSpec{"--methods", "experiment.methods", "A,B",
+             "From kan, ncl, one, ewc, hat, owm, srk, lsc, joint and kan-random", trains},
+    FlagSpec{"--method,--methods", "experiment.methods", "NAME", "The method of a new model",
+             learns},
+    FlagSpec{"--sequences", "experiment.sequences", "N", "How many orders of the tasks", trains},
+    FlagSpec{"--tasks", "experiment.tasks", "N", "Use the first N tasks of each order",
+             trains | benchmarks},
+    FlagSpec{"--order", "experiment.order", "A,B,C", "One order for every sequence",
+             trains | benchmarks},
+    FlagSpec{"--seed", "experiment.seed", "N", "Decides all that is random", trains | learns},
+    FlagSpec{"--group-size", "run.group_size", "N", "Most ranks that share a batch",
+             trains | benchmarks},
+    FlagSpec{"--device", "run.device", "KIND", "auto, cpu or cuda", trains | benchmarks | computes},
+    FlagSpec{"--threads", "run.threads", "N", "CPU threads for each rank",
+             trains | benchmarks | computes},
+    FlagSpec{"--format", "data.format", "KIND", "csv, tsv, json, jsonl, fasttext or text",
+             reads_reviews},
+    FlagSpec{"--encoding", "data.encoding", "NAME", "Such as utf-16 or windows-1250",
+             reads_reviews},
+    FlagSpec{"--separator", "data.separator", "MARK", "One character, or tab", reads_reviews},
+    FlagSpec{"--header", "data.header", "yes|no", "Whether the first row names the columns",
+             reads_reviews},
+    FlagSpec{"--quotes", "data.quotes", "yes|no", "Whether quotes wrap cells", reads_reviews},
+    FlagSpec{"--text-column", "data.text_column", "A,B",
+             "By name, or number from 1; several are joined", reads_reviews},
+    FlagSpec{"--label-column", "data.label_column", "NAME", "By name, or number from 1",
+             reads_reviews},
+    FlagSpec{"--id-column", "data.id_column", "NAME", "What predict carries to its output",
+             reads_reviews},
+    FlagSpec{"--label-map", "data.label_map", "FROM=TO,...",
+             "Rename labels; an empty TO leaves one out", reads_reviews},
+    FlagSpec{"--skip-bad", "data.skip_bad", "", "Count malformed records and go on",
+             reads_reviews}};
+
+}  // namespace kan::cli

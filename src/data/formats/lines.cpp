@@ -1,0 +1,79 @@
+// The two formats whose records are bare lines: plain text, and fastText's.
+#include "data/formats/parser.hpp"
+#include "kan/core/text.hpp"
+
+namespace kan::formats {
+namespace {
+
+constexpr std::string_view label_prefix = "__label__";
+
+/// Where the first word that is a label starts.
+std::size_t find_label(std::string_view line) {
+  std::size_t at = line.find(label_prefix);
+  while (at != std::string_view::npos && at > 0 && line[at - 1] != ' ' && line[at - 1] != '\t') {
+    at = line.find(label_prefix, at + 1);
+  }
+  return at;
+}
+
+class PlainText final : public Parser {
+ public:
+  explicit PlainText(Input& input) : input_(input) {}
+
+  std::optional<Record> next() override {
+    const auto line = input_.lines.next();
+    if (!line) return std::nullopt;
+    const std::int64_t number = input_.lines.line_number();
+    return Record{.text = input_.decode(*line, number), .line = number};
+  }
+
+ private:
+  Input& input_;
+};
+
+class FastText final : public Parser {
+ public:
+  explicit FastText(Input& input) : input_(input) {}
+
+  std::optional<Record> next() override {
+    const auto line = input_.next_filled_line();
+    if (!line) return std::nullopt;
+    Record record{.line = input_.lines.line_number()};
+    std::string text = input_.decode(*line, record.line);
+    if (const std::size_t start = find_label(text); start != std::string::npos) {
+      const std::size_t end = std::min(text.find_first_of(" \t", start), text.size());
+      record.label = text.substr(start + label_prefix.size(), end - start - label_prefix.size());
+      text.erase(start, end - start);
+    }
+    if (input_.labelled() && find_label(text) != std::string::npos) {
+      throw BadRecord(record.line, "the review has several labels; keep one");
+    }
+    record.text = trim(text);
+    return record;
+  }
+
+ private:
+  Input& input_;
+};
+
+}  // namespace
+
+bool looks_like_fasttext(std::string_view sample) {
+  sample = trim(sample);
+  return find_label(sample.substr(0, sample.find('\n'))) != std::string_view::npos;
+}
+
+std::unique_ptr<Parser> parse_plain_text(Input& input) {
+  input.reading.format = "text";
+  if (input.labelled()) {
+    input.refuse(1, "plain text has no labels, which are needed here; leave out --format text");
+  }
+  return std::make_unique<PlainText>(input);
+}
+
+std::unique_ptr<Parser> parse_fasttext(Input& input) {
+  input.reading.format = "fasttext";
+  return std::make_unique<FastText>(input);
+}
+
+}  // namespace kan::formats

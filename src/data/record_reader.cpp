@@ -1,0 +1,105 @@
+#include "kan/data/record_reader.hpp"
+
+#include "data/formats/parser.hpp"
+#include "kan/core/text.hpp"
+
+namespace kan {
+namespace {
+
+using formats::Input;
+
+std::string extension_of(Path name) {
+  if (ascii_lower(name.extension().string()) == ".gz") name = name.stem();
+  return ascii_lower(name.extension().string());
+}
+
+std::unique_ptr<formats::Parser> choose_parser(Input& input) {
+  const ReadOptions& options = input.options;
+  const std::string& format = options.format;
+  if (format == "text") return parse_plain_text(input);
+  if (format == "fasttext") return parse_fasttext(input);
+  if (format == "json" || format == "jsonl") return parse_json(input);
+  if (format != "auto" || options.separator) return parse_table(input);
+
+  const std::string extension = extension_of(input.lines.name());
+  const bool named_json = extension == ".json" || extension == ".jsonl" || extension == ".ndjson";
+  if (formats::looks_like_json(input.sample(), named_json)) return parse_json(input);
+  if (formats::looks_like_fasttext(input.sample())) return parse_fasttext(input);
+  const bool is_table = input.labelled() || extension == ".csv" || extension == ".tsv" ||
+                        options.header || !options.text_columns.empty() ||
+                        !options.id_column.empty() || looks_like_table(input);
+  return is_table ? parse_table(input) : parse_plain_text(input);
+}
+
+/// Standard input is never guessed at for prediction: a review may look like anything.
+ReadOptions for_source(const Path& path, ReadOptions options, Purpose purpose) {
+  const bool told = options.format != "auto" || options.separator || options.header ||
+                    !options.text_columns.empty() || !options.id_column.empty();
+  if (path == "-" && purpose == Purpose::prediction && !told) options.format = "text";
+  return options;
+}
+
+}  // namespace
+
+std::int64_t total_of(const Tallies& tallies) {
+  std::int64_t total = 0;
+  for (const auto& entry : tallies) total += entry.second.count;
+  return total;
+}
+
+struct RecordReader::Impl {
+  Impl(LineReader lines, const ReadOptions& options, Purpose purpose)
+      : input{std::move(lines), options, purpose} {
+    input.reading.encoding = input.lines.encoding();
+    parser = choose_parser(input);
+  }
+
+  Input input;
+  std::unique_ptr<formats::Parser> parser;
+};
+
+RecordReader::RecordReader(const Path& path, const ReadOptions& options, Purpose purpose)
+    : RecordReader(LineReader(path, options.encoding), for_source(path, options, purpose),
+                   purpose) {}
+
+RecordReader::RecordReader(LineReader lines, const ReadOptions& options, Purpose purpose)
+    : impl_(std::make_unique<Impl>(std::move(lines), options, purpose)) {}
+
+RecordReader::~RecordReader() = default;
+
+std::optional<Record> RecordReader::next() {
+  Input& input = impl_->input;
+  try {
+    auto record = impl_->parser->next();
+    if (record && record->text && record->label.empty() && input.labelled()) {
+      throw formats::BadRecord(record->line, "the review has no label; add one");
+    }
+    return record;
+  } catch (const formats::BadRecord& bad) {
+    if (!input.options.skip_bad) {
+      input.refuse(bad.line, fmt::format("{}. --skip-bad leaves such records out", bad.what()));
+    }
+    return Record{.line = bad.line, .fault = bad.what()};
+  }
+}
+
+bool RecordReader::ready() {
+  LineReader& lines = impl_->input.lines;
+  // Only plain text has records that are blank.
+  const bool blanks_count = reading().format == "text";
+  const auto has_record = [&] {
+    const std::string_view text = lines.unread();
+    const std::size_t start = blanks_count ? 0 : text.find_first_not_of(" \t\r\n,;");
+    return text.find('\n', start) != std::string_view::npos;
+  };
+  constexpr std::size_t enough = 1 << 20;
+  while (!lines.ended() && lines.unread().size() < enough && !has_record()) {
+    if (!lines.more_is_ready()) return false;
+    lines.read_more();
+  }
+  return true;
+}
+
+const Reading& RecordReader::reading() const { return impl_->input.reading; }
+
+}  // namespace kan

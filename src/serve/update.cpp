@@ -1,0 +1,174 @@
+#include "kan/serve/update.hpp"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <ctime>
+#include <numeric>
+
+#include "kan/core/hash.hpp"
+#include "kan/core/log.hpp"
+#include "kan/core/stop.hpp"
+#include "kan/core/stopwatch.hpp"
+#include "kan/neural/catalogue.hpp"
+#include "kan/neural/device.hpp"
+#include "kan/run/orders.hpp"
+#include "serve/update_folder.hpp"
+#include "serve/update_inputs.hpp"
+
+namespace kan {
+namespace {
+
+std::string today() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  return fmt::format("{:%F}", *gmtime_r(&now, &parts));
+}
+
+class Update final : private Supervisor {
+ public:
+  Update(const UpdateRequest& request, UpdateInputs& inputs, Comm& world)
+      : request_(request),
+        inputs_(inputs),
+        world_(world),
+        task_(inputs.corpus.tasks.at(request.task)),
+        index_(static_cast<int>(inputs.model.identity.tasks.size())),
+        folder_(inputs.path, inputs.parent, inputs.goal),
+        device_(choose_device(inputs.settings, world)) {}
+
+  UpdateReport run() {
+    together(world_, [&] {
+      if (!world_.leads()) return;
+      folder_.lock();
+      log_audit(inputs_.corpus);
+      log::info("learning {} with {}, on {}", task_.name, inputs_.goal.id.method,
+                device_->describe());
+    });
+    learner_ = make_learner(inputs_.goal.id.method, inputs_.settings,
+                            device_->open(inputs_.corpus.table, world_));
+    together(world_, [&] { learner_->load(inputs_.model.learner); });
+    UpdateReport report{.method = inputs_.goal.id.method, .classes = task_.classes};
+    for (const auto& [task, documents] : inputs_.checks) {
+      report.rescores.push_back(
+          {inputs_.goal.tasks[task].name, documents.size(), score(task, documents)});
+    }
+
+    together(world_, [&] { resume(); });
+    world_.set_deadline(inputs_.settings.real("run.deadline_seconds"));
+    // Counting lessons, not tasks, gives a task that is learned again a fresh start.
+    const auto lessons = static_cast<int>(inputs_.model.lineage.lessons.size());
+    const int seed = inputs_.settings.integer("experiment.seed");
+    learner_->learn(task_, index_, task_key(seed, inputs_.goal.id.sequence, lessons), *this);
+
+    judge(report);
+    StoredModel model = result(report.lesson);
+    report.tasks = model.task_names();
+    together(world_, [&] {
+      if (!world_.leads() || !report.saved) return;
+      const bool holds_vectors = inputs_.vectors.place.empty();
+      folder_.commit(std::move(model), holds_vectors ? inputs_.vectors.vectors.get() : nullptr);
+    });
+    return report;
+  }
+
+ private:
+  double score(int task, const Documents& documents) {
+    return accuracy(learner_->predict(task, documents), documents);
+  }
+
+  void resume() {
+    const auto saved = folder_.load();
+    if (!saved) return;
+    learner_->load(saved->learner);
+    if (world_.leads()) log::info("resuming from the last checkpoint");
+  }
+
+  void judge(UpdateReport& report) {
+    Lesson& lesson = report.lesson = review_lesson(*learner_, task_, index_);
+    lesson.date = today();
+    lesson.parent = inputs_.parent;
+    for (const auto& [key, value] : inputs_.model.identity.settings) {
+      const auto now = inputs_.goal.settings.find(key);
+      if (now == inputs_.goal.settings.end() || now->second == value) continue;
+      lesson.changed_settings.push_back(fmt::format("{} from {} to {}", key, value, now->second));
+    }
+    if (task_.test.size() > 0) report.test_accuracy = score(index_, task_.test);
+
+    for (std::size_t i = 0; i < inputs_.checks.size(); ++i) {
+      constexpr double rounding = 1e-9;
+      Rescore& rescore = report.rescores[i];
+      const auto& [task, documents] = inputs_.checks[i];
+      rescore.after = score(rescore.task == task_.name ? index_ : task, documents);
+      rescore.too_low = rescore.before - rescore.after > request_.max_drop + rounding;
+    }
+    report.saved = std::ranges::none_of(report.rescores, &Rescore::too_low);
+  }
+
+  [[nodiscard]] StoredModel result(const Lesson& lesson) const {
+    StoredModel model{inputs_.goal, inputs_.model.lineage, learner_->save()};
+    model.lineage.lessons.push_back(lesson);
+    std::vector<int> kept(index_ + 1);
+    std::iota(kept.begin(), kept.end(), 0);
+    const auto replaced = [&](int task) {
+      return task < index_ && model.identity.tasks[task].name == task_.name;
+    };
+    if (std::erase_if(kept, replaced) > 0) model.keep_tasks(kept);
+    return model;
+  }
+
+  Wishes poll(const Position& /*position*/) override {
+    const double interval = inputs_.settings.real("run.checkpoint_seconds");
+    return {stop_requested(), world_.leads() && since_checkpoint_.seconds() >= interval};
+  }
+
+  void record(const EpochRecord& epoch) override {
+    if (!world_.leads()) return;
+    log::info("{} epoch {}: loss {:.4f}, dev accuracy {:.4f}{}", epoch.phase, epoch.epoch,
+              epoch.loss, epoch.dev_accuracy, epoch.best ? " (best)" : "");
+  }
+
+  void checkpoint() override {
+    // Every rank, since saving is also where a model is checked for NaN.
+    State state = learner_->save();
+    if (world_.leads()) folder_.save({.result = {inputs_.goal}, .learner = std::move(state)});
+    since_checkpoint_.lap();
+  }
+
+  const UpdateRequest& request_;
+  UpdateInputs& inputs_;
+  Comm& world_;
+  const Task& task_;
+  int index_;
+  UpdateFolder folder_;
+  std::unique_ptr<Device> device_;
+  std::unique_ptr<Learner> learner_;
+  Stopwatch since_checkpoint_;
+};
+
+}  // namespace
+
+UpdateReport update_model(const UpdateRequest& request, const Overrides& overrides, Comm& world) {
+  world.set_deadline(loading_seconds);
+  std::optional<UpdateInputs> loaded;
+  together(world, [&] { loaded.emplace(request, overrides); });
+  if (!loaded) throw Error("the inputs were not loaded");
+  UpdateInputs& inputs = *loaded;
+  RunIdentity goal = inputs.goal;
+  goal.vectors_place.clear();
+  require_agreement(world, Hasher().add(inputs.parent).add(to_json_text(goal)).hex(),
+                    "data, settings or model");
+  if (!inputs.already_done) return Update(request, inputs, world).run();
+
+  if (world.leads()) {
+    log::info("the last job had already saved this task");
+    UpdateFolder::remove(inputs.path);
+  }
+  const StoredModel& model = inputs.model;
+  return {.method = goal.id.method,
+          .tasks = model.task_names(),
+          .classes = model.identity.tasks.back().classes,
+          .lesson = model.lineage.lessons.back(),
+          .saved = true};
+}
+
+}  // namespace kan

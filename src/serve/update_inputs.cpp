@@ -1,0 +1,105 @@
+#include "serve/update_inputs.hpp"
+
+#include <algorithm>
+
+#include "kan/core/text.hpp"
+#include "kan/data/embed.hpp"
+#include "kan/neural/catalogue.hpp"
+#include "serve/update_folder.hpp"
+
+namespace kan {
+namespace {
+
+void require_task_name(const std::string& name) {
+  constexpr std::size_t longest = 255;
+  if (name.empty() || name.size() > longest || printable(name) != name || trim(name) != name) {
+    throw InputError(
+        "--task {} will not do; give 1 to {} bytes of printable UTF-8, with no space at "
+        "either end",
+        quote(name), longest);
+  }
+}
+
+Settings settings_for_new_model(const Path& path, const Overrides& overrides) {
+  Settings settings = overrides(default_settings());
+  const Names methods = settings.names("experiment.methods");
+  if (methods.empty()) throw InputError("experiment.methods is empty; name a method");
+  settings.set("experiment.methods", methods[0], "--method");
+  if (settings.path("data.vectors").empty()) {
+    throw InputError("{} does not exist yet, and a new model needs --vectors FILE", show(path));
+  }
+  return settings;
+}
+
+}  // namespace
+
+UpdateInputs::UpdateInputs(const UpdateRequest& request, const Overrides& overrides)
+    : path(is_symlink(request.model) ? weakly_canonical(request.model) : request.model),
+      settings(default_settings()) {
+  require_task_name(request.task);
+  if (exists(path)) {
+    model = load_model(path);
+    parent = model.checksum();
+    settings = settings_of(model, path, overrides);
+    vectors = vectors_of(model, path, settings.path("data.vectors"));
+  } else {
+    settings = settings_for_new_model(path, overrides);
+    vectors.vectors = open_vectors(settings.path("data.vectors"));
+    vectors.place = canonical(settings.path("data.vectors")).string();
+    model.identity.id = {settings.names("experiment.methods")[0],
+                         settings.integer("experiment.first_sequence")};
+  }
+  if (!find_method(model.identity.id.method).continual) {
+    throw InputError(
+        "a {} model learns all its tasks at once; use kan_dist train, or another method",
+        model.identity.id.method);
+  }
+  read_reviews_of(request);
+
+  const Task& task = corpus.tasks.at(request.task);
+  goal = model.identity;
+  goal.tasks.push_back({task.name, task.classes, task.fingerprint});
+  goal.settings = decisive_settings(settings, goal.id.method);
+  goal.vectors_fingerprint = vectors.vectors->fingerprint();
+  goal.vectors_place = vectors.place;
+
+  if (std::ranges::count(model.task_names(), request.task) == 0) return;
+  const TaskRecord& last = model.identity.tasks.back();
+  already_done = last.name == task.name && last.fingerprint == task.fingerprint &&
+                 UpdateFolder::left_behind_by(path, model);
+  if (!already_done && !request.relearn) {
+    throw InputError("{} already has a task {}; give --relearn to replace it, or another --task",
+                     show(path), quote(request.task));
+  }
+}
+
+void UpdateInputs::read_reviews_of(const UpdateRequest& request) {
+  const ReadOptions options(settings);
+  TaskText text{.train = read_reviews(request.train, options), .needs_test = false};
+  if (!request.dev.empty()) text.dev = read_reviews(request.dev, options);
+  if (!request.test.empty()) text.test = read_reviews(request.test, options);
+  corpus.options = {cut_for(settings), settings.flag("data.drop_leaked")};
+  Encoder encoder(*vectors.vectors, corpus.options.cut);
+  Task& task = corpus.tasks[request.task] =
+      load_task(request.task, text, encoder, corpus.options.drop_leaked);
+
+  for (const auto& [name, place] : request.checks) {
+    if (parent.empty())
+      throw InputError("--check needs an earlier task, and {} is new", show(path));
+    const int index = model.task_index(name, path);
+    const Names& classes = model.identity.tasks[index].classes;
+    if (name == request.task && classes != task.classes) {
+      throw InputError(
+          "--check cannot compare {} before and after, since its classes change; leave "
+          "it out",
+          quote(name));
+    }
+    ReviewFile file = read_reviews(place, options);
+    const Labels labels(classes, model.lesson_of(index).stars, file);
+    checks.push_back({index, load_scoring_file(file, labels, encoder)});
+    std::ranges::move(remarks_on(file), std::back_inserter(task.audit.remarks));
+  }
+  encoder.complete(corpus.table);
+}
+
+}  // namespace kan
