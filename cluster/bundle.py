@@ -28,7 +28,7 @@ SOURCES = [
 PACKAGES = {
     *("cli11", "fmt", "gtest", "hdf5", "libhwy", "libpmix", "libutf8proc", "libzip"),
     *("nlohmann_json", "openmpi", "spdlog", "tomlplusplus", "xxhash", "zlib"),
-    *("libboost-headers", "libiconv"),
+    *("libboost-headers", "libiconv", "liblbfgs", "libsvm"),
 }
 PLAIN_FILES = re.compile(
     r"include/(?!boost/(?!math/)).*\.(h|hpp|inl)$|etc/|share/(openmpi|prte|pmix)/.*\.txt$"
@@ -36,7 +36,8 @@ PLAIN_FILES = re.compile(
 )
 BINARIES = re.compile(
     r"bin/(mpirun|mpiexec|prte|prted|prterun|mpicxx|opal_wrapper)$"
-    r"|lib/lib(fmt|gtest|gmock|hdf5\.|hwy|iconv|utf8proc|zip|mpi\.|spdlog|xxhash|z\.)[^/]*so[.0-9]*$"
+    r"|lib/lib(fmt|gtest|gmock|hdf5\.|hwy|iconv|lbfgs|utf8proc|zip|mpi\.|spdlog|svm|xxhash|z\.)"
+    r"[^/]*so[.0-9]*$"
 )
 
 

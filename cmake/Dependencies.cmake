@@ -12,7 +12,7 @@ find_package(hwy 1.1 REQUIRED)
 
 # For libraries whose packages carry no CMake file, or one that needs their command-line tools.
 function(kan_find_library name header)
-  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES lib${name} REQUIRED)
   find_library(${name}_LIBRARY NAMES ${name} ${ARGN} NAMES_PER_DIR REQUIRED)
   add_library(dependency::${name} UNKNOWN IMPORTED)
   set_target_properties(dependency::${name} PROPERTIES
@@ -22,6 +22,8 @@ endfunction()
 kan_find_library(utf8proc utf8proc.h)
 kan_find_library(zip zip.h)
 kan_find_library(xxhash xxhash.h)
+kan_find_library(lbfgs lbfgs.h)
+kan_find_library(svm svm.h)
 
 # The C library has iconv, but where GNU libiconv is installed its header hides that one.
 find_library(iconv_library iconv)

@@ -3,7 +3,7 @@
     kan_dist export shop.h5 --task Books -o books.h5
     kan_dist predict books.h5 --tokens reviews.txt | python predict.py books.h5
 
-It serves every method but srk and lsc.
+It serves every method but best, srk and lsc, with train.tail_tokens at 0.
 """
 
 import json
@@ -13,7 +13,8 @@ import h5py
 import torch
 
 with h5py.File(sys.argv[1]) as file, torch.no_grad():
-    classes = json.loads(file["about"][()])["tasks"][0]["classes"]
+    about = json.loads(file["about"][()])
+    classes, longest = about["tasks"][0]["classes"], int(about["settings"]["train.max_tokens"])
     temperature = json.loads(file["lineage"][()])["lessons"][-1]["temperature"]
     letters, starts = file["vectors/letters"][()].tobytes(), file["vectors/starts"][()]
     # Backwards, so that the first row of a repeated word wins.
@@ -33,7 +34,7 @@ with h5py.File(sys.argv[1]) as file, torch.no_grad():
         gru.weight_hh_l0.mul_(mask)
 
     for line in sys.stdin:
-        tokens = [token.encode() for token in json.loads(line)["tokens"]]
+        tokens = [token.encode() for token in json.loads(line)["tokens"][:longest]]
         words = torch.zeros(max(len(tokens), 1), vectors.shape[1])
         for position, token in enumerate(tokens):
             if token in rows:

@@ -44,7 +44,7 @@ kan_library(report
   HIDES nlohmann_json::nlohmann_json)
 
 kan_library(classic
-  SOURCES lsc.cpp virtual_counts.cpp
+  SOURCES bucket_table.cpp lsc.cpp polarity.cpp virtual_counts.cpp with_ngrams.cpp
   USES kan_run)
 
 if(NOT KAN_NEURAL)
@@ -55,7 +55,7 @@ kan_library(neural
   SOURCES batch.cpp benchmark.cpp catalogue.cpp cpu_device.cpp device.cpp engine.cpp fisher.cpp
           fit.cpp gru_check.cpp layers.cpp learner.cpp options.cpp reference_gru.cpp stepper.cpp
           tensors.cpp
-          methods/ewc.cpp methods/hat.cpp methods/joint.cpp methods/kan.cpp methods/owm.cpp
+          methods/best.cpp methods/ewc.cpp methods/hat.cpp methods/joint.cpp methods/kan.cpp methods/owm.cpp
           methods/plain.cpp methods/srk.cpp
   USES kan_classic kan_kernels
   HIDES torch)
@@ -74,6 +74,11 @@ endif()
 kan_library(serve
   SOURCES model_inputs.cpp predictor.cpp update.cpp update_folder.cpp update_inputs.cpp
   USES kan_neural)
+
+file(READ "${PROJECT_SOURCE_DIR}/configs/best.toml" best_config)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/configs/best.toml")
+configure_file(serve/best_config.hpp.in serve/best_config.hpp @ONLY)
+target_include_directories(kan_serve PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_library(kan SHARED serve/model.cpp)
 target_link_libraries(kan PRIVATE kan_serve)

@@ -63,6 +63,7 @@ struct LearnedTask {
   std::string classes;
   WordTable counts;
   NaiveBayes classifier;
+  bool set_aside = false;
 };
 
 WordTable read_table(const State& state, const std::string& group, std::int64_t classes) {
@@ -124,6 +125,8 @@ class Lsc final : public Learner {
     return score(tasks_[index].classifier, documents);
   }
 
+  void set_aside(int index) override { tasks_.at(index).set_aside = true; }
+
   /// The paper's kinder figures, for which each task in turn is the last. Ranks share the tasks.
   Findings findings(std::span<const Task* const> tasks, std::span<const Key> keys) override {
     using Source = VirtualCounts::Source;
@@ -159,7 +162,7 @@ class Lsc final : public Learner {
   [[nodiscard]] State save() const override {
     State state;
     for (std::size_t index = 0; index < tasks_.size(); ++index) {
-      const auto& [classes, counts, classifier] = tasks_[index];
+      const auto& [classes, counts, classifier, set_aside] = tasks_[index];
       const std::string group = fmt::format("tensors/tasks/{}/", index);
       state.set(group + "classes", classes);
       state.set(group + "log_priors", Array<float>{{counts.classes()}, classifier.log_priors});
@@ -194,7 +197,7 @@ class Lsc final : public Learner {
     for (const LearnedTask& other : tasks_) {
       const bool same_names = other.classes == task.classes;
       const bool both_binary = other.counts.classes() == 2 && task.counts.classes() == 2;
-      if (&other == &task || other.counts.classes() != task.counts.classes() ||
+      if (&other == &task || other.set_aside || other.counts.classes() != task.counts.classes() ||
           !(same_names || both_binary)) {
         continue;
       }

@@ -110,7 +110,7 @@ Command add_predict(CLI::App& app, Arguments& given) {
            "Write there instead; CSV if it ends in .csv");
   command.add_flag("--csv", own.csv, "Write CSV instead of JSON Lines");
   command.add_flag("--probabilities", own.probabilities, "Add every class's probability");
-  command.add_flag("--tokens", own.tokens, "Add the tokens that the model read");
+  command.add_flag("--tokens", own.tokens, "Add the review's tokens");
   command.footer(R"(Examples:
   echo "It broke in a week." | kan_dist predict shop.h5 --task Toys
   kan_dist predict shop.h5 --task Toys new.csv --id-column order -o answers.csv)");

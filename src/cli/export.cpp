@@ -5,11 +5,12 @@
 namespace kan::cli {
 namespace {
 
-/// An earlier export may be replaced; the model that learns, or anything else, may not.
+/// An earlier export may be replaced, unless it has learned since. Nothing else may.
 void require_replaceable(const Path& output, const Path& model) {
   if (!exists(output)) return;
   if (!equivalent(output, model) && is_hdf5_file(output) &&
-      kind_of_file(output) == model_format.kind && open_stored_vectors(output, model_format)) {
+      kind_of_file(output) == model_format.kind && open_stored_vectors(output, model_format) &&
+ load_model(output).lineage.lessons.back().parent.empty()) {
     return;
   }
   throw InputError("{} exists and is no earlier export; give -o another name, or remove it",
@@ -30,6 +31,7 @@ int export_model(const Job& job, const ModelArguments& arguments, const Path& ou
     }
     // A path may name another client.
     model.identity.vectors_place.clear();
+    for (Lesson& lesson : model.lineage.lessons) lesson.parent.clear();
     const std::size_t tasks = model.identity.tasks.size();
     if (output.has_parent_path()) make_folder(output.parent_path());
     save_model(output, std::move(model), found.vectors.get());

@@ -28,7 +28,7 @@ int report(const Job& job, const std::vector<std::string>& folders, const std::s
       write_report(collection, default_settings(), place);
       if (!output.empty()) write_file(place / "results.json", results_json(collection.runs()));
       log::info("the report is {}", show(place / "report.html"));
-    } catch (const Error& error) {
+    } catch (const std::runtime_error& error) {
       // Someone else's folder can still be read.
       if (!output.empty()) throw;
       log::warn("{}. Give -o a folder for report.html", error.what());

@@ -11,7 +11,7 @@ std::uint32_t word_hash(std::string_view token) {
   return static_cast<std::uint32_t>(Hasher().add(token).value());
 }
 
-EncodedText Encoder::encode(std::string_view text, std::vector<std::string>* kept) {
+EncodedText Encoder::encode(std::string_view text, std::vector<std::string>* spellings) {
   Hasher identity;
   std::vector<Words::pointer> found;
   for (const std::string& token : tokenize(text)) {
@@ -23,6 +23,7 @@ EncodedText Encoder::encode(std::string_view text, std::vector<std::string>* kep
     return {.tokens = {0}, .identity = encoded.identity, .length = 1, .unknown = 1};
   for (const auto* entry : found) {
     encoded.unknown += entry->second.file_row < 0 ? 1 : 0;
+    if (spellings != nullptr) spellings->push_back(entry->first);
     if (cut_.keep_words) encoded.words.push_back(entry->second.hash);
   }
 
@@ -37,7 +38,7 @@ EncodedText Encoder::encode(std::string_view text, std::vector<std::string>* kep
       word.table_row = static_cast<std::int32_t>(file_rows_.size());
     }
     encoded.tokens.push_back(word.table_row);
-    if (kept != nullptr) kept->push_back(entry->first);
+    
   }
   return encoded;
 }

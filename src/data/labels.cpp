@@ -25,6 +25,7 @@ bool are_negative_and_positive(const Names& classes) {
 
 LabelMeaning meaning_of(std::string_view label) {
   constexpr std::size_t longest_number = 40;
+  if (label.starts_with(fasttext_prefix)) label.remove_prefix(fasttext_prefix.size());
   if (label.size() <= longest_number) {
     // As spreadsheets write numbers in much of the world.
     std::string digits(label.starts_with("\u2212") ? fmt::format("-{}", label.substr(3)) : label);
@@ -69,9 +70,11 @@ Labels::Labels(const Names& classes, bool learned_from_stars, const ReviewFile& 
   for (int index = 0; index < std::ssize(classes); ++index) {
     class_of_[meaning_of(classes[index])] = index;
   }
-  if (are_negative_and_positive(classes) && (learned_from_stars || Labels(file).stars())) {
-    read_stars();
-  }
+  if (!are_negative_and_positive(classes)) return;
+  // A file of just 1 and 2 may as well hold two classes, and must say so.
+  const Labels own(file);
+  const bool one_and_two = own.class_of_.size() == 2 && own.class_of_.contains({1, ""}) && own.class_of_.contains({2, ""});
+  if (own.stars() || (learned_from_stars && !one_and_two)) read_stars();
 }
 
 void Labels::read_stars() {

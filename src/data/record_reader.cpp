@@ -16,12 +16,14 @@ std::string extension_of(Path name) {
 std::unique_ptr<formats::Parser> choose_parser(Input& input) {
   const ReadOptions& options = input.options;
   const std::string& format = options.format;
+  const std::string extension = extension_of(input.lines.name());
+  input.named_tsv = format == "tsv" || extension == ".tsv";
   if (format == "text") return parse_plain_text(input);
   if (format == "fasttext") return parse_fasttext(input);
   if (format == "json" || format == "jsonl") return parse_json(input);
   if (format != "auto" || options.separator) return parse_table(input);
 
-  const std::string extension = extension_of(input.lines.name());
+  
   const bool named_json = extension == ".json" || extension == ".jsonl" || extension == ".ndjson";
   if (formats::looks_like_json(input.sample(), named_json)) return parse_json(input);
   if (formats::looks_like_fasttext(input.sample())) return parse_fasttext(input);

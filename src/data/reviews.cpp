@@ -42,6 +42,14 @@ void find_odd_labels(ReviewFile& file, bool skips) {
         .add(review.line);
   }
   if (skips) std::erase_if(file.reviews, is_odd);
+
+  const auto has = [](double stars) {
+    return [stars](const Review& review) { return meaning_of(review.label).first == stars; };
+  };
+  if (!rated || std::ranges::any_of(file.reviews, has(5)) || std::ranges::none_of(file.reviews, has(3))) return;
+  for (const Review& review : file.reviews) {
+    file.reading.doubts["labels up to 4 taken for stars; --label-map 1=1,2=2,3=3,4=4 keeps four classes"].add(review.line);
+  }
 }
 
 }  // namespace

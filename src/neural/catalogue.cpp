@@ -27,7 +27,7 @@ MethodEntry lsc_entry() {
 const std::vector<MethodEntry>& method_catalogue() {
   static const std::vector<MethodEntry> entries{
       kan_entry(), ncl_entry(), one_entry(), ewc_entry(),   hat_entry(),
-      owm_entry(), srk_entry(), lsc_entry(), joint_entry(), kan_random_entry()};
+      owm_entry(), srk_entry(), lsc_entry(), joint_entry(), kan_random_entry(), best_entry()};
   return entries;
 }
 

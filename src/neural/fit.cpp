@@ -100,8 +100,8 @@ class Fit {
 
   void validate() {
     const auto classes = static_cast<int>(task_.classes.size());
-    const double score =
-        accuracy(evaluate(engine_, task_.dev, classes, phase_.validation_logits), task_.dev);
+    const Array<float> logits = evaluate(engine_, task_.dev, classes, phase_.validation_logits);
+    const double score = phase_.merit ? phase_.merit(logits, task_.dev) : accuracy(logits, task_.dev);
     ++progress_.epoch;
     const bool best = score > progress_.best_accuracy;
     if (best) {
@@ -114,7 +114,7 @@ class Fit {
     supervisor_.record({.phase = phase_.name,
                         .epoch = progress_.epoch,
                         .loss = std::exchange(progress_.loss_sum, 0) / task_.train.size(),
-                        .dev_accuracy = score,
+                        .dev_accuracy = accuracy(logits, task_.dev),
                         .best = best,
                         .tokens = static_cast<std::int64_t>(task_.train.total_tokens()),
                         .training_seconds = std::exchange(progress_.training_seconds, 0),

@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 
+#include "kan/core/hash.hpp"
 #include "neural/fit.hpp"
 #include "neural/stepper.hpp"
 
@@ -105,8 +106,10 @@ class NeuralLearner final : public Learner {
   void run_phases(const Task& task, int index, Key key, Supervisor& supervisor) {
     if (!progress_) {
       const auto input = static_cast<int>(engine_->table().size(1));
+      Hasher naming;
+      for (const std::string& name : task.classes) naming.add(name);
       method_->begin_task(tensors_,
-                          {index, static_cast<int>(task.classes.size()), input, key, task.parts});
+                          {index, static_cast<int>(task.classes.size()), input, key, naming.hex(), task.parts});
       phase_ = 0;
     }
     const std::vector<Phase> phases = method_->phases(tensors_, index);

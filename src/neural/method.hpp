@@ -42,6 +42,8 @@ struct Phase {
   /// For penalties and for edits of the gradients.
   std::function<void(const Step&)> before_update = {};
   std::function<void(const Step&)> after_update = {};
+  /// Takes the place of the dev accuracy in early stopping. From 0 up; higher is better.
+  std::function<double(const Array<float>& logits, const Documents& dev)> merit = {};
   std::map<std::string, double> learning_rates = {};  ///< by path, for those that have their own
   Names also_restored = {};                           ///< with the best epoch's weights
 };
@@ -51,6 +53,7 @@ struct TaskShape {
   int classes;
   int input;  ///< the word vectors' width
   Key key;
+  std::string naming = {};  ///< equal for tasks whose classes have the same names
   std::vector<int> parts = {};  ///< see Task::parts
 };
 

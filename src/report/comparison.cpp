@@ -24,20 +24,21 @@ Names departures_of(const Comparison& comparison, const Settings& paper) {
         fmt::format("{}, not {}", count_of(comparison.length, "task"), published::tasks));
   }
   std::size_t orders = published::orders;
-  std::map<std::string, std::string> settings;
+  std::set<std::pair<std::string, std::string>> settings;
   for (const auto& [method, runs] : comparison.methods) {
-    orders = std::min(orders, runs.size());
+    std::set<Names> distinct;
+    for (const RunResult& run : runs) distinct.insert(run.identity.task_names());
+    orders = std::min(orders, distinct.size());
     settings.insert(runs[0].identity.settings.begin(), runs[0].identity.settings.end());
   }
   if (orders < published::orders) {
     found.push_back(
         fmt::format("as few as {}, not {}", count_of(orders, "order"), published::orders));
   }
-  for (const std::string& key : paper.keys()) {
-    if (key == "experiment.seed" || !settings.contains(key) || settings[key] == paper.spelled(key))
-      continue;
-    found.push_back(
-        printable(fmt::format("{} = {}, not {}", key, settings[key], paper.spelled(key))));
+  const Names known = paper.keys();
+  for (const auto& [key, value] : settings) {
+    if (key == "experiment.seed" || std::ranges::count(known, key) == 0 || value == paper.spelled(key)) continue;
+    found.push_back(printable(fmt::format("{} = {}, not {}", key, value, paper.spelled(key))));
   }
   return found;
 }

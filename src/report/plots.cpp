@@ -36,12 +36,6 @@ std::string section(std::string_view id, std::string_view title, const std::stri
                      figures);
 }
 
-Names order_of(const RunResult& run) {
-  Names names(run.identity.tasks.size());
-  std::ranges::transform(run.identity.tasks, names.begin(), &TaskRecord::name);
-  return names;
-}
-
 std::string accrual(const Comparison& comparison) {
   std::vector<Series> series;
   for (const auto& [method, runs] : comparison.methods) {
@@ -88,7 +82,7 @@ std::string matrices(const Comparison& comparison) {
   for (const auto& [method, runs] : comparison.methods) {
     figures += figure(runs[0].identity.id.name() + ".",
                       "Test accuracy on the column's task after learning the row's.",
-                      heat_map(runs[0].accuracy, order_of(runs[0]), low, high));
+                      heat_map(runs[0].accuracy, runs[0].identity.task_names(), low, high));
   }
   return figures;
 }
@@ -161,7 +155,7 @@ std::string masks(const Comparison& comparison) {
     }
     overlaps += figure("Overlap in " + runs[0].identity.id.name() + ".",
                        "Units that two tasks both use, as a share of those that either does.",
-                       heat_map(all[0].overlap, order_of(runs[0]), 0, 1));
+                       heat_map(all[0].overlap, runs[0].identity.task_names(), 0, 1));
   }
   if (overlaps.empty()) return "";
   std::string figures;

@@ -92,16 +92,24 @@ void write_report(const Collection& collection, const Settings& paper, const Pat
     file.write(text);
     file.publish();
   };
-  make_folder(folder / "tables");
-  std::string notes;
+  const Path place = folder / "tables";
+  make_folder(place);
+  // Not every experiment has these, and another's must not stay beside its tables.
+  for (const char* file : {"masks.csv", "masks.tex", "table3.csv", "table3.tex"}) remove(place / file);
+  std::string comments;
+  std::string notes = csv_line({"table", "term", "meaning"});
   for (const Names& phrases : {comparison.departures, collection.gaps()}) {
-    for (const std::string& phrase : phrases)
-      notes += fmt::format("% Unlike the paper: {}\n", phrase);
+    for (const std::string& phrase : phrases) {
+      comments += fmt::format("% Unlike the paper: {}\n", phrase);
+      notes += csv_line({"all", "unlike the paper", phrase});
+    }
   }
   for (const Table& table : tables) {
-    publish(folder / "tables" / (table.file + ".csv"), to_csv(table));
-    publish(folder / "tables" / (table.file + ".tex"), notes + to_latex(table));
+    publish(place / (table.file + ".csv"), to_csv(table));
+    publish(place / (table.file + ".tex"), comments + to_latex(table));
+    for (const auto& [term, meaning] : table.definitions) notes += csv_line({table.file, term, meaning});
   }
+  publish(place / "notes.csv", notes);
   publish(folder / "report.html", page(comparison, tables));
 }
 

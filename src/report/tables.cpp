@@ -39,20 +39,23 @@ const Runs& most_runs(const Comparison& comparison) {
       ->second;
 }
 
-void add_lsc_rows(Table& table, const Runs& runs) {
+/// The figures that LSC and best measure besides their R.
+void add_variant_rows(Table& table, const Runs& runs) {
   constexpr std::array variants{
       std::array{"each_task_last", "lsc, each task last",
-                 "as the paper scores LSC: every task in turn has all the others as its past"},
+                 "as the paper scores LSC, with all other tasks as the past; it reads whole reviews"},
       std::array{"own_counts", "naive Bayes, own", "LSC's base model, on the task's counts alone"},
       std::array{"past_counts", "naive Bayes, past", "on the other tasks' counts alone"},
-      std::array{"pooled_counts", "naive Bayes, pooled", "on both, which is where LSC starts"}};
+      std::array{"pooled_counts", "naive Bayes, pooled", "on both, which is where LSC starts"},
+      std::array{"gru_alone", "best, GRU alone", "one of the two parts whose logits best adds"},
+      std::array{"ngrams_alone", "best, n-grams alone", "the other"}};
   for (const auto& [key, name, definition] : variants) {
     std::vector<double> values;
     for (const RunResult& run : runs) {
       if (run.findings.scores.contains(key)) values.push_back(run.findings.scores.at(key));
     }
-    const auto paper =
-        key == variants[0][0] ? published::overall("lsc", "all_tasks") : std::nullopt;
+    if (values.empty()) continue;
+    const auto paper = key == variants[0][0] ? published::overall("lsc", "all_tasks") : std::nullopt;
     table.rows.push_back({name, {{values.size()}, cell_of(values, paper), {}, {}}});
     table.definitions.emplace_back(name, definition);
   }
@@ -76,12 +79,15 @@ Table overall_table(const Comparison& comparison) {
     row.cells.push_back(
         {.value = methods.contains("kan") ? p_value(methods.at("kan"), runs) : std::nullopt,
          .paper = published::overall(method, "p_value")});
+    // The paper's figure for LSC belongs to the kinder protocol below.
+    if (method == "lsc") row.cells[1].paper = row.cells[3].paper = std::nullopt;
+    add_variant_rows(table, runs);
   }
   for (const auto& [method, count] : comparison.collection.unfinished()) {
     if (!methods.contains(method))
       table.rows.push_back({marked(comparison, method), {{0}, {}, {}, {}}});
   }
-  if (methods.contains("lsc")) add_lsc_rows(table, methods.at("lsc"));
+  
   table.rows.push_back(
       {"majority", {{}, cell_of(metric("majority").values(most_runs(comparison))), {}, {}}});
   define(table, metric("majority"));

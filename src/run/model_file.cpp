@@ -16,12 +16,6 @@ constexpr std::string_view tasks_group = "tensors/tasks/";
 
 }  // namespace
 
-Names StoredModel::task_names() const {
-  Names names(identity.tasks.size());
-  std::ranges::transform(identity.tasks, names.begin(), &TaskRecord::name);
-  return names;
-}
-
 int StoredModel::task_index(const std::string& name, const Path& origin) const {
   const Names names = task_names();
   if (name.empty() && names.size() == 1) return 0;
@@ -79,6 +73,10 @@ StoredModel load_model(const Path& path) {
       model.lineage = from_json_text<Lineage>(state.text("lineage"), path);
     } else {
       for (const std::string& name : model.task_names()) model.lineage.lessons.push_back({name});
+    }
+    for (const std::string& name : model.task_names()) {
+      if (std::ranges::count(model.lineage.lessons, name, &Lesson::task) > 0) continue;
+      throw DamagedFile(path, fmt::format("the task {} has no lesson", quote(name)));
     }
     return model;
   } catch (const DamagedFile& damage) {

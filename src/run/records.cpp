@@ -95,19 +95,21 @@ void migrate_result(nlohmann::json& result) {
   result.emplace("findings", Findings());
 }
 
-Names names_of(const std::vector<TaskRecord>& tasks) {
-  Names names;
-  for (const TaskRecord& task : tasks) names.push_back(task.name);
+}  // namespace
+
+Names RunIdentity::task_names() const {
+  Names names(tasks.size());
+  std::ranges::transform(tasks, names.begin(), &TaskRecord::name);
   return names;
 }
-
-}  // namespace
 
 std::vector<std::string> differences(const RunIdentity& before, const RunIdentity& now) {
   std::vector<std::string> found;
   for (const auto& [key, value] : before.settings) {
     const auto other = now.settings.find(key);
-    if (other != now.settings.end() && other->second != value) {
+    // kan and kan-random read the same options, and are worth comparing under different ones.
+    const bool binds = before.id.method == now.id.method || !key.starts_with("kan.");
+    if (binds && other != now.settings.end() && other->second != value) {
       found.push_back(fmt::format("{} was {} and is now {}", key, value, other->second));
     }
   }
@@ -118,9 +120,9 @@ std::vector<std::string> differences(const RunIdentity& before, const RunIdentit
     found.push_back(fmt::format("the number of tasks was {} and is now {}", before.tasks.size(),
                                 now.tasks.size()));
   } else if (before.id.sequence == now.id.sequence &&
-             names_of(before.tasks) != names_of(now.tasks)) {
+             before.task_names() != now.task_names()) {
     found.push_back(
-        fmt::format("the order of tasks was {}", fmt::join(names_of(before.tasks), ",")));
+        fmt::format("the order of tasks was {}", fmt::join(before.task_names(), ",")));
   }
   for (const TaskRecord& task : before.tasks) {
     const auto other = std::ranges::find(now.tasks, task.name, &TaskRecord::name);

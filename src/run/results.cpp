@@ -67,11 +67,9 @@ Json summary_of(const Runs& runs) {
 }
 
 Json as_json(const RunResult& run) {
-  Names order;
-  for (const TaskRecord& task : run.identity.tasks) order.push_back(task.name);
   Json json{{"method", run.identity.id.method},
             {"sequence", run.identity.id.sequence},
-            {"order", order},
+            {"order", run.identity.task_names()},
             {"accuracy", run.accuracy},
             {"seconds",
              {{"training", run.seconds.training},

@@ -53,8 +53,13 @@ class Update final : private Supervisor {
           {inputs_.goal.tasks[task].name, documents.size(), score(task, documents)});
     }
 
-    together(world_, [&] { resume(); });
+    std::string resumed;
+    together(world_, [&] { resumed = resume(); });
+    require_agreement(world_, resumed, "checkpoints");
     world_.set_deadline(inputs_.settings.real("run.deadline_seconds"));
+    for (int task = 0; task < index_; ++task) {
+      if (is_replaced(task)) learner_->set_aside(task);
+    }
     // Counting lessons, not tasks, gives a task that is learned again a fresh start.
     const auto lessons = static_cast<int>(inputs_.model.lineage.lessons.size());
     const int seed = inputs_.settings.integer("experiment.seed");
@@ -72,15 +77,21 @@ class Update final : private Supervisor {
   }
 
  private:
+  [[nodiscard]] bool is_replaced(int task) const {
+    return task < index_ && inputs_.goal.tasks[task].name == task_.name;
+  }
+
   double score(int task, const Documents& documents) {
     return accuracy(learner_->predict(task, documents), documents);
   }
 
-  void resume() {
+  /// Returns the checkpoint's checksum, if there is one.
+  std::string resume() {
     const auto saved = folder_.load();
-    if (!saved) return;
+    if (!saved) return "";
     learner_->load(saved->learner);
     if (world_.leads()) log::info("resuming from the last checkpoint");
+    return saved->learner.checksum();
   }
 
   void judge(UpdateReport& report) {
@@ -98,7 +109,7 @@ class Update final : private Supervisor {
       constexpr double rounding = 1e-9;
       Rescore& rescore = report.rescores[i];
       const auto& [task, documents] = inputs_.checks[i];
-      rescore.after = score(rescore.task == task_.name ? index_ : task, documents);
+      rescore.after = score(is_replaced(task) ? index_ : task, documents);
       rescore.too_low = rescore.before - rescore.after > request_.max_drop + rounding;
     }
     report.saved = std::ranges::none_of(report.rescores, &Rescore::too_low);
@@ -109,10 +120,7 @@ class Update final : private Supervisor {
     model.lineage.lessons.push_back(lesson);
     std::vector<int> kept(index_ + 1);
     std::iota(kept.begin(), kept.end(), 0);
-    const auto replaced = [&](int task) {
-      return task < index_ && model.identity.tasks[task].name == task_.name;
-    };
-    if (std::erase_if(kept, replaced) > 0) model.keep_tasks(kept);
+    if (std::erase_if(kept, [&](int task) { return is_replaced(task); }) > 0) model.keep_tasks(kept);
     return model;
   }
 

@@ -5,6 +5,7 @@
 #include "kan/core/text.hpp"
 #include "kan/data/embed.hpp"
 #include "kan/neural/catalogue.hpp"
+#include "serve/best_config.hpp"
 #include "serve/update_folder.hpp"
 
 namespace kan {
@@ -21,9 +22,12 @@ void require_task_name(const std::string& name) {
 }
 
 Settings settings_for_new_model(const Path& path, const Overrides& overrides) {
-  Settings settings = overrides(default_settings());
+  Settings best = default_settings();
+  best.load_toml(best_config, "configs/best.toml");
+  Settings settings = overrides(best);
   const Names methods = settings.names("experiment.methods");
   if (methods.empty()) throw InputError("experiment.methods is empty; name a method");
+  if (methods[0] != "best") settings = overrides(default_settings());
   settings.set("experiment.methods", methods[0], "--method");
   if (settings.path("data.vectors").empty()) {
     throw InputError("{} does not exist yet, and a new model needs --vectors FILE", show(path));
@@ -94,10 +98,18 @@ void UpdateInputs::read_reviews_of(const UpdateRequest& request) {
           "it out",
           quote(name));
     }
-    ReviewFile file = read_reviews(place, options);
-    const Labels labels(classes, model.lesson_of(index).stars, file);
-    checks.push_back({index, load_scoring_file(file, labels, encoder)});
-    std::ranges::move(remarks_on(file), std::back_inserter(task.audit.remarks));
+    const auto load = [&, &file_name = place](const ReadOptions& how) {
+      ReviewFile file = read_reviews(file_name, how);
+      const Labels labels(classes, model.lesson_of(index).stars, file);
+      checks.push_back({index, load_scoring_file(file, labels, encoder)});
+      std::ranges::move(remarks_on(file), std::back_inserter(task.audit.remarks));
+    };
+    // The flags describe the new client's files, so another's get them only if they need them.
+    try {
+      load({});
+    } catch (const InputError&) {
+      load(options);
+    }
   }
   encoder.complete(corpus.table);
 }

@@ -60,9 +60,11 @@ TEST_F(Loading, OnlyTheRowsInUseAreRead) {
 }
 
 TEST_F(Loading, ALongReviewKeepsItsStartAndItsEnd) {
-  Names kept;
-  const EncodedText text = Encoder(*vectors, {3, 1, true}).encode("a b c d e", &kept);
-  EXPECT_THAT(kept, ElementsAre("a", "b", "e"));
+  Encoder encoder(*vectors, {3, 1, true});
+  const EncodedText text = encoder.encode("good bad late d .");
+  EmbeddingTable table;
+  encoder.complete(table);
+  EXPECT_THAT(table.values, ElementsAre(0, 1, 2, 3));
   EXPECT_EQ(text.words.at(3), word_hash("d"));
 }
 

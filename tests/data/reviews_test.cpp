@@ -132,6 +132,11 @@ TEST_F(Reviews, WhatIsAmbiguousNamesTheFlagThatSettlesIt) {
 }
 
 TEST_F(Reviews, AReviewIsNotTakenForAHeader) {
+  EXPECT_EQ(read("Great phone\tpos\nBroke\tneg\nOverall, a good buy\tpos\nBad, very bad\tneg\n").size(), 4);
+  EXPECT_EQ(read("Class!\tpos\nBroke at once\tneg\nA good buy\tpos\n").size(), 3);
+  EXPECT_EQ(unlabelled("a.txt", "Great phone\nBroke\nI can call, text, and browse\n").size(), 3);
+  EXPECT_EQ(unlabelled("a.txt", "I can call, text, and browse\nOne, two, three\n").size(), 2);
+  EXPECT_EQ(unlabelled("a.csv", "review\nGreat\nOverall, fine\nBad, so bad\n").size(), 3);
   EXPECT_EQ(read("Review\tgood\nfine by me\tgood\nnot for me\tbad\n").size(), 3);
   EXPECT_EQ(read("Awful\tbad\nfine by me\tgood\nso good\tgood\nreal good\tgood\n").size(), 4);
   EXPECT_EQ(read("text\tlabel\nfine by me\tgood\n", {"header=no"}).size(), 2);
@@ -147,10 +152,11 @@ TEST_F(Reviews, LabelsAreMappedOrReadAsStars) {
   EXPECT_THAT(reading(bytes, {"label_map=4"}), refuses("FROM=TO"));
 
   const ReviewFile low = file("a b\t1\nc d\t2\n");
-  EXPECT_EQ(Labels({"negative", "positive"}, true, low).classify("r", low.reviews[1]), 0);
+  const ReviewFile twos = file("a b\t2\nc d\t2\n");
+  EXPECT_EQ(Labels({"negative", "positive"}, true, twos).classify("r", twos.reviews[1]), 0);
   EXPECT_THAT(
       [&] {
-        std::ignore = Labels({"negative", "positive"}, false, low).classify("r", low.reviews[1]);
+        std::ignore = Labels({"negative", "positive"}, true, low).classify("r", low.reviews[1]);
       },
       refuses("r:2", "--label-map"));
 }
@@ -191,6 +197,9 @@ TEST_F(Reviews, PredictionHasARecordForEachInput) {
               ElementsAre("a1|good one", "b2|bad one"));
   EXPECT_THAT(unlabelled("a", "{\"id\": 7}\n{\"id\": \"x\", \"text\": \"\\ud83d ok\"}\n"),
               ElementsAre("7|none", "x|\ufffd ok"));
+  EXPECT_THAT(unlabelled("a.tsv", "review\n\"one\n\nis 5\"\n\n"), ElementsAre("|\"one", "|", "|is 5\""));
+  EXPECT_THAT(unlabelled("a.csv", "So great, yes\nBad one, no\n"), ElementsAre("|So great, yes", "|Bad one, no"));
+  EXPECT_THAT(unlabelled("a.csv", "id,remark\nA1,so good\n"), ElementsAre("A1|so good"));
   EXPECT_THAT(unlabelled("a.json", R"(["one", "two"])"), ElementsAre("|one", "|two"));
   for (const char* name : {"a.txt", "a.csv", "a.json"})
     EXPECT_THAT(unlabelled(name, ""), ElementsAre());

@@ -9,13 +9,14 @@ import shutil
 import signal
 import struct
 import subprocess
+import tomllib
 
 import h5py
 import pytest
 from harness import KAN_DIST, ROOT, epochs, json_lines, read_json, tensors, wait_for
 
 TASKS = ["Baby", "Books", "Toys"]
-CONTINUAL = ["kan", "ncl", "one", "ewc", "hat", "owm", "srk", "lsc", "kan-random"]
+CONTINUAL = ["best", "kan", "ncl", "one", "ewc", "hat", "owm", "srk", "lsc", "kan-random"]
 
 
 def test_adding_tasks_one_by_one_equals_one_train_run(lab):
@@ -45,7 +46,7 @@ def test_ranks_share_the_work_and_three_classes_come_back_as_spelled(lab):
         for kind, name in [("good", "Glad"), ("bad", "Cross"), ("so", "So-so")]
     ]
     (lab.folder / "moods.tsv").write_text("".join(rows))
-    for method in ["srk", "lsc"]:
+    for method in ["srk", "best", "lsc"]:
         flags = ["--method", method, "--config", "kan.toml"]
         lab.learn("Baby", *flags, model=f"{method}.h5").ends_with(0)
         job = lab.run(
@@ -59,6 +60,20 @@ def test_ranks_share_the_work_and_three_classes_come_back_as_spelled(lab):
         assert answer["probability"] == max(answer["probabilities"].values())
         assert sum(answer["probabilities"].values()) == pytest.approx(1, abs=1e-5)
     assert answer["label"] == "Glad"
+
+
+def test_a_new_model_is_best_and_turns_classes_that_sort_the_other_way(lab):
+    lab.learn("Baby", "--vectors", "vectors.txt", config=False).ends_with(0)
+    found = json.loads(lab.run("inspect", "m.h5", "--json").stdout)
+    config = tomllib.loads((ROOT / "configs/best.toml").read_text())
+    assert found["method"] == "best"
+    assert {key: float(found["settings"][f"train.{key}"]) for key in config["train"]} == config["train"]
+
+    shutil.copy(lab.folder / "m.h5", lab.folder / "turned.h5")
+    lab.learn("Books", config=False).ends_with(0)
+    lab.learn("Books", "--label-map=-1=sad,1=happy", model="turned.h5", config=False).ends_with(0)
+    assert lab.predict("turned.h5", "Baby") == lab.predict("m.h5", "Baby")
+    assert [answer["label"] for answer in lab.predict("turned.h5", "Books")][:2] == ["happy", "sad"]
 
 
 def test_a_name_is_relearned_only_on_request_and_the_old_version_is_kept(lab):
@@ -88,6 +103,13 @@ def test_a_name_is_relearned_only_on_request_and_the_old_version_is_kept(lab):
         tensors(model)["tasks/0/head/weight"]
         == tensors(lab.folder / "m.previous.h5")["tasks/1/head/weight"]
     )
+
+
+def test_lsc_forgets_the_counts_of_a_task_that_is_relearned(lab):
+    lab.learn("Baby", "--method", "lsc", "--set", "lsc.max_epochs=0").ends_with(0)
+    before = tensors(lab.folder / "m.h5")
+    lab.learn("Baby", "--relearn", config=False).ends_with(0)
+    assert tensors(lab.folder / "m.h5") == before
 
 
 def test_an_update_that_hurts_an_earlier_task_is_refused_until_accepted(lab):
@@ -144,7 +166,7 @@ def test_usr1_stops_an_update_and_a_second_one_is_kept_out(lab):
     assert not (lab.folder / "m.h5").exists()
 
 
-@pytest.mark.parametrize("method", ["kan", "lsc"])
+@pytest.mark.parametrize("method", ["kan", "lsc", "best"])
 def test_no_text_and_no_token_ids_stay_in_any_file(lab, method):
     secret = "good3 bad7 so5 so1 good6 zqxjkvw bad2 so4 good1"
     rows = [line.split()[0] for line in (lab.folder / "vectors.txt").read_text().splitlines()]
@@ -253,6 +275,7 @@ def test_an_export_holds_one_client_and_needs_no_other_file(lab):
     assert lab.predict("books.h5", "Books") == expected
     lab.learn("Toys", model="books.h5", config=False).ends_with(0)
     assert len(lab.predict("books.h5", "Toys")) == len(expected)
+    lab.start("export", "m.h5", "-o", "books.h5").refuses("no earlier export")
 
 
 def test_a_damaged_model_is_refused_and_points_to_the_version_before(lab):

@@ -43,6 +43,7 @@ def test_the_tables_agree_with_the_runs_and_stand_beside_the_papers(lab):
     assert set(table(lab.out, "masks")) == {"kan", "hat"}
 
     page = (lab.out / "report.html").read_text()
+    assert "model.hidden = 10" in (lab.out / "tables/notes.csv").read_text()
     for text in [job.stdout, page, (lab.out / "tables/table1.tex").read_text()]:
         assert f"{float(first['kan']['all tasks']):.4f}" in text
         assert "[0.8524]" in text
@@ -71,6 +72,12 @@ def test_unfinished_runs_are_marked(lab):
     assert "lsc (1 unfinished)" in job.stdout
     assert "ncl (2 unfinished)" in job.stdout
     assert "out/lsc/1 is unfinished" in (lab.out / "report.html").read_text()
+
+
+def test_kan_under_other_options_merges_with_kan_random(lab):
+    lab.run("--methods", "kan", "--sequences", "1", "--set", "kan.compensate=true")
+    job = lab.run("--methods", "kan-random", "--sequences", "1")
+    assert "kan.compensate = true, not false" in job.stdout
 
 
 def test_a_first_release_folder_reports_without_the_newer_measures(lab):

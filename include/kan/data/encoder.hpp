@@ -30,8 +30,8 @@ class Encoder {
  public:
   Encoder(const WordVectors& vectors, Cut cut) : vectors_(vectors), cut_(cut) {}
 
-  /// `kept`, if given, receives the spelling of each token that the cut leaves.
-  EncodedText encode(std::string_view text, std::vector<std::string>* kept = nullptr);
+  /// `spellings`, if given, receives every token before the cut.
+  EncodedText encode(std::string_view text, std::vector<std::string>* spellings = nullptr);
 
   /// Adds the rows that `table`, empty or from an earlier call, lacks.
   void complete(EmbeddingTable& table) const;

@@ -6,6 +6,8 @@
 
 namespace kan {
 
+constexpr std::string_view fasttext_prefix = "__label__";
+
 /// What makes two spellings one label: a number's value, or infinity and a word in lower case.
 using LabelMeaning = std::pair<double, std::string>;
 

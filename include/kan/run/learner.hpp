@@ -77,6 +77,9 @@ class Learner {
   /// From now on documents are rows of `table`, which must stay unchanged while it is in use.
   virtual void use_table(const EmbeddingTable& /*table*/) {}
 
+  /// The task is about to be learned afresh, so whatever can be unlearned of it should be.
+  virtual void set_aside(int /*index*/) {}
+
   /// After the last task. `keys` are those that the tasks were learned with.
   virtual Findings findings(std::span<const Task* const> tasks, std::span<const Key> keys) = 0;
 

@@ -16,7 +16,7 @@ struct StoredModel {
   Lineage lineage;
   State learner;
 
-  [[nodiscard]] Names task_names() const;
+  [[nodiscard]] Names task_names() const { return identity.task_names(); }
   /// Throws InputError, with the choices, for a name that is not here. An empty name serves for a
   /// model of one task.
   [[nodiscard]] int task_index(const std::string& name, const Path& origin) const;

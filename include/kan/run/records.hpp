@@ -26,6 +26,8 @@ struct RunIdentity {
   std::string vectors_fingerprint;
   std::string vectors_place;  ///< for finding them again; they may move
   bool synthetic = false;
+
+  [[nodiscard]] Names task_names() const;
 };
 
 /// How `now` differs from `before`, a phrase each. For two runs of one experiment, only what they

@@ -14,7 +14,7 @@ namespace kan {
 struct Answer {
   int label = 0;
   std::vector<double> probabilities;  ///< for each class, calibrated
-  Names tokens;                       ///< those that a GRU reads, if they were asked for
+  Names tokens;                       ///< before any cut, if they were asked for
 };
 
 /// A stored model that answers in this process alone, in bounded memory.

@@ -5,13 +5,11 @@
 namespace kan::formats {
 namespace {
 
-constexpr std::string_view label_prefix = "__label__";
-
 /// Where the first word that is a label starts.
 std::size_t find_label(std::string_view line) {
-  std::size_t at = line.find(label_prefix);
+  std::size_t at = line.find(fasttext_prefix);
   while (at != std::string_view::npos && at > 0 && line[at - 1] != ' ' && line[at - 1] != '\t') {
-    at = line.find(label_prefix, at + 1);
+    at = line.find(fasttext_prefix, at + 1);
   }
   return at;
 }
@@ -42,7 +40,7 @@ class FastText final : public Parser {
     std::string text = input_.decode(*line, record.line);
     if (const std::size_t start = find_label(text); start != std::string::npos) {
       const std::size_t end = std::min(text.find_first_of(" \t", start), text.size());
-      record.label = text.substr(start + label_prefix.size(), end - start - label_prefix.size());
+      record.label = text.substr(start + fasttext_prefix.size(), end - start - fasttext_prefix.size());
       text.erase(start, end - start);
     }
     if (input_.labelled() && find_label(text) != std::string::npos) {

@@ -23,6 +23,7 @@ struct Input {
   ReadOptions options;
   Purpose purpose;
   Reading reading = {};
+  bool named_tsv = false;
 
   [[nodiscard]] bool labelled() const { return purpose == Purpose::labelled; }
 

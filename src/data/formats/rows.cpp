@@ -144,7 +144,7 @@ std::optional<Row> cut_row(std::string_view lines, const Dialect& dialect, bool 
   }
   if (quoted.end == End::open && more_may_come) return std::nullopt;
 
-  const bool quotes_may_be_text = dialect.separator == '\t' && !dialect.quotes;
+  const bool quotes_may_be_text = dialect.tabs && !dialect.quotes;
   if (quoted.end != End::sound) {
     plain.unclosed = !quotes_may_be_text && quoted.end != End::early_close;
     return plain;

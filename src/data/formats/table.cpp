@@ -21,7 +21,7 @@ class Table final : public Parser {
     const std::int64_t lines_above = input.lines.line_number();
     const TableShape shape = find_shape(input);
     dialect_ = shape.dialect;
-    input.reading.format = dialect_.separator == '\t' ? "tsv" : "csv";
+    input.reading.format = dialect_.tabs ? "tsv" : "csv";
     input.reading.separator = name_of(dialect_.separator);
     if (trim(input.lines.unread()).empty() ||
         (!shape.header && shape.rows.empty() && shape.regularity == 1)) {
@@ -43,7 +43,7 @@ class Table final : public Parser {
 
   std::optional<Record> next() override {
     while (const auto row = next_row()) {
-      if (row->blank() && !is_empty_review(*row)) {
+      if (row->blank() && !is_empty_review()) {
         input_.reading.ignored["blank"].add(row->line);
       } else if (repeats_header(*row)) {
         input_.reading.ignored["repeated header"].add(row->line);
@@ -93,7 +93,7 @@ class Table final : public Parser {
     for (std::string_view text; !(text = lines.whole_lines()).empty(); lines.read_more()) {
       // A stray quote in a TSV must not hold up an answer.
       const bool may_wait = input_.labelled() || lines.more_is_ready() ||
-                            dialect_.separator != '\t' || dialect_.quotes.has_value();
+                            !dialect_.tabs || dialect_.quotes.has_value();
       const bool has_room = lines.unread().size() <= LineReader::longest_line;
       if (auto row = cut_row(text, dialect_, !lines.ended() && has_room && may_wait)) {
         row->line = lines.line_number() + 1;
@@ -105,9 +105,11 @@ class Table final : public Parser {
     return std::nullopt;
   }
 
-  /// In a table of one column an empty review is written as "".
-  [[nodiscard]] bool is_empty_review(const Row& row) const {
-    return row.cells.size() == 1 && dialect_.width == 1 && has_quotes_ && !columns_.text.empty();
+  /// In a table of one column, a blank row above others keeps the answers beside their rows.
+  [[nodiscard]] bool is_empty_review() const {
+    const LineReader& lines = input_.lines;
+    return dialect_.width == 1 && !columns_.text.empty() &&
+           (has_quotes_ || !lines.ended() || lines.unread().find_first_not_of(" \t\r\n") != std::string::npos);
   }
 
   [[nodiscard]] bool repeats_header(const Row& row) const {

@@ -92,6 +92,24 @@ struct Header {
   int known_names = 0;
 };
 
+/// One name may be a word of a review. A header also stands above regular rows, holds none of their
+/// values, and has no tab left in it.
+bool could_head(std::span<const Row> rows, std::size_t width) {
+  const Row& first = rows[0];
+  const auto fitting = std::ranges::count_if(rows, [&](const Row& row) { return row.fits(width); });
+  if (3 * fitting < 2 * std::ssize(rows)) return false;
+  for (std::size_t column = 0; column < first.cells.size(); ++column) {
+    const std::string& cell = first.cells[column];
+    const auto repeats = [&](const Row& row) {
+      return row.cells != first.cells && column < row.cells.size() && row.cells[column] == cell;
+    };
+    if (cell.find('\t') != std::string::npos || (!cell.empty() && std::ranges::any_of(rows, repeats))) {
+      return false;
+    }
+  }
+  return true;
+}
+
 Header find_header(const Rows& rows, const Input& input) {
   const ReadOptions& options = input.options;
   if (rows.empty() || !options.header.value_or(true)) return {};
@@ -102,12 +120,15 @@ Header find_header(const Rows& rows, const Input& input) {
     const bool label = names(row, Role::label, {options.label_column});
     const bool id = names(row, Role::id, {options.id_column});
     const int known = int{text} + int{label} + int{id};
-    if (known > 1) return {i, known};
+    const auto from_here = std::span(rows).subspan(i);
+    // Titles are passed over, so it takes more to believe in them.
+    const bool credible = i == 0 || (from_here.size() > 1 && could_head(from_here, row.filled_width()));
+    if (known > 1 && credible) return {i, known};
     // A title has fewer cells than the table, even if a spreadsheet has padded it.
-    if (row.filled_width() < width || (row.filled_width() == 1 && width > 1)) continue;
-    const bool apart = stands_apart(std::span(rows).subspan(i), width);
-    if (label || (text && (apart || !input.labelled()))) return {i, 1};
-    if (apart || counts_columns(row) || options.header) return {i, 0};
+    if (row.filled_width() < width) continue;
+    if (options.header || counts_columns(row)) return {i, known};
+    if (!credible || !could_head(from_here, width)) break;
+    if (label || (known > 0 && !input.labelled()) || stands_apart(from_here, width)) return {i, known};
     break;
   }
   return {};
@@ -121,13 +142,14 @@ struct Candidate {
     const bool divides = shape.dialect.width > 1;
     // Reviews hold commas and semicolons by chance, but hardly tabs.
     const bool tabs = divides && shape.dialect.separator == '\t' && shape.regularity >= 0.5;
-    return std::tuple(divides, known_names, tabs, shape.regularity);
+    return std::tuple(divides, known_names > 1, tabs, shape.regularity, known_names);
   }
 };
 
 Candidate try_separator(std::string_view sample, bool whole_file, char separator,
                         const Input& input) {
   TableShape shape{.dialect = {separator, input.options.quotes}, .whole_file = whole_file};
+  shape.dialect.tabs = separator == '\t' || (separator == '\n' && input.named_tsv);
   Dialect& dialect = shape.dialect;
   Rows rows = cut_sample(sample, dialect, whole_file);
   const Header header = find_header(rows, input);
@@ -152,6 +174,12 @@ Candidate try_separator(std::string_view sample, bool whole_file, char separator
   return {std::move(shape), header.known_names};
 }
 
+/// Whether a space follows every one of them, as in prose.
+bool is_punctuation(char separator, std::string_view sample) {
+  const auto divides = [&](char one, char next) { return one == separator && next != ' '; };
+  return separator != '\t' && std::ranges::adjacent_find(sample, divides) == sample.end();
+}
+
 }  // namespace
 
 TableShape find_shape(Input& input) {
@@ -173,17 +201,20 @@ TableShape find_shape(Input& input) {
 
   // Reviews alone, whose commas divide nothing.
   Candidate single = try_separator(sample, whole_file, '\n', input);
-  const bool irregular = !best->shape.header && best->shape.regularity < 1;
+  const bool unnamed_prose = !best->shape.header && (best->shape.regularity < 1 ||
+                                                     is_punctuation(best->shape.dialect.separator, sample));
+  const bool named_alone = single.known_names > 0 && best->known_names < 2 &&
+                           (!best->shape.header || best->shape.header->line > 1);
   const bool one_column = best->shape.dialect.width == 1 ||
-                          (!input.labelled() && !input.options.separator &&
-                           (irregular || (single.known_names > 0 && best->known_names == 0)));
+                          (!input.labelled() && !input.options.separator && (unnamed_prose || named_alone));
   return std::move(one_column ? single.shape : best->shape);
 }
 
 bool looks_like_table(Input& input) {
   const TableShape shape = find_shape(input);
   if (shape.dialect.width < 2) return false;
-  return shape.dialect.separator == '\t' || (shape.header && names(*shape.header, Role::text, {}));
+  if (!shape.header) return shape.dialect.separator == '\t';
+  return names(*shape.header, Role::text, {}) && !is_punctuation(shape.dialect.separator, input.sample());
 }
 
 }  // namespace kan::formats

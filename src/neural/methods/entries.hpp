@@ -4,6 +4,7 @@
 
 namespace kan {
 
+MethodEntry best_entry();
 MethodEntry ewc_entry();
 MethodEntry hat_entry();
 MethodEntry joint_entry();

@@ -41,7 +41,9 @@ class Srk final : public Method {
 
   void begin_task(Tensors& tensors, const TaskShape& task) const override {
     if (task.index == 0) add_networks(tensors, task);
-    if (task.classes != 2) {
+    const std::string naming = "classifier/naming/of" + task.naming;
+    if (task.classes == 2 && tensors.under({"classifier/naming"}).empty()) tensors.set(naming, at::zeros({1}));
+    if (!tensors.has(naming)) {
       add_glorot(tensors, task_path(task.index, "head"), 2 * hidden_, task.classes, task.key);
     }
     const double frozen = frozen_share_ * (1 - std::exp(-10.0 * task.index));
@@ -119,7 +121,8 @@ class Srk final : public Method {
     tensors.set(path + "/bias", at::zeros({output}));
   }
 
-  /// All tasks of two classes share one output layer. Any other needs its own.
+  /// The shared output layer serves the first two-class task, and those whose classes are named
+  /// alike. Another's may sort the other way round, so it gets its own.
   static std::string head(const Tensors& tensors, int task) {
     return tensors.has(task_path(task, "head/bias")) ? task_path(task, "head")
                                                      : "classifier/output";

@@ -1,0 +1,70 @@
+"""Repeats the predictions of an exported two-class task of the method best.
+
+    kan_dist predict books.h5 --tokens reviews.txt | python predict_best.py books.h5
+"""
+
+import json
+import math
+import sys
+
+import h5py
+import numpy as np
+import torch
+from xxhash import xxh3_64_intdigest
+
+
+def buckets_of(tokens: list[bytes]) -> list[int]:
+    """Of the runs of one to three words."""
+    words = [xxh3_64_intdigest(token) % 2**32 for token in tokens]
+    found = set()
+    for first in range(len(words)):
+        code = 1
+        for word in words[first : first + 3]:
+            code = (code ^ word) * 0x9E3779B97F4A7C15 % 2**64
+            found.add(code >> 42)
+            code ^= code >> 29
+    return sorted(found)
+
+
+def ngram_weights(group: h5py.Group) -> torch.Tensor:
+    negatives, positives, precision, information = group["values"][()].T
+    lean = np.log((positives + 4) / (negatives + 4) * group["totals"][0] / group["totals"][1])
+    used = np.unpackbits(group["used"][()].view(np.uint8), bitorder="little").astype(bool)
+    weights = np.zeros(2**22)
+    weights[used] = information / (1 / (0.018 + 0.12 * lean**2) + precision)
+    return torch.tensor(weights)
+
+
+with h5py.File(sys.argv[1]) as file, torch.no_grad():
+    about = json.loads(file["about"][()])
+    longest, tail = (int(about["settings"][f"train.{key}_tokens"]) for key in ["max", "tail"])
+    temperature = json.loads(file["lineage"][()])["lessons"][-1]["temperature"]
+    letters, starts = file["vectors/letters"][()].tobytes(), file["vectors/starts"][()]
+    rows = {letters[starts[i] : starts[i + 1]]: i for i in reversed(range(len(starts) - 1))}
+    vectors, task = file["vectors/vectors"], file["tensors/tasks/0"]
+
+    hidden = int(about["settings"]["model.hidden"])
+    gru = torch.nn.GRU(vectors.shape[1], hidden)
+    attention, polarity = torch.nn.Linear(hidden, 1), torch.nn.Linear(hidden, 1)
+    for name, layer in [("kb", gru), ("attention", attention), ("polarity", polarity)]:
+        stored = file["tensors"][name].items()
+        layer.load_state_dict({key: torch.tensor(values[()]) for key, values in stored})
+    weights = ngram_weights(file["tensors/ngrams"])
+
+    for line in sys.stdin:
+        tokens = [token.encode() for token in json.loads(line)["tokens"]]
+        buckets = buckets_of(tokens)
+        counted = weights[buckets].sum() * math.sqrt(200 / (len(buckets) + 1))
+        if len(tokens) > longest:
+            del tokens[longest - tail : len(tokens) - tail]
+        words = torch.zeros(max(len(tokens), 1), vectors.shape[1])
+        for position, token in enumerate(tokens):
+            if token in rows:
+                words[position] = torch.tensor(vectors[rows[token]])
+        states, _ = gru(words)
+        review = ((4 * attention(states)).clamp(-20, 20).softmax(0) * states).sum(0)
+
+        odds = float(polarity(review)) + task["head/bias"][1] - task["head/bias"][0]
+        odds += float(about["settings"]["best.ngram_weight"]) * float(counted + task["ngrams/biases"][1])
+        label = about["tasks"][0]["classes"][int(odds > 0) ^ task["ngrams/reversed"][()]]
+        print(json.dumps({"label": label, "probability": 1 / (1 + math.exp(-abs(odds) / temperature))}))
