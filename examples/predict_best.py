@@ -1,6 +1,6 @@
 """Repeats the predictions of an exported two-class task of the method best.
 
-    kan_dist predict books.h5 --tokens reviews.txt | python predict_best.py books.h5
+kan_dist predict books.h5 --tokens reviews.txt | python predict_best.py books.h5
 """
 
 import json
@@ -65,6 +65,12 @@ with h5py.File(sys.argv[1]) as file, torch.no_grad():
         review = ((4 * attention(states)).clamp(-20, 20).softmax(0) * states).sum(0)
 
         odds = float(polarity(review)) + task["head/bias"][1] - task["head/bias"][0]
-        odds += float(about["settings"]["best.ngram_weight"]) * float(counted + task["ngrams/biases"][1])
+        odds += float(about["settings"]["best.ngram_weight"]) * float(
+            counted + task["ngrams/biases"][1]
+        )
         label = about["tasks"][0]["classes"][int(odds > 0) ^ task["ngrams/reversed"][()]]
-        print(json.dumps({"label": label, "probability": 1 / (1 + math.exp(-abs(odds) / temperature))}))
+        print(
+            json.dumps(
+                {"label": label, "probability": 1 / (1 + math.exp(-abs(odds) / temperature))}
+            )
+        )

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# launch/bench.sh [compare|scaling|libraries|pooled] [ARGS]: runs one of the benchmarks in bench/, by
+# launch/bench.sh [compare|scaling|libraries|pooled|crfsuite] [ARGS]: runs one of the benchmarks in bench/, by
 # default the comparison with PyTorch. Run nothing else meanwhile.
 set -euo pipefail
 # shellcheck source=launch/common.sh
 source "$(dirname "$(readlink -f "$0")")/common.sh"
 
 benchmark=compare
-if [[ ${1:-} =~ ^(compare|scaling|libraries|pooled)$ ]]; then
+if [[ ${1:-} =~ ^(compare|scaling|libraries|pooled|crfsuite)$ ]]; then
   benchmark=$1
   shift
 fi

@@ -33,7 +33,8 @@ kan_library(data
 kan_library(run
   SOURCES experiment.cpp job_board.cpp layout.cpp metrics.cpp model_file.cpp options.cpp
           orders.cpp progress_display.cpp records.cpp results.cpp run_folder.cpp scores.cpp
-          sequence_run.cpp statistics.cpp status.cpp survey.cpp watchdog.cpp
+          sequence_run.cpp shared_work.cpp statistics.cpp status.cpp survey.cpp update_folder.cpp
+          watchdog.cpp
   USES kan_comm kan_data
   HIDES dependency::boost_math nlohmann_json::nlohmann_json)
 
@@ -44,15 +45,28 @@ kan_library(report
   HIDES nlohmann_json::nlohmann_json)
 
 kan_library(classic
-  SOURCES bucket_table.cpp lsc.cpp polarity.cpp virtual_counts.cpp with_ngrams.cpp
+  SOURCES bucket_table.cpp centre.cpp detector.cpp detectors.cpp lsc.cpp polarity.cpp svm.cpp
+          tf_idf.cpp virtual_counts.cpp with_ngrams.cpp
+  USES kan_run
+  HIDES dependency::svm)
+
+kan_library(topics
+  SOURCES corpus.cpp knowledge.cpp lifelong.cpp must_links.cpp sampler.cpp
   USES kan_run)
+
+kan_library(aspects
+  SOURCES benchmark.cpp conllu.cpp crf.cpp extractor.cpp files.cpp
+  USES kan_run
+  HIDES dependency::lbfgs)
 
 if(NOT KAN_NEURAL)
   return()
 endif()
 
 kan_library(neural
-  SOURCES batch.cpp benchmark.cpp catalogue.cpp cpu_device.cpp device.cpp engine.cpp fisher.cpp
+  SOURCES batch.cpp benchmark.cpp catalogue.cpp cpu_device.cpp device.cpp doc_network.cpp
+          engine.cpp fisher.cpp
+          
           fit.cpp gru_check.cpp layers.cpp learner.cpp options.cpp reference_gru.cpp stepper.cpp
           tensors.cpp
           methods/best.cpp methods/ewc.cpp methods/hat.cpp methods/joint.cpp methods/kan.cpp methods/owm.cpp
@@ -72,7 +86,7 @@ else()
 endif()
 
 kan_library(serve
-  SOURCES model_inputs.cpp predictor.cpp update.cpp update_folder.cpp update_inputs.cpp
+  SOURCES model_inputs.cpp predictor.cpp update.cpp update_inputs.cpp
   USES kan_neural)
 
 file(READ "${PROJECT_SOURCE_DIR}/configs/best.toml" best_config)
@@ -86,13 +100,21 @@ target_include_directories(kan INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_compile_features(kan INTERFACE cxx_std_17)
 set_target_properties(kan PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
+kan_library(domains
+  SOURCES benchmark.cpp doc.cpp domain_model.cpp router.cpp texts.cpp
+  USES kan_serve)
+
 kan_library(cli
-  SOURCES bench.cpp command_line.cpp embed.cpp eval.cpp export.cpp inputs.cpp inspect.cpp
-          inspect_model.cpp inspect_reviews.cpp learn.cpp predict.cpp report.cpp status.cpp
-          train.cpp
-  USES kan_report kan_serve
+  SOURCES aspects.cpp bench.cpp command_line.cpp domains.cpp embed.cpp eval.cpp export.cpp inputs.cpp inspect.cpp
+          inspect_model.cpp inspect_reviews.cpp learn.cpp predict.cpp record_stream.cpp report.cpp status.cpp
+          topics.cpp train.cpp
+  USES kan_aspects kan_domains kan_report kan_topics
 
   HIDES CLI11::CLI11 nlohmann_json::nlohmann_json)
+# Commands and reports only arrange what the libraries compute, and optimising them doubles the build.
+foreach(target kan_cli kan_report)
+  target_compile_options(${target} PRIVATE -Og)
+endforeach()
 set_source_files_properties(cli/command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS KAN_VERSION="${PROJECT_VERSION}")
 

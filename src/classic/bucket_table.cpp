@@ -17,7 +17,8 @@ BucketTable::BucketTable(const State& state, int width) : width_(width) {
   const auto& values = state.get<Array<float>>("values");
   used_.assign(used.begin(), used.end());
   count();
-  if (std::ssize(used) != words || values.shape != Shape{static_cast<std::int64_t>(rows()), width}) {
+  if (std::ssize(used) != words ||
+      values.shape != Shape{static_cast<std::int64_t>(rows()), width}) {
     throw InputError("the n-grams' buckets and values do not fit each other");
   }
   values_ = values.values;
@@ -26,13 +27,16 @@ BucketTable::BucketTable(const State& state, int width) : width_(width) {
 State BucketTable::save() const {
   State state;
   state.set("used", Array<std::int64_t>{{words}, {used_.begin(), used_.end()}});
-  state.set("values", Array<float>{{static_cast<std::int64_t>(rows()), static_cast<std::int64_t>(width_)}, values_});
+  state.set("values",
+            Array<float>{{static_cast<std::int64_t>(rows()), static_cast<std::int64_t>(width_)},
+                         values_});
   return state;
 }
 
 void BucketTable::count() {
   used_before_ = {0};
-  for (const std::uint64_t word : used_) used_before_.push_back(used_before_.back() + std::popcount(word));
+  for (const std::uint64_t word : used_)
+    used_before_.push_back(used_before_.back() + std::popcount(word));
 }
 
 void BucketTable::include(std::span<const std::uint32_t> buckets) {

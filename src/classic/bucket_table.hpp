@@ -25,9 +25,13 @@ class BucketTable {
   /// Empty for a bucket that is not in use.
   [[nodiscard]] std::span<const float> find(std::uint32_t bucket) const;
   /// The bucket must be in use.
-  std::span<float> row(std::uint32_t bucket) { return {&values_[index_of(bucket) * width_], width_}; }
+  std::span<float> row(std::uint32_t bucket) {
+    return {&values_[index_of(bucket) * width_], width_};
+  }
 
-  [[nodiscard]] bool has(std::uint32_t bucket) const { return (used_[bucket / 64] >> bucket % 64 & 1) != 0; }
+  [[nodiscard]] bool has(std::uint32_t bucket) const {
+    return (used_[bucket / 64] >> bucket % 64 & 1) != 0;
+  }
   /// Its place among the buckets in use.
   [[nodiscard]] std::size_t index_of(std::uint32_t bucket) const;
   [[nodiscard]] std::size_t rows() const { return used_before_.back(); }

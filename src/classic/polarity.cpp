@@ -33,7 +33,8 @@ double settled_error(double margin, double spread) {
 Ngrams::Ngrams(std::span<const std::uint32_t> words) {
   for (std::size_t first = 0; first < words.size(); ++first) {
     std::uint64_t hash = 1;
-    for (const std::uint32_t word : words.subspan(first, std::min(longest_run, words.size() - first))) {
+    for (const std::uint32_t word :
+         words.subspan(first, std::min(longest_run, words.size() - first))) {
       hash = (hash ^ word) * 0x9e3779b97f4a7c15;
       buckets.push_back(static_cast<std::uint32_t>(hash >> (64 - BucketTable::bits)));
       hash ^= hash >> 29;
@@ -50,7 +51,8 @@ std::vector<std::uint32_t> buckets_in(std::span<const Ngrams> reviews, int least
   std::vector<std::uint32_t> buckets;
   for (const Ngrams& review : reviews) {
     for (const std::uint32_t bucket : review.buckets) {
-      if (counts[bucket] < least_reviews && ++counts[bucket] == least_reviews) buckets.push_back(bucket);
+      if (counts[bucket] < least_reviews && ++counts[bucket] == least_reviews)
+        buckets.push_back(bucket);
     }
   }
   std::ranges::sort(buckets);
@@ -74,7 +76,8 @@ Polarity::Belief Polarity::belief(std::uint32_t bucket) const {
   if (row.empty()) return {0, base_variance};
   const float lean = std::log((row[positives] + smoothing) / (row[negatives] + smoothing) *
                               static_cast<float>(totals_[negatives] / totals_[positives]));
-  const float variance = 1 / (1 / (base_variance + variance_per_lean * lean * lean) + row[precision]);
+  const float variance =
+      1 / (1 / (base_variance + variance_per_lean * lean * lean) + row[precision]);
   return {row[information] * variance, variance};
 }
 
@@ -111,25 +114,30 @@ float Polarity::learn(std::span<const Ngrams> reviews, const std::vector<bool>& 
       const double sign = positive[i] ? 1 : -1;
       const double scale = reviews[i].scale;
       Belief sum{};
-      for (const std::uint32_t slot : slots[i]) sum = {sum.mean + now[slot].mean, sum.variance + now[slot].variance};
+      for (const std::uint32_t slot : slots[i])
+        sum = {sum.mean + now[slot].mean, sum.variance + now[slot].variance};
       const double spread = sum.variance * scale * scale + bias_variance;
-      const double error = settled_error(sign * (sum.mean * scale + bias) - errors[i] * spread, spread);
+      const double error =
+          settled_error(sign * (sum.mean * scale + bias) - errors[i] * spread, spread);
       const double change = sign * (error - std::exchange(errors[i], error));
       bias += change * bias_variance;
-      for (const std::uint32_t slot : slots[i]) now[slot].mean += static_cast<float>(change * scale) * now[slot].variance;
+      for (const std::uint32_t slot : slots[i])
+        now[slot].mean += static_cast<float>(change * scale) * now[slot].variance;
     }
   }
 
   // Laplace's approximation: the loss's slope and curvature where the weights have settled.
   std::vector<float> curvatures(buckets.size());
   for (std::size_t i = 0; i < reviews.size(); ++i) {
-    const double curvature = evidence_share * errors[i] * (1 - errors[i]) * reviews[i].scale * reviews[i].scale;
+    const double curvature =
+        evidence_share * errors[i] * (1 - errors[i]) * reviews[i].scale * reviews[i].scale;
     for (const std::uint32_t slot : slots[i]) curvatures[slot] += static_cast<float>(curvature);
   }
   for (std::size_t slot = 0; slot < buckets.size(); ++slot) {
     const std::span<float> row = table_.row(buckets[slot]);
     row[precision] += curvatures[slot];
-    row[information] += (now[slot].mean - prior[slot].mean) / prior[slot].variance + curvatures[slot] * now[slot].mean;
+    row[information] += (now[slot].mean - prior[slot].mean) / prior[slot].variance +
+                        curvatures[slot] * now[slot].mean;
   }
   return static_cast<float>(bias);
 }

@@ -18,7 +18,8 @@ struct TaskPart {
 
 Documents with_classes_swapped(const Documents& documents) {
   Documents swapped;
-  for (int i = 0; i < documents.size(); ++i) swapped.add(documents.tokens(i), 1 - documents.label(i));
+  for (int i = 0; i < documents.size(); ++i)
+    swapped.add(documents.tokens(i), 1 - documents.label(i));
   return swapped;
 }
 
@@ -56,13 +57,15 @@ class WithNgrams final : public Learner {
     const bool binary = task.classes.size() == 2;
     const bool reversed = binary && contradicts_the_past(reviews, task.train);
     if (reversed) {
-      const Task swapped{task.name, task.classes, with_classes_swapped(task.train), with_classes_swapped(task.dev)};
+      const Task swapped{task.name, task.classes, with_classes_swapped(task.train),
+                         with_classes_swapped(task.dev)};
       reader_->learn(swapped, index, key, supervisor);
     } else {
       reader_->learn(task, index, key, supervisor);
     }
     if (binary) {
-      const float bias = polarity_.learn(reviews, members(task.train, reversed ? 0 : 1), key.with("ngrams"));
+      const float bias =
+          polarity_.learn(reviews, members(task.train, reversed ? 0 : 1), key.with("ngrams"));
       parts_.push_back({reversed, {0, bias}});
     } else {
       parts_.push_back(learn_own_weights(reviews, task, key.with("ngrams")));
@@ -70,7 +73,8 @@ class WithNgrams final : public Learner {
   }
 
   Array<float> predict(int index, const Documents& documents) override {
-    return blend(index, reader_->predict(index, documents), 1, ngram_logits(index, documents), weight_);
+    return blend(index, reader_->predict(index, documents), 1, ngram_logits(index, documents),
+                 weight_);
   }
 
   void use_table(const EmbeddingTable& table) override { reader_->use_table(table); }
@@ -114,24 +118,31 @@ class WithNgrams final : public Learner {
     polarity_ = state.empty() ? Polarity() : Polarity(state.group("tensors/ngrams"));
     parts_.clear();
     for (State own; !(own = state.group(group_of(parts_.size()))).empty();) {
-      TaskPart& part = parts_.emplace_back(TaskPart{own.integer("reversed") != 0, own.get<Array<float>>("biases").values});
+      TaskPart& part = parts_.emplace_back(
+          TaskPart{own.integer("reversed") != 0, own.get<Array<float>>("biases").values});
       if (part.biases.size() != 2) part.weights.emplace(own, static_cast<int>(part.biases.size()));
     }
   }
 
  private:
-  static std::string group_of(std::size_t task) { return fmt::format("tensors/tasks/{}/ngrams", task); }
+  static std::string group_of(std::size_t task) {
+    return fmt::format("tensors/tasks/{}/ngrams", task);
+  }
 
-  [[nodiscard]] bool contradicts_the_past(std::span<const Ngrams> reviews, const Documents& train) const {
+  [[nodiscard]] bool contradicts_the_past(std::span<const Ngrams> reviews,
+                                          const Documents& train) const {
     std::array<std::vector<double>, 2> scores;
-    for (int i = 0; i < train.size(); ++i) scores.at(train.label(i)).push_back(polarity_.score(reviews[i]));
+    for (int i = 0; i < train.size(); ++i)
+      scores.at(train.label(i)).push_back(polarity_.score(reviews[i]));
     return mean(scores[0]) > mean(scores[1]);
   }
 
   [[nodiscard]] Array<float> ngram_logits(int index, const Documents& documents) const {
-    if (index >= std::ssize(parts_)) throw InputError("the model has no n-grams for task {}", index);
+    if (index >= std::ssize(parts_))
+      throw InputError("the model has no n-grams for task {}", index);
     const auto& [reversed, biases, weights] = parts_[index];
-    Array<float> logits{{documents.size(), std::ssize(biases)}, std::vector<float>(documents.size() * biases.size())};
+    Array<float> logits{{documents.size(), std::ssize(biases)},
+                        std::vector<float>(documents.size() * biases.size())};
     for (int i = group_.rank(); i < documents.size(); i += group_.size()) {
       const Ngrams review(documents.words(i));
       const auto row = std::span(logits.values).subspan(i * biases.size(), biases.size());
@@ -142,7 +153,8 @@ class WithNgrams final : public Learner {
       }
       for (const std::uint32_t bucket : review.buckets) {
         const std::span<const float> own = weights->find(bucket);
-        for (std::size_t label = 0; label < own.size(); ++label) row[label] += review.scale * own[label];
+        for (std::size_t label = 0; label < own.size(); ++label)
+          row[label] += review.scale * own[label];
       }
     }
     group_.sum(logits.values);
@@ -154,8 +166,10 @@ class WithNgrams final : public Learner {
                                    const Array<float>& counted, float counted_weight) const {
     if (read.shape != counted.shape) throw InputError("a task's two heads do not fit each other");
     std::vector<float>& sums = read.values;
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = read_weight * sums[i] + counted_weight * counted.values[i];
-    for (std::size_t i = 1; parts_[index].reversed && i < sums.size(); i += 2) std::swap(sums[i - 1], sums[i]);
+    for (std::size_t i = 0; i < sums.size(); ++i)
+      sums[i] = read_weight * sums[i] + counted_weight * counted.values[i];
+    for (std::size_t i = 1; parts_[index].reversed && i < sums.size(); i += 2)
+      std::swap(sums[i - 1], sums[i]);
     return read;
   }
 

@@ -16,6 +16,10 @@ struct Arguments {
   BenchArguments bench;
   LearnArguments learn;
   PredictArguments predict;
+  OpenArguments open;
+  AspectArguments aspects;
+  std::string topics_out = "runs/topics";
+  bool texts = false;
   bool dry_run = false;
   bool unlabelled = false;
   std::string input;
@@ -51,6 +55,7 @@ void add_settings(CLI::App& command, SettingArguments& settings, unsigned use) {
                             : command.add_option_function<std::string>(spec.flag, note, spec.help)
                                   ->type_name(spec.value)
                                   ->take_last();
+    if (spec.uses == reads_folder) option->required();
     if (spec.uses == reads_reviews)
       option->group("Reading reviews (each is worked out if left out)");
   }
@@ -65,6 +70,13 @@ CLI::App& add_model_command(CLI::App& app, ModelArguments& model, const char* na
       ->required((use & learns) != 0);
   add_settings(command, model.settings, use | opens_model);
   return command;
+}
+
+void add_answer_flags(CLI::App& command, PredictArguments& own) {
+  add_text(command, "FILE", own.input, "FILE", "Reviews; without it, lines of standard input");
+  add_text(command, "-o,--output", own.output, "FILE",
+           "Write there instead; CSV if it ends in .csv");
+  command.add_flag("--csv", own.csv, "Write CSV instead of JSON Lines");
 }
 
 Command add_train(CLI::App& app, Arguments& given) {
@@ -105,15 +117,17 @@ Command add_predict(CLI::App& app, Arguments& given) {
   CLI::App& command = add_model_command(
       app, given.model, "predict", "Label reviews, one line for each", computes | reads_reviews);
   PredictArguments& own = given.predict;
-  add_text(command, "FILE", own.input, "FILE", "Reviews; without it, lines of standard input");
-  add_text(command, "-o,--output", own.output, "FILE",
-           "Write there instead; CSV if it ends in .csv");
-  command.add_flag("--csv", own.csv, "Write CSV instead of JSON Lines");
+  add_answer_flags(command, own);
+  CLI::Option* domains = add_text(command, "--domains", given.model.domains, "FILE.h5",
+                                  "Without --task, send each review to its domain's task");
+  add_text(command, "--unknown", own.unknown, "FILE", "Write the reviews of no known domain there")
+      ->needs(domains);
   command.add_flag("--probabilities", own.probabilities, "Add every class's probability");
   command.add_flag("--tokens", own.tokens, "Add the review's tokens");
   command.footer(R"(Examples:
   echo "It broke in a week." | kan_dist predict shop.h5 --task Toys
-  kan_dist predict shop.h5 --task Toys new.csv --id-column order -o answers.csv)");
+  kan_dist predict shop.h5 --task Toys new.csv --id-column order -o answers.csv
+  kan_dist predict shop.h5 --domains domains.h5 mixed.csv --unknown strange.csv)");
   return [](auto& job, auto& all) { return predict(job, all.model, all.predict); };
 }
 
@@ -121,6 +135,8 @@ Command add_eval(CLI::App& app, Arguments& given) {
   CLI::App& command = add_model_command(
       app, given.model, "eval", "Score a task on labelled reviews", computes | reads_reviews);
   add_text(command, "FILE", given.input, "FILE", "Labelled reviews")->required();
+  add_text(command, "--domains", given.model.domains, "FILE.h5",
+           "Also score them when routed by domain");
   command.add_flag("--json", given.model.json, "Print JSON");
   command.footer("Example:\n  kan_dist eval shop.h5 --task Books books_test.csv");
   return [](auto& job, auto& all) { return eval(job, all.model, all.input); };
@@ -141,11 +157,14 @@ Command add_inspect(CLI::App& app, Arguments& given) {
       ->required();
   add_settings(command, given.model.settings, opens_model | reads_reviews);
   command.add_flag("--unlabelled", given.unlabelled, "Read the file as predict would");
+  command.add_flag("--texts", given.texts, "Only print each review's text, as a line of JSON");
   command.add_flag("--json", given.model.json, "Print JSON");
   command.footer(R"(Examples:
   kan_dist inspect shop.h5
   kan_dist inspect reviews.csv --text-column title,body --label-column stars)");
-  return [](auto& job, auto& all) { return inspect(job, all.model, all.unlabelled); };
+  return [](auto& job, auto& all) {
+    return all.texts ? list_texts(job, all.model) : inspect(job, all.model, all.unlabelled);
+  };
 }
 
 Command add_embed(CLI::App& app, Arguments& given) {
@@ -192,6 +211,146 @@ Command add_bench(CLI::App& app, Arguments& given) {
   return [](auto& job, auto& all) { return bench(job, all.model.settings, all.bench); };
 }
 
+Command add_domains_train(CLI::App& app, Arguments& given) {
+  CLI::App& command = *app.add_subcommand("train", "Learn to tell a folder's domains apart");
+  add_text(command, "MODEL", given.model.file, "FILE.h5", "The domain model to write")->required();
+  add_settings(command, given.model.settings,
+               reads_folder | chooses_system | learns_domains | computes | reads_reviews);
+  command.footer(R"(Labels are not needed, and test files are not read. Examples:
+  kan_dist domains train domains.h5 --data reviews
+  mpirun -np 4 kan_dist domains train domains.h5 --data reviews --system doc --vectors glove.h5)");
+  return [](auto& job, auto& all) { return domains_train(job, all.model); };
+}
+
+Command add_domains_add(CLI::App& app, Arguments& given) {
+  CLI::App& command =
+      *app.add_subcommand("add", "Add a domain, training only the similar ones again");
+  add_text(command, "MODEL", given.model.file, "FILE.h5", "A cbs or cumulative model")->required();
+  add_text(command, "--name,--task", given.model.task, "NAME", "The new domain")->required();
+  add_text(command, "--train", given.input, "FILE", "Its reviews, if they are not in the folder");
+  add_settings(command, given.model.settings, reads_folder | reads_reviews);
+  command.footer(R"(It needs the old domains' reviews, which the model does not store. Example:
+  kan_dist domains add domains.h5 --name Wine --train wine.csv --data reviews)");
+  return [](auto& job, auto& all) { return domains_add(job, all.model, all.input); };
+}
+
+Command add_domains_predict(CLI::App& app, Arguments& given) {
+  CLI::App& command = *app.add_subcommand("predict", "Name each review's domain, or say unknown");
+  add_text(command, "MODEL", given.model.file, "FILE.h5", "The domain model")->required();
+  add_answer_flags(command, given.predict);
+  add_settings(command, given.model.settings, computes | reads_reviews);
+  command.footer("Example:\n  kan_dist domains predict domains.h5 mixed.csv");
+  return [](auto& job, auto& all) { return domains_predict(job, all.model, all.predict); };
+}
+
+Command add_domains_benchmark(CLI::App& app, Arguments& given) {
+  CLI::App& command =
+      *app.add_subcommand("benchmark", "Compare the systems on domains partly unseen");
+  add_settings(command, given.model.settings,
+               reads_folder | learns_domains | computes | reads_reviews);
+  command.add_option("--seen", given.open.seen, "Shares of the domains to train on")
+      ->delimiter(',')
+      ->check(CLI::Range(0.01, 1.0))
+      ->capture_default_str();
+  command.add_option("--repeats", given.open.repeats, "Random choices of them")
+      ->check(CLI::Range(1, 1000))
+      ->capture_default_str();
+  add_text(command, "--out", given.open.out, "DIR", "Keep finished trials there, to resume");
+  command.add_flag("--json", given.model.json, "Print JSON");
+  command.footer(R"(Example:
+  mpirun -np 8 kan_dist domains benchmark --data amazon24 --vectors glove.h5 --out runs/domains)");
+  return [](auto& job, auto& all) { return domains_benchmark(job, all.model, all.open); };
+}
+
+Command add_topics(CLI::App& app, Arguments& given) {
+  CLI::App& command =
+      *app.add_subcommand("topics", "Find each domain's topics, helped by the others'");
+  add_settings(command, given.model.settings, reads_folder | reads_reviews);
+  add_text(command, "--target", given.model.task, "NAME",
+           "Only this domain; the others are its past");
+  add_text(command, "--knowledge", given.model.file, "FILE.h5",
+           "Past topics, which this run adds to");
+  add_text(command, "--out", given.topics_out, "DIR", "Keeps finished parts, to resume")
+      ->capture_default_str();
+  command.add_flag("--json", given.model.json, "Print JSON");
+  command.footer(R"(Examples:
+  mpirun -np 8 kan_dist topics --data reviews --knowledge topics.h5
+  kan_dist topics --data wine.csv --knowledge topics.h5)");
+  return [](auto& job, auto& all) { return find_topics(job, all.model, all.topics_out); };
+}
+
+Command add_aspects_train(CLI::App& app, Arguments& given) {
+  CLI::App& command = *app.add_subcommand("train", "Train the CRF on labelled CoNLL-U");
+  add_text(command, "MODEL", given.model.file, "FILE.h5", "The aspect model to write")->required();
+  add_settings(command, given.model.settings, reads_folder);
+  command.footer("Example:\n  kan_dist aspects train aspects.h5 --data products");
+  return [](auto& job, auto& all) { return aspects_train(job, all.model); };
+}
+
+Command add_aspects_extract(CLI::App& app, Arguments& given) {
+  CLI::App& command =
+      *app.add_subcommand("extract", "List a file's aspects, and how they are liked");
+  AspectArguments& own = given.aspects;
+  add_text(command, "MODEL", given.model.file, "FILE.h5", "The aspect model")->required();
+  add_text(command, "FILE", own.input, "FILE", "CoNLL-U, from launch/parse.sh")->required();
+  add_text(command, "--store", own.store, "FILE.h5",
+           "Past domains' aspects, which this run adds to");
+  add_text(command, "--name", own.name, "NAME", "This domain's name there; else the file's");
+  CLI::Option* sentiment =
+      add_text(command, "--sentiment", own.sentiment, "FILE.h5", "A model to judge each sentence");
+  add_text(command, "--task", given.model.task, "NAME", "Which of its tasks")->needs(sentiment);
+  add_text(command, "--positive", own.positive, "LABEL", "Its positive class, if that is not plain")
+      ->needs(sentiment);
+  command
+      .add_option("--least-count", own.least_count, "Sentences that put an aspect in the summary")
+      ->capture_default_str();
+  add_settings(command, given.model.settings, opens_model);
+  command.add_flag("--json", given.model.json, "Print JSON, with each sentence's aspects");
+  command.footer(R"(Example:
+  kan_dist aspects extract aspects.h5 toys.conllu --store store.h5 --sentiment shop.h5 --task Toys)");
+  return [](auto& job, auto& all) { return aspects_extract(job, all.model, all.aspects); };
+}
+
+Command add_aspects_benchmark(CLI::App& app, Arguments& given) {
+  CLI::App& command =
+      *app.add_subcommand("benchmark", "Score CRF, CRF+R and L-CRF on held-out products");
+  add_settings(command, given.model.settings, reads_folder);
+  add_text(command, "--past", given.input, "DIR", "More past domains, as unlabelled CoNLL-U");
+  command.add_flag("--json", given.model.json, "Print JSON");
+  command.footer(
+      "Example:\n  mpirun -np 4 kan_dist aspects benchmark --data products --past parsed");
+  return [](auto& job, auto& all) { return aspects_benchmark(job, all.model, all.input); };
+}
+
+using Commands = std::map<const CLI::App*, Command>;
+
+void add_all(CLI::App& app, std::initializer_list<Command (*)(CLI::App&, Arguments&)> adders,
+             Arguments& given, Commands& commands) {
+  app.require_subcommand(1);
+  for (const auto add : adders) {
+    const Command run = add(app, given);
+    commands[app.get_subcommands({}).back()] = run;
+  }
+}
+
+Commands add_commands(CLI::App& app, Arguments& given) {
+  Commands commands;
+  add_all(app,
+          {add_train, add_learn, add_predict, add_eval, add_export, add_inspect, add_embed,
+           add_status, add_report, add_bench, add_topics},
+          given, commands);
+  CLI::App& domains =
+      *app.add_subcommand("domains", "Recognise a review's domain, or that it is new");
+  add_all(domains, {add_domains_train, add_domains_add, add_domains_predict, add_domains_benchmark},
+          given, commands);
+  domains.footer("Example:\n  kan_dist domains train domains.h5 --data reviews");
+  CLI::App& aspects = *app.add_subcommand("aspects", "Find what reviews praise and blame");
+  add_all(aspects, {add_aspects_train, add_aspects_extract, add_aspects_benchmark}, given,
+          commands);
+  aspects.footer("Example:\n  kan_dist aspects train aspects.h5 --data products");
+  return commands;
+}
+
 /// The arguments in CLI11's order, last first, with "train" put in where no command is named.
 Names with_command(const CLI::App& app, std::span<char*> arguments) {
   Names words(arguments.begin() + 1, arguments.end());
@@ -228,15 +387,9 @@ std::function<int(const Job&)> say(std::string text) {
 std::function<int(const Job&)> parse_command_line(std::span<char*> arguments) {
   CLI::App app("Lifelong sentiment analysis with KAN.", "kan_dist");
   app.set_version_flag("--version", "kan_dist " KAN_VERSION);
-  app.require_subcommand(1);
   keep_footer_lines(*app.get_formatter());
   Arguments given;
-  std::map<std::string, Command> commands;
-  for (const auto add : {add_train, add_learn, add_predict, add_eval, add_export, add_inspect,
-                         add_embed, add_status, add_report, add_bench}) {
-    const Command run = add(app, given);
-    commands[app.get_subcommands({}).back()->get_name()] = run;
-  }
+  const Commands commands = add_commands(app, given);
   app.footer("kan_dist COMMAND --help gives a command's flags and examples.");
 
   Names words = with_command(app, arguments);
@@ -250,7 +403,9 @@ std::function<int(const Job&)> parse_command_line(std::span<char*> arguments) {
   } catch (const CLI::ParseError& error) {
     throw InputError("{}; see kan_dist {} --help", printable(error.what()), command);
   }
-  return [given, run = commands.at(command)](const Job& job) { return run(job, given); };
+  const CLI::App* chosen = &app;
+  while (!commands.contains(chosen)) chosen = chosen->get_subcommands().at(0);
+  return [given, run = commands.at(chosen)](const Job& job) { return run(job, given); };
 }
 
 }  // namespace kan::cli

@@ -33,6 +33,7 @@ struct BenchArguments {
 struct ModelArguments {
   std::string file;
   std::string task;
+  std::string domains;
   SettingArguments settings;
   bool json = false;
 };
@@ -49,11 +50,37 @@ struct LearnArguments {
 struct PredictArguments {
   std::string input = "-";
   std::string output;
+  std::string unknown;
   bool csv = false;
   bool probabilities = false;
   bool tokens = false;
 };
 
+struct OpenArguments {
+  std::vector<double> seen = {0.25, 0.5, 0.75, 1};
+  int repeats = 10;
+  std::string out;
+};
+
+struct AspectArguments {
+  std::string input;
+  std::string store;
+  std::string name;
+  std::string sentiment;
+  std::string positive;
+  int least_count = 2;
+};
+
+/// The model's file is the knowledge base, and its task the target.
+int find_topics(const Job& job, const ModelArguments& model, const Path& out);
+int aspects_train(const Job& job, const ModelArguments& model);
+int aspects_extract(const Job& job, const ModelArguments& model, const AspectArguments& arguments);
+int aspects_benchmark(const Job& job, const ModelArguments& model, const Path& past);
+int list_texts(const Job& job, const ModelArguments& arguments);
+int domains_train(const Job& job, const ModelArguments& model);
+int domains_add(const Job& job, const ModelArguments& model, const Path& file);
+int domains_predict(const Job& job, const ModelArguments& model, const PredictArguments& predict);
+int domains_benchmark(const Job& job, const ModelArguments& model, const OpenArguments& open);
 int learn(const Job& job, const ModelArguments& model, const LearnArguments& learn);
 int predict(const Job& job, const ModelArguments& model, const PredictArguments& predict);
 int eval(const Job& job, const ModelArguments& model, const Path& file);
@@ -67,8 +94,7 @@ int report(const Job& job, const std::vector<std::string>& folders, const std::s
 
 /// For a command that rank 0 carries out by itself, however long that takes.
 inline int alone(const Job& job, const std::function<void()>& work) {
-  constexpr double year = 365.0 * 24 * 3600;
-  job.world().set_deadline(year);
+  job.world().set_deadline(no_deadline);
   together(job.world(), [&] {
     if (job.world().leads()) work();
   });

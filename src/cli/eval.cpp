@@ -7,7 +7,7 @@
 #include "cli/json.hpp"
 #include "kan/core/log.hpp"
 #include "kan/core/text.hpp"
-#include "kan/serve/predictor.hpp"
+#include "kan/domains/router.hpp"
 
 namespace kan::cli {
 namespace {
@@ -27,7 +27,34 @@ double calibration_error(const Predictor::Scored& scored, double temperature) {
   return total / scored.documents.size();
 }
 
-Json measure(Predictor& predictor, int index, const Path& path) {
+/// How the reviews fare when their task is not given.
+Json measure_routing(Predictor& predictor, Router& router, int index, const ReviewFile& file,
+                     const Predictor::Scored& scored) {
+  const std::vector<TaskRecord>& tasks = predictor.model().identity.tasks;
+  const Labels labels(tasks[index].classes, predictor.model().lesson_of(index).stars, file);
+  Names texts;
+  for (const Review& review : file.reviews) {
+    if (labels.classify(file.path, review)) texts.push_back(review.text);
+  }
+  const std::vector<RoutedAnswer> routed = router.answer(texts);
+  std::vector<double> right;
+  std::vector<double> right_if_told;
+  for (int i = 0; i < scored.documents.size(); ++i) {
+    const std::optional<int> task = routed[i].task;
+    if (!task) continue;
+    const int truth = scored.documents.label(i);
+    const std::string& answer = tasks[*task].classes[routed[i].answer.label];
+    right.push_back(meaning_of(answer) == meaning_of(tasks[index].classes[truth]) ? 1 : 0);
+    right_if_told.push_back(best_class(row_of(scored.logits, i)) == truth ? 1 : 0);
+  }
+  return {{"accepted", right.size()},
+          {"to_own_task", std::ranges::count(routed, std::optional(index), &RoutedAnswer::task)},
+          {"accuracy", mean(right)},
+          {"accuracy_with_own_task", mean(right_if_told)}};
+}
+
+Json measure(Predictor& predictor, const ModelArguments& model, const Path& path) {
+  const int index = predictor.model().task_index(model.task, model.file);
   const TaskRecord& task = predictor.model().identity.tasks[index];
   ReviewFile file = read_reviews(path, ReadOptions(predictor.settings()));
   const Predictor::Scored scored = predictor.score(index, file);
@@ -52,6 +79,10 @@ Json measure(Predictor& predictor, int index, const Path& path) {
                                {"f1", confusion.f1(label)}});
   }
   json["confusion"] = confusion.counts();
+  if (!model.domains.empty()) {
+    Router router(predictor, model.domains, overrides_from(model.settings));
+    json["routing"] = measure_routing(predictor, router, index, file, scored);
+  }
   return json;
 }
 
@@ -62,12 +93,22 @@ std::string as_text(const Json& json) {
     classes.push_back({own["label"].get<std::string>(), own["examples"].dump(),
                        figure(own["precision"]), figure(own["recall"]), figure(own["f1"])});
   }
-  const std::vector<Names> summary{
+  std::vector<Names> summary{
       {"accuracy", figure(json["accuracy"])},
       {"macro-F1", figure(json["macro_f1"]), "mean of the classes' F1"},
       {"majority", figure(json["majority"]), "share of this file's most common class"},
       {"calibration error", figure(json["calibration_error"]),
        "mean gap between probability and accuracy"}};
+  if (json.contains("routing")) {
+    const Json& routing = json["routing"];
+    summary.insert(
+        summary.end(),
+        {{"accepted", routing["accepted"].dump(), "reviews whose domain was recognised"},
+         {"to own task", routing["to_own_task"].dump(),
+          "those of them that were sent to this task"},
+         {"routed accuracy", figure(routing["accuracy"]), "on the accepted reviews"},
+         {"with own task", figure(routing["accuracy_with_own_task"]), "on the same reviews"}});
+  }
   return fmt::format("{} on {}\n\n{}\n{}", printable(json["task"].get<std::string>()),
                      count_of(json["examples"].get<std::size_t>(), "review"),
                      format_table(summary, 3), format_table(classes));
@@ -78,8 +119,7 @@ std::string as_text(const Json& json) {
 int eval(const Job& job, const ModelArguments& model, const Path& file) {
   return alone(job, [&] {
     Predictor predictor(model.file, overrides_from(model.settings));
-    const Json json =
-        measure(predictor, predictor.model().task_index(model.task, model.file), file);
+    const Json json = measure(predictor, model, file);
     print(model.json ? to_line(json) : as_text(json));
   });
 }

@@ -10,7 +10,7 @@ void require_replaceable(const Path& output, const Path& model) {
   if (!exists(output)) return;
   if (!equivalent(output, model) && is_hdf5_file(output) &&
       kind_of_file(output) == model_format.kind && open_stored_vectors(output, model_format) &&
- load_model(output).lineage.lessons.back().parent.empty()) {
+      load_model(output).lineage.lessons.back().parent.empty()) {
     return;
   }
   throw InputError("{} exists and is no earlier export; give -o another name, or remove it",

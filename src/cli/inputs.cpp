@@ -16,6 +16,14 @@ Settings layer(Settings base, const SettingArguments& arguments) {
   return base;
 }
 
+Settings agreed_settings(const Job& job, Settings base, const SettingArguments& arguments) {
+  together(job.world(), [&] {
+    job.require_connected();
+    base = layer(base, arguments);
+  });
+  return base;
+}
+
 Overrides overrides_from(const SettingArguments& arguments) {
   return [&arguments](Settings base) { return layer(std::move(base), arguments); };
 }

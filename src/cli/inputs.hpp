@@ -16,6 +16,9 @@ namespace kan::cli {
 /// Layers config files, --set and flags over `base`.
 Settings layer(Settings base, const SettingArguments& arguments);
 
+/// The same, on every rank of a job that is about to work together. Collective.
+Settings agreed_settings(const Job& job, Settings base, const SettingArguments& arguments);
+
 Overrides overrides_from(const SettingArguments& arguments);
 
 /// Without data.dir the data are synthetic. Throws InputError if only half of a real source is

@@ -1,13 +1,27 @@
 #include "cli/inspect.hpp"
 
+#include <fmt/ranges.h>
+
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
+#include "kan/aspects/files.hpp"
 #include "kan/core/text.hpp"
+#include "kan/domains/domain_model.hpp"
 #include "kan/run/run_folder.hpp"
 #include "kan/run/status.hpp"
+#include "kan/topics/knowledge.hpp"
 
 namespace kan::cli {
 namespace {
+
+Description describe_past(const Path& path, const std::string& kind, const auto& by_domain) {
+  Names names;
+  for (const auto& domain : by_domain) names.push_back(domain.first);
+  return {{{"kind", kind}, {"domains", names}},
+          printable(fmt::format("{}: the {} of the domains {}", path.string(), kind,
+                                fmt::join(names, ", "))) +
+              "\n"};
+}
 
 Description describe_stored_file(const Path& path) {
   const std::string kind = kind_of_file(path);
@@ -20,6 +34,26 @@ Description describe_stored_file(const Path& path) {
             fmt::format("{}: {} of width {}, fingerprint {}\n", show(path),
                         count_of(vectors->size(), "vector"), vectors->width(),
                         printable(vectors->fingerprint()))};
+  }
+  if (kind == domains_format.kind) {
+    const DomainModel model(path, [](Settings settings) { return settings; });
+    const RunIdentity& about = model.identity();
+    return {{{"kind", kind},
+             {"system", about.id.method},
+             {"domains", model.names()},
+             {"settings", about.settings}},
+            printable(fmt::format("{}: a {} model of the domains {}", path.string(),
+                                  about.id.method, fmt::join(model.names(), ", "))) +
+                "\n"};
+  }
+  if (kind == topics::knowledge_format.kind)
+    return describe_past(path, kind, topics::load_knowledge(path));
+  if (kind == aspects::store_format.kind)
+    return describe_past(path, kind, aspects::load_store(path));
+  if (kind == aspects::extractor_format.kind) {
+    const std::size_t known = aspects::load_extractor(path).extract({}).reliable.size();
+    return {{{"kind", kind}, {"aspects", known}},
+            fmt::format("{}: a CRF trained on {}\n", show(path), count_of(known, "aspect"))};
   }
   if (kind != checkpoint_format.kind) return describe_model(path);
   const RunIdentity identity = read_checkpoint(path).result.identity;
@@ -69,6 +103,13 @@ Description describe(const Path& path, const ReadOptions& options, bool unlabell
 }
 
 }  // namespace
+
+int list_texts(const Job& job, const ModelArguments& arguments) {
+  return alone(job, [&] {
+    for_each_text(arguments.file, ReadOptions(layer(default_settings(), arguments.settings)),
+                  [](const std::string& text) { print(to_line(text)); });
+  });
+}
 
 int inspect(const Job& job, const ModelArguments& arguments, bool unlabelled) {
   return alone(job, [&] {

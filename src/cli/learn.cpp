@@ -6,8 +6,9 @@
 #include "cli/inputs.hpp"
 #include "cli/json.hpp"
 #include "kan/core/log.hpp"
-#include "kan/core/stop.hpp"
+
 #include "kan/core/text.hpp"
+#include "kan/run/update_folder.hpp"
 #include "kan/serve/update.hpp"
 
 namespace kan::cli {
@@ -102,16 +103,8 @@ int learn(const Job& job, const ModelArguments& model, const LearnArguments& lea
     job.require_connected();
     request = to_request(model, learn);
   });
-  try {
-    const UpdateReport report = update_model(request, overrides_from(model.settings), world);
-    together(world, [&] {
-      if (world.leads()) announce(request, report, model.json);
-    });
-    return 0;
-  } catch (const Stopped&) {
-    if (world.leads()) log::info("stopped on request; run the same command to resume");
-    return resume_status;
-  }
+  const UpdateReport report = update_model(request, overrides_from(model.settings), world);
+  return alone(job, [&] { announce(request, report, model.json); });
 }
 
 }  // namespace kan::cli

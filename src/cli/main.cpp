@@ -17,6 +17,9 @@ int run(const Job& job, std::span<char*> arguments) {
     std::function<int(const Job&)> command;
     together(job.world(), [&] { command = parse_command_line(arguments); });
     return command(job);
+  } catch (const Stopped&) {
+    if (job.world().leads()) log::info("stopped on request; run the same command to resume");
+    return resume_status;
   } catch (const SharedFailure& failure) {
     if (job.world().leads()) log::write(log::Level::error, failure.what());
     return failure.status();

@@ -11,6 +11,9 @@ constexpr unsigned learns = 4;
 constexpr unsigned opens_model = 8;
 constexpr unsigned computes = 16;
 constexpr unsigned reads_reviews = 32;
+constexpr unsigned reads_folder = 64;
+constexpr unsigned learns_domains = 128;
+constexpr unsigned chooses_system = 256;
 
 struct FlagSpec {
   const char* flag;
@@ -23,21 +26,25 @@ struct FlagSpec {
 constexpr std::array setting_flags{
     FlagSpec{"--data", "data.dir", "DIR", "Folder of tasks; without it the data are synthetic",
              trains | benchmarks},
+    FlagSpec{"--data", "data.dir", "DIR", "Folder with each domain's reviews", reads_folder},
+    FlagSpec{"--system", "domains.system", "NAME", "cbs, cumulative, doc or svm", chooses_system},
+    FlagSpec{"--order", "experiment.order", "A,B,C", "Only these domains", learns_domains},
     FlagSpec{"--vectors", "data.vectors", "FILE", "Word vectors, as text or from embed",
-             trains | benchmarks | opens_model},
+             trains | benchmarks | opens_model | learns_domains},
     FlagSpec{"--out", "experiment.out", "DIR", "Output folder", trains},
     FlagSpec{"--methods", "experiment.methods", "A,B",
              "From best, kan, ncl, one, ewc, hat, owm, srk, lsc, joint and kan-random", trains},
-    FlagSpec{"--method,--methods", "experiment.methods", "NAME", "The method of a new model; best if left out",
-             learns},
+    FlagSpec{"--method,--methods", "experiment.methods", "NAME",
+             "The method of a new model; best if left out", learns},
     FlagSpec{"--sequences", "experiment.sequences", "N", "How many orders of the tasks", trains},
     FlagSpec{"--tasks", "experiment.tasks", "N", "Use the first N tasks of each order",
              trains | benchmarks},
     FlagSpec{"--order", "experiment.order", "A,B,C", "One order for every sequence",
              trains | benchmarks},
-    FlagSpec{"--seed", "experiment.seed", "N", "Decides all that is random", trains | learns},
+    FlagSpec{"--seed", "experiment.seed", "N", "Decides all that is random",
+             trains | learns | reads_folder},
     FlagSpec{"--group-size", "run.group_size", "N", "Most ranks that share a batch",
-             trains | benchmarks},
+             trains | benchmarks | learns_domains},
     FlagSpec{"--device", "run.device", "KIND", "auto, cpu or cuda", trains | benchmarks | computes},
     FlagSpec{"--threads", "run.threads", "N", "CPU threads for each rank",
              trains | benchmarks | computes},

@@ -161,10 +161,7 @@ int train(const Job& job, const SettingArguments& arguments, bool dry_run) {
   }
   if (world.leads()) log::info("using {}", device->describe());
   const Outcome outcome = run_experiment(experiment, job);
-  if (outcome.stopped) {
-    if (world.leads()) log::info("stopped on request; run the same command to resume");
-    return resume_status;
-  }
+  if (outcome.stopped) throw Stopped();
   return alone(job, [&] {
     const Path& out = settings.path("experiment.out");
     Collection collection;

@@ -38,7 +38,6 @@ EncodedText Encoder::encode(std::string_view text, std::vector<std::string>* spe
       word.table_row = static_cast<std::int32_t>(file_rows_.size());
     }
     encoded.tokens.push_back(word.table_row);
-    
   }
   return encoded;
 }

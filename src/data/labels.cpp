@@ -73,7 +73,8 @@ Labels::Labels(const Names& classes, bool learned_from_stars, const ReviewFile& 
   if (!are_negative_and_positive(classes)) return;
   // A file of just 1 and 2 may as well hold two classes, and must say so.
   const Labels own(file);
-  const bool one_and_two = own.class_of_.size() == 2 && own.class_of_.contains({1, ""}) && own.class_of_.contains({2, ""});
+  const bool one_and_two = own.class_of_.size() == 2 && own.class_of_.contains({1, ""}) &&
+                           own.class_of_.contains({2, ""});
   if (own.stars() || (learned_from_stars && !one_and_two)) read_stars();
 }
 

@@ -23,7 +23,6 @@ std::unique_ptr<formats::Parser> choose_parser(Input& input) {
   if (format == "json" || format == "jsonl") return parse_json(input);
   if (format != "auto" || options.separator) return parse_table(input);
 
-  
   const bool named_json = extension == ".json" || extension == ".jsonl" || extension == ".ndjson";
   if (formats::looks_like_json(input.sample(), named_json)) return parse_json(input);
   if (formats::looks_like_fasttext(input.sample())) return parse_fasttext(input);

@@ -5,6 +5,7 @@
 
 #include "data/formats/column_names.hpp"
 #include "kan/core/error.hpp"
+#include "kan/core/log.hpp"
 #include "kan/core/text.hpp"
 
 namespace kan {
@@ -46,9 +47,13 @@ void find_odd_labels(ReviewFile& file, bool skips) {
   const auto has = [](double stars) {
     return [stars](const Review& review) { return meaning_of(review.label).first == stars; };
   };
-  if (!rated || std::ranges::any_of(file.reviews, has(5)) || std::ranges::none_of(file.reviews, has(3))) return;
+  if (!rated || std::ranges::any_of(file.reviews, has(5)) ||
+      std::ranges::none_of(file.reviews, has(3)))
+    return;
   for (const Review& review : file.reviews) {
-    file.reading.doubts["labels up to 4 taken for stars; --label-map 1=1,2=2,3=3,4=4 keeps four classes"].add(review.line);
+    file.reading
+        .doubts["labels up to 4 taken for stars; --label-map 1=1,2=2,3=3,4=4 keeps four classes"]
+        .add(review.line);
   }
 }
 
@@ -84,6 +89,22 @@ ReviewFile read_reviews(const Path& path, const ReadOptions& options) {
                      show(path));
   }
   return file;
+}
+
+void for_each_text(const Path& path, const ReadOptions& options,
+                   const std::function<void(const std::string&)>& visit) {
+  RecordReader reader(path, options, Purpose::prediction);
+  Tallies skipped;
+  while (const auto record = reader.next()) {
+    if (record->text) {
+      visit(*record->text);
+    } else {
+      skipped[record->fault.empty() ? "no text" : "malformed"].add(record->line);
+    }
+  }
+  ReviewFile file{.path = path, .reading = reader.reading()};
+  file.reading.skipped = skipped;
+  for (const std::string& remark : remarks_on(file)) log::warn("{}", remark);
 }
 
 Names remarks_on(const ReviewFile& file) {

@@ -10,8 +10,6 @@
 namespace kan {
 namespace {
 
-using Splits = std::map<std::string, Path>;  // "train", "dev", "test", or "all" for a lone file
-
 /// The file's name without its extensions, if it may hold reviews.
 std::optional<std::string> review_stem(const Path& file) {
   constexpr std::array extensions{".tsv", ".txt", ".tab", ".csv", ".json", ".jsonl", ".ndjson"};
@@ -46,7 +44,7 @@ std::vector<Path> visible_entries(const Path& folder) {
   return entries;
 }
 
-void add_file(Splits& splits, const std::string& split, const Path& file) {
+void add_file(TaskFiles& splits, const std::string& split, const Path& file) {
   const bool clashes =
       splits.contains(split) || splits.contains("all") || (split == "all" && !splits.empty());
   if (clashes) {
@@ -57,8 +55,18 @@ void add_file(Splits& splits, const std::string& split, const Path& file) {
   splits[split] = file;
 }
 
-std::map<std::string, Splits> find_files(const Path& folder) {
-  std::map<std::string, Splits> tasks;
+TaskText read_task(const TaskFiles& splits, const ReadOptions& options) {
+  const auto read = [&](const char* split) { return read_reviews(splits.at(split), options); };
+  if (splits.contains("all")) return {read("all"), {}, {}};
+  TaskText text{read("train"), {}, read("test")};
+  if (splits.contains("dev")) text.dev = read("dev");
+  return text;
+}
+
+}  // namespace
+
+std::map<std::string, TaskFiles> find_task_files(const Path& folder) {
+  std::map<std::string, TaskFiles> tasks;
   for (const Path& entry : visible_entries(folder)) {
     if (is_directory(entry)) {
       for (const Path& file : visible_entries(entry)) {
@@ -76,22 +84,18 @@ std::map<std::string, Splits> find_files(const Path& folder) {
       }
     }
   }
+  if (tasks.empty()) {
+    throw InputError(
+        "{} holds no tasks; add NAME_train.tsv and NAME_test.tsv, NAME/train.tsv and "
+        "NAME/test.tsv, or one NAME.tsv for each",
+        show(folder));
+  }
   return tasks;
 }
 
-TaskText read_task(const Splits& splits, const ReadOptions& options) {
-  const auto read = [&](const char* split) { return read_reviews(splits.at(split), options); };
-  if (splits.contains("all")) return {read("all"), {}, {}};
-  TaskText text{read("train"), {}, read("test")};
-  if (splits.contains("dev")) text.dev = read("dev");
-  return text;
-}
-
-}  // namespace
-
 TaskSources find_tasks(const Path& folder, const ReadOptions& options) {
   TaskSources sources;
-  for (const auto& [name, splits] : find_files(folder)) {
+  for (const auto& [name, splits] : find_task_files(folder)) {
     if (printable(name) != name) {
       throw InputError("{}: a task's name must be printable UTF-8; rename the file",
                        show(splits.begin()->second));
@@ -104,12 +108,6 @@ TaskSources find_tasks(const Path& folder, const ReadOptions& options) {
           show(splits.begin()->second), needed, name);
     }
     sources[name] = [files = splits, options] { return read_task(files, options); };
-  }
-  if (sources.empty()) {
-    throw InputError(
-        "{} holds no tasks; add NAME_train.tsv and NAME_test.tsv, NAME/train.tsv and "
-        "NAME/test.tsv, or one NAME.tsv for each",
-        show(folder));
   }
   return sources;
 }

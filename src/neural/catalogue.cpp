@@ -26,8 +26,8 @@ MethodEntry lsc_entry() {
 
 const std::vector<MethodEntry>& method_catalogue() {
   static const std::vector<MethodEntry> entries{
-      kan_entry(), ncl_entry(), one_entry(), ewc_entry(),   hat_entry(),
-      owm_entry(), srk_entry(), lsc_entry(), joint_entry(), kan_random_entry(), best_entry()};
+      kan_entry(), ncl_entry(), one_entry(),   ewc_entry(),        hat_entry(), owm_entry(),
+      srk_entry(), lsc_entry(), joint_entry(), kan_random_entry(), best_entry()};
   return entries;
 }
 
@@ -46,8 +46,9 @@ std::unique_ptr<Learner> make_learner(const std::string& method, const Settings&
   return make_neural_learner(entry.make, settings, engine);
 }
 
-Settings default_settings() {
+Settings default_settings(const std::vector<Option>& more) {
   std::vector<Option> options = experiment_options();
+  std::ranges::copy(more, std::back_inserter(options));
   std::ranges::copy(reading_options(), std::back_inserter(options));
   std::ranges::copy(neural_options(), std::back_inserter(options));
   Option methods{"experiment.methods", Names{"kan"}, "the methods to train"};

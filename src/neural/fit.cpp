@@ -101,7 +101,8 @@ class Fit {
   void validate() {
     const auto classes = static_cast<int>(task_.classes.size());
     const Array<float> logits = evaluate(engine_, task_.dev, classes, phase_.validation_logits);
-    const double score = phase_.merit ? phase_.merit(logits, task_.dev) : accuracy(logits, task_.dev);
+    const double score =
+        phase_.merit ? phase_.merit(logits, task_.dev) : accuracy(logits, task_.dev);
     ++progress_.epoch;
     const bool best = score > progress_.best_accuracy;
     if (best) {

@@ -108,8 +108,8 @@ class NeuralLearner final : public Learner {
       const auto input = static_cast<int>(engine_->table().size(1));
       Hasher naming;
       for (const std::string& name : task.classes) naming.add(name);
-      method_->begin_task(tensors_,
-                          {index, static_cast<int>(task.classes.size()), input, key, naming.hex(), task.parts});
+      method_->begin_task(tensors_, {index, static_cast<int>(task.classes.size()), input, key,
+                                     naming.hex(), task.parts});
       phase_ = 0;
     }
     const std::vector<Phase> phases = method_->phases(tensors_, index);

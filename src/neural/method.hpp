@@ -53,7 +53,7 @@ struct TaskShape {
   int classes;
   int input;  ///< the word vectors' width
   Key key;
-  std::string naming = {};  ///< equal for tasks whose classes have the same names
+  std::string naming = {};      ///< equal for tasks whose classes have the same names
   std::vector<int> parts = {};  ///< see Task::parts
 };
 

@@ -37,7 +37,9 @@ Names departures_of(const Comparison& comparison, const Settings& paper) {
   }
   const Names known = paper.keys();
   for (const auto& [key, value] : settings) {
-    if (key == "experiment.seed" || std::ranges::count(known, key) == 0 || value == paper.spelled(key)) continue;
+    if (key == "experiment.seed" || std::ranges::count(known, key) == 0 ||
+        value == paper.spelled(key))
+      continue;
     found.push_back(printable(fmt::format("{} = {}, not {}", key, value, paper.spelled(key))));
   }
   return found;

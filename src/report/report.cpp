@@ -95,7 +95,8 @@ void write_report(const Collection& collection, const Settings& paper, const Pat
   const Path place = folder / "tables";
   make_folder(place);
   // Not every experiment has these, and another's must not stay beside its tables.
-  for (const char* file : {"masks.csv", "masks.tex", "table3.csv", "table3.tex"}) remove(place / file);
+  for (const char* file : {"masks.csv", "masks.tex", "table3.csv", "table3.tex"})
+    remove(place / file);
   std::string comments;
   std::string notes = csv_line({"table", "term", "meaning"});
   for (const Names& phrases : {comparison.departures, collection.gaps()}) {
@@ -107,7 +108,8 @@ void write_report(const Collection& collection, const Settings& paper, const Pat
   for (const Table& table : tables) {
     publish(place / (table.file + ".csv"), to_csv(table));
     publish(place / (table.file + ".tex"), comments + to_latex(table));
-    for (const auto& [term, meaning] : table.definitions) notes += csv_line({table.file, term, meaning});
+    for (const auto& [term, meaning] : table.definitions)
+      notes += csv_line({table.file, term, meaning});
   }
   publish(place / "notes.csv", notes);
   publish(folder / "report.html", page(comparison, tables));

@@ -42,8 +42,9 @@ const Runs& most_runs(const Comparison& comparison) {
 /// The figures that LSC and best measure besides their R.
 void add_variant_rows(Table& table, const Runs& runs) {
   constexpr std::array variants{
-      std::array{"each_task_last", "lsc, each task last",
-                 "as the paper scores LSC, with all other tasks as the past; it reads whole reviews"},
+      std::array{
+          "each_task_last", "lsc, each task last",
+          "as the paper scores LSC, with all other tasks as the past; it reads whole reviews"},
       std::array{"own_counts", "naive Bayes, own", "LSC's base model, on the task's counts alone"},
       std::array{"past_counts", "naive Bayes, past", "on the other tasks' counts alone"},
       std::array{"pooled_counts", "naive Bayes, pooled", "on both, which is where LSC starts"},
@@ -55,7 +56,8 @@ void add_variant_rows(Table& table, const Runs& runs) {
       if (run.findings.scores.contains(key)) values.push_back(run.findings.scores.at(key));
     }
     if (values.empty()) continue;
-    const auto paper = key == variants[0][0] ? published::overall("lsc", "all_tasks") : std::nullopt;
+    const auto paper =
+        key == variants[0][0] ? published::overall("lsc", "all_tasks") : std::nullopt;
     table.rows.push_back({name, {{values.size()}, cell_of(values, paper), {}, {}}});
     table.definitions.emplace_back(name, definition);
   }
@@ -87,7 +89,7 @@ Table overall_table(const Comparison& comparison) {
     if (!methods.contains(method))
       table.rows.push_back({marked(comparison, method), {{0}, {}, {}, {}}});
   }
-  
+
   table.rows.push_back(
       {"majority", {{}, cell_of(metric("majority").values(most_runs(comparison))), {}, {}}});
   define(table, metric("majority"));

@@ -8,6 +8,7 @@
 
 #include "kan/core/hash.hpp"
 #include "kan/core/text.hpp"
+#include "kan/run/update_folder.hpp"
 
 namespace kan {
 namespace {
@@ -95,10 +96,6 @@ void save_model(const Path& path, StoredModel model, const WordVectors* vectors)
   } else {
     save_state_and_vectors(path, model_format, state, *vectors);
   }
-}
-
-Path previous_version_of(const Path& model) {
-  return Path(model).replace_extension(".previous" + model.extension().string());
 }
 
 }  // namespace kan

@@ -119,10 +119,8 @@ std::vector<std::string> differences(const RunIdentity& before, const RunIdentit
   if (before.tasks.size() != now.tasks.size()) {
     found.push_back(fmt::format("the number of tasks was {} and is now {}", before.tasks.size(),
                                 now.tasks.size()));
-  } else if (before.id.sequence == now.id.sequence &&
-             before.task_names() != now.task_names()) {
-    found.push_back(
-        fmt::format("the order of tasks was {}", fmt::join(before.task_names(), ",")));
+  } else if (before.id.sequence == now.id.sequence && before.task_names() != now.task_names()) {
+    found.push_back(fmt::format("the order of tasks was {}", fmt::join(before.task_names(), ",")));
   }
   for (const TaskRecord& task : before.tasks) {
     const auto other = std::ranges::find(now.tasks, task.name, &TaskRecord::name);

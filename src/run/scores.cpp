@@ -50,6 +50,11 @@ Confusion::Confusion(const Array<float>& logits, const Documents& documents)
   }
 }
 
+Confusion::Confusion(std::span<const int> answers, std::span<const int> labels, int classes)
+    : counts_(classes, std::vector<int>(classes)) {
+  for (std::size_t i = 0; i < answers.size(); ++i) ++counts_.at(labels[i]).at(answers[i]);
+}
+
 int Confusion::actual(int label) const {
   return std::accumulate(counts_[label].begin(), counts_[label].end(), 0);
 }

@@ -8,12 +8,11 @@
 
 #include "kan/core/hash.hpp"
 #include "kan/core/log.hpp"
-#include "kan/core/stop.hpp"
-#include "kan/core/stopwatch.hpp"
+
 #include "kan/neural/catalogue.hpp"
 #include "kan/neural/device.hpp"
 #include "kan/run/orders.hpp"
-#include "serve/update_folder.hpp"
+#include "kan/run/update_folder.hpp"
 #include "serve/update_inputs.hpp"
 
 namespace kan {
@@ -25,7 +24,9 @@ std::string today() {
   return fmt::format("{:%F}", *gmtime_r(&now, &parts));
 }
 
-class Update final : private Supervisor {
+std::string version_of(const Path& model) { return load_model(model).checksum(); }
+
+class Update {
  public:
   Update(const UpdateRequest& request, UpdateInputs& inputs, Comm& world)
       : request_(request),
@@ -33,7 +34,7 @@ class Update final : private Supervisor {
         world_(world),
         task_(inputs.corpus.tasks.at(request.task)),
         index_(static_cast<int>(inputs.model.identity.tasks.size())),
-        folder_(inputs.path, inputs.parent, inputs.goal),
+        folder_(inputs.path, version_of, inputs.parent, inputs.goal),
         device_(choose_device(inputs.settings, world)) {}
 
   UpdateReport run() {
@@ -53,17 +54,15 @@ class Update final : private Supervisor {
           {inputs_.goal.tasks[task].name, documents.size(), score(task, documents)});
     }
 
-    std::string resumed;
-    together(world_, [&] { resumed = resume(); });
-    require_agreement(world_, resumed, "checkpoints");
-    world_.set_deadline(inputs_.settings.real("run.deadline_seconds"));
+    UpdateSupervisor supervisor(*learner_, folder_, inputs_.settings, world_);
+    supervisor.resume();
     for (int task = 0; task < index_; ++task) {
       if (is_replaced(task)) learner_->set_aside(task);
     }
     // Counting lessons, not tasks, gives a task that is learned again a fresh start.
     const auto lessons = static_cast<int>(inputs_.model.lineage.lessons.size());
     const int seed = inputs_.settings.integer("experiment.seed");
-    learner_->learn(task_, index_, task_key(seed, inputs_.goal.id.sequence, lessons), *this);
+    learner_->learn(task_, index_, task_key(seed, inputs_.goal.id.sequence, lessons), supervisor);
 
     judge(report);
     StoredModel model = result(report.lesson);
@@ -71,7 +70,10 @@ class Update final : private Supervisor {
     together(world_, [&] {
       if (!world_.leads() || !report.saved) return;
       const bool holds_vectors = inputs_.vectors.place.empty();
-      folder_.commit(std::move(model), holds_vectors ? inputs_.vectors.vectors.get() : nullptr);
+      folder_.commit([&] {
+        save_model(inputs_.path, std::move(model),
+                   holds_vectors ? inputs_.vectors.vectors.get() : nullptr);
+      });
     });
     return report;
   }
@@ -83,15 +85,6 @@ class Update final : private Supervisor {
 
   double score(int task, const Documents& documents) {
     return accuracy(learner_->predict(task, documents), documents);
-  }
-
-  /// Returns the checkpoint's checksum, if there is one.
-  std::string resume() {
-    const auto saved = folder_.load();
-    if (!saved) return "";
-    learner_->load(saved->learner);
-    if (world_.leads()) log::info("resuming from the last checkpoint");
-    return saved->learner.checksum();
   }
 
   void judge(UpdateReport& report) {
@@ -120,26 +113,9 @@ class Update final : private Supervisor {
     model.lineage.lessons.push_back(lesson);
     std::vector<int> kept(index_ + 1);
     std::iota(kept.begin(), kept.end(), 0);
-    if (std::erase_if(kept, [&](int task) { return is_replaced(task); }) > 0) model.keep_tasks(kept);
+    if (std::erase_if(kept, [&](int task) { return is_replaced(task); }) > 0)
+      model.keep_tasks(kept);
     return model;
-  }
-
-  Wishes poll(const Position& /*position*/) override {
-    const double interval = inputs_.settings.real("run.checkpoint_seconds");
-    return {stop_requested(), world_.leads() && since_checkpoint_.seconds() >= interval};
-  }
-
-  void record(const EpochRecord& epoch) override {
-    if (!world_.leads()) return;
-    log::info("{} epoch {}: loss {:.4f}, dev accuracy {:.4f}{}", epoch.phase, epoch.epoch,
-              epoch.loss, epoch.dev_accuracy, epoch.best ? " (best)" : "");
-  }
-
-  void checkpoint() override {
-    // Every rank, since saving is also where a model is checked for NaN.
-    State state = learner_->save();
-    if (world_.leads()) folder_.save({.result = {inputs_.goal}, .learner = std::move(state)});
-    since_checkpoint_.lap();
   }
 
   const UpdateRequest& request_;
@@ -150,7 +126,6 @@ class Update final : private Supervisor {
   UpdateFolder folder_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<Learner> learner_;
-  Stopwatch since_checkpoint_;
 };
 
 }  // namespace

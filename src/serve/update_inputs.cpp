@@ -5,8 +5,8 @@
 #include "kan/core/text.hpp"
 #include "kan/data/embed.hpp"
 #include "kan/neural/catalogue.hpp"
+#include "kan/run/update_folder.hpp"
 #include "serve/best_config.hpp"
-#include "serve/update_folder.hpp"
 
 namespace kan {
 namespace {
@@ -69,8 +69,10 @@ UpdateInputs::UpdateInputs(const UpdateRequest& request, const Overrides& overri
 
   if (std::ranges::count(model.task_names(), request.task) == 0) return;
   const TaskRecord& last = model.identity.tasks.back();
+  const Lesson& lesson = model.lineage.lessons.back();
+  // The job that saved this task was killed before it could tidy up.
   already_done = last.name == task.name && last.fingerprint == task.fingerprint &&
-                 UpdateFolder::left_behind_by(path, model);
+                 !lesson.date.empty() && UpdateFolder::has_checkpoint_from(path, lesson.parent);
   if (!already_done && !request.relearn) {
     throw InputError("{} already has a task {}; give --relearn to replace it, or another --task",
                      show(path), quote(request.task));

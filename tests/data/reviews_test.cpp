@@ -132,7 +132,9 @@ TEST_F(Reviews, WhatIsAmbiguousNamesTheFlagThatSettlesIt) {
 }
 
 TEST_F(Reviews, AReviewIsNotTakenForAHeader) {
-  EXPECT_EQ(read("Great phone\tpos\nBroke\tneg\nOverall, a good buy\tpos\nBad, very bad\tneg\n").size(), 4);
+  EXPECT_EQ(
+      read("Great phone\tpos\nBroke\tneg\nOverall, a good buy\tpos\nBad, very bad\tneg\n").size(),
+      4);
   EXPECT_EQ(read("Class!\tpos\nBroke at once\tneg\nA good buy\tpos\n").size(), 3);
   EXPECT_EQ(unlabelled("a.txt", "Great phone\nBroke\nI can call, text, and browse\n").size(), 3);
   EXPECT_EQ(unlabelled("a.txt", "I can call, text, and browse\nOne, two, three\n").size(), 2);
@@ -197,8 +199,10 @@ TEST_F(Reviews, PredictionHasARecordForEachInput) {
               ElementsAre("a1|good one", "b2|bad one"));
   EXPECT_THAT(unlabelled("a", "{\"id\": 7}\n{\"id\": \"x\", \"text\": \"\\ud83d ok\"}\n"),
               ElementsAre("7|none", "x|\ufffd ok"));
-  EXPECT_THAT(unlabelled("a.tsv", "review\n\"one\n\nis 5\"\n\n"), ElementsAre("|\"one", "|", "|is 5\""));
-  EXPECT_THAT(unlabelled("a.csv", "So great, yes\nBad one, no\n"), ElementsAre("|So great, yes", "|Bad one, no"));
+  EXPECT_THAT(unlabelled("a.tsv", "review\n\"one\n\nis 5\"\n\n"),
+              ElementsAre("|\"one", "|", "|is 5\""));
+  EXPECT_THAT(unlabelled("a.csv", "So great, yes\nBad one, no\n"),
+              ElementsAre("|So great, yes", "|Bad one, no"));
   EXPECT_THAT(unlabelled("a.csv", "id,remark\nA1,so good\n"), ElementsAre("A1|so good"));
   EXPECT_THAT(unlabelled("a.json", R"(["one", "two"])"), ElementsAre("|one", "|two"));
   for (const char* name : {"a.txt", "a.csv", "a.json"})

@@ -113,7 +113,8 @@ TEST(Baselines, OneNeverChangesAnOldTaskAndNclDoes) {
 class EveryMethod : public testing::TestWithParam<std::string> {};
 
 TEST_P(EveryMethod, StopsAfterItsPatienceWithTheBestWeights) {
-  if (find_method(GetParam()).assemble != nullptr) GTEST_SKIP() << "it predicts otherwise than it stops";
+  if (find_method(GetParam()).assemble != nullptr)
+    GTEST_SKIP() << "it predicts otherwise than it stops";
   const Workshop workshop({"train.max_epochs=100", "train.learning_rate=0.05"});
   const auto learner = workshop.learner(GetParam());
   Recorder recorder(*learner);

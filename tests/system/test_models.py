@@ -67,7 +67,9 @@ def test_a_new_model_is_best_and_turns_classes_that_sort_the_other_way(lab):
     found = json.loads(lab.run("inspect", "m.h5", "--json").stdout)
     config = tomllib.loads((ROOT / "configs/best.toml").read_text())
     assert found["method"] == "best"
-    assert {key: float(found["settings"][f"train.{key}"]) for key in config["train"]} == config["train"]
+    assert {key: float(found["settings"][f"train.{key}"]) for key in config["train"]} == config[
+        "train"
+    ]
 
     shutil.copy(lab.folder / "m.h5", lab.folder / "turned.h5")
     lab.learn("Books", config=False).ends_with(0)

@@ -72,5 +72,7 @@ void require_agreement(Comm& world, const std::string& fingerprint, std::string_
 
 /// The deadline while inputs are read. One rank may spend minutes converting vectors for the rest.
 constexpr double loading_seconds = 3600;
+/// For ranks that wait while others work alone, however long that takes.
+constexpr double no_deadline = 365.0 * 24 * 3600;
 
 }  // namespace kan

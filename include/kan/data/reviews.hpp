@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,11 @@ ReviewFile read_reviews(const Path& path, const ReadOptions& options = {});
 
 /// Like `read_reviews`, but keeping only the first `texts` texts, and content with none.
 ReviewFile survey_reviews(const Path& path, const ReadOptions& options, std::size_t texts);
+
+/// Streams the texts of a file whose labels, if it has any, do not matter. It warns of what it
+/// skips.
+void for_each_text(const Path& path, const ReadOptions& options,
+                   const std::function<void(const std::string&)>& visit);
 
 /// Sentences on all that was guessed at or left out, beyond blank lines and a usual header.
 Names remarks_on(const ReviewFile& file);

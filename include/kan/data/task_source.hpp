@@ -20,7 +20,14 @@ struct TaskText {
 /// Tasks by name. Text is read only when asked for, so one task's is in memory at a time.
 using TaskSources = std::map<std::string, std::function<TaskText()>>;
 
-/// Finds NAME_train.EXT, NAME/train.EXT (with dev and test alike) and lone NAME.EXT files.
+/// By split: "train", "dev", "test", or "all" for a lone file.
+using TaskFiles = std::map<std::string, Path>;
+
+/// Finds NAME_train.EXT, NAME/train.EXT (with dev and test alike) and lone NAME.EXT files. Throws
+/// InputError if there are none.
+std::map<std::string, TaskFiles> find_task_files(const Path& folder);
+
+/// The same, as labelled tasks that each have a test split or are to be split.
 TaskSources find_tasks(const Path& folder, const ReadOptions& options = {});
 
 }  // namespace kan

@@ -33,8 +33,8 @@ const MethodEntry& find_method(const std::string& name);
 std::unique_ptr<Learner> make_learner(const std::string& method, const Settings& settings,
                                       const std::shared_ptr<Engine>& engine);
 
-/// Every setting, at its default.
-Settings default_settings();
+/// Every setting of sentiment models, and `more`, at its default.
+Settings default_settings(const std::vector<Option>& more = {});
 
 /// The settings that decide a method's numbers, as TOML spells them.
 std::map<std::string, std::string> decisive_settings(const Settings& settings,

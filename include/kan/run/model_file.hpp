@@ -36,7 +36,4 @@ StoredModel load_model(const Path& path);
 /// With `vectors` the file holds a copy of them, and needs no other.
 void save_model(const Path& path, StoredModel model, const WordVectors* vectors = nullptr);
 
-/// Where `learn` keeps the version before the present one.
-Path previous_version_of(const Path& model);
-
 }  // namespace kan

@@ -22,6 +22,7 @@ double share_of_class(int label, const Documents& documents);
 class Confusion {
  public:
   Confusion(const Array<float>& logits, const Documents& documents);
+  Confusion(std::span<const int> answers, std::span<const int> labels, int classes);
 
   /// [true class][predicted class]
   [[nodiscard]] const std::vector<std::vector<int>>& counts() const { return counts_; }

@@ -40,7 +40,8 @@ class FastText final : public Parser {
     std::string text = input_.decode(*line, record.line);
     if (const std::size_t start = find_label(text); start != std::string::npos) {
       const std::size_t end = std::min(text.find_first_of(" \t", start), text.size());
-      record.label = text.substr(start + fasttext_prefix.size(), end - start - fasttext_prefix.size());
+      record.label =
+          text.substr(start + fasttext_prefix.size(), end - start - fasttext_prefix.size());
       text.erase(start, end - start);
     }
     if (input_.labelled() && find_label(text) != std::string::npos) {

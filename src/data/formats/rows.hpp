@@ -15,7 +15,7 @@ constexpr std::size_t most_columns = 10'000;
 struct Dialect {
   char separator = ',';        ///< LF for a table of one column
   std::optional<bool> quotes;  ///< unset: they wrap cells, but in TSV only where nothing else fits
-  bool tabs = false;  ///< it is TSV
+  bool tabs = false;           ///< it is TSV
   std::size_t width = 0;       ///< 0 while it is unknown
 };
 

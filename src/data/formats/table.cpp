@@ -92,8 +92,8 @@ class Table final : public Parser {
     LineReader& lines = input_.lines;
     for (std::string_view text; !(text = lines.whole_lines()).empty(); lines.read_more()) {
       // A stray quote in a TSV must not hold up an answer.
-      const bool may_wait = input_.labelled() || lines.more_is_ready() ||
-                            !dialect_.tabs || dialect_.quotes.has_value();
+      const bool may_wait = input_.labelled() || lines.more_is_ready() || !dialect_.tabs ||
+                            dialect_.quotes.has_value();
       const bool has_room = lines.unread().size() <= LineReader::longest_line;
       if (auto row = cut_row(text, dialect_, !lines.ended() && has_room && may_wait)) {
         row->line = lines.line_number() + 1;
@@ -109,7 +109,8 @@ class Table final : public Parser {
   [[nodiscard]] bool is_empty_review() const {
     const LineReader& lines = input_.lines;
     return dialect_.width == 1 && !columns_.text.empty() &&
-           (has_quotes_ || !lines.ended() || lines.unread().find_first_not_of(" \t\r\n") != std::string::npos);
+           (has_quotes_ || !lines.ended() ||
+            lines.unread().find_first_not_of(" \t\r\n") != std::string::npos);
   }
 
   [[nodiscard]] bool repeats_header(const Row& row) const {

@@ -103,7 +103,8 @@ bool could_head(std::span<const Row> rows, std::size_t width) {
     const auto repeats = [&](const Row& row) {
       return row.cells != first.cells && column < row.cells.size() && row.cells[column] == cell;
     };
-    if (cell.find('\t') != std::string::npos || (!cell.empty() && std::ranges::any_of(rows, repeats))) {
+    if (cell.find('\t') != std::string::npos ||
+        (!cell.empty() && std::ranges::any_of(rows, repeats))) {
       return false;
     }
   }
@@ -122,13 +123,15 @@ Header find_header(const Rows& rows, const Input& input) {
     const int known = int{text} + int{label} + int{id};
     const auto from_here = std::span(rows).subspan(i);
     // Titles are passed over, so it takes more to believe in them.
-    const bool credible = i == 0 || (from_here.size() > 1 && could_head(from_here, row.filled_width()));
+    const bool credible =
+        i == 0 || (from_here.size() > 1 && could_head(from_here, row.filled_width()));
     if (known > 1 && credible) return {i, known};
     // A title has fewer cells than the table, even if a spreadsheet has padded it.
     if (row.filled_width() < width) continue;
     if (options.header || counts_columns(row)) return {i, known};
     if (!credible || !could_head(from_here, width)) break;
-    if (label || (known > 0 && !input.labelled()) || stands_apart(from_here, width)) return {i, known};
+    if (label || (known > 0 && !input.labelled()) || stands_apart(from_here, width))
+      return {i, known};
     break;
   }
   return {};
@@ -201,12 +204,14 @@ TableShape find_shape(Input& input) {
 
   // Reviews alone, whose commas divide nothing.
   Candidate single = try_separator(sample, whole_file, '\n', input);
-  const bool unnamed_prose = !best->shape.header && (best->shape.regularity < 1 ||
-                                                     is_punctuation(best->shape.dialect.separator, sample));
+  const bool unnamed_prose =
+      !best->shape.header &&
+      (best->shape.regularity < 1 || is_punctuation(best->shape.dialect.separator, sample));
   const bool named_alone = single.known_names > 0 && best->known_names < 2 &&
                            (!best->shape.header || best->shape.header->line > 1);
-  const bool one_column = best->shape.dialect.width == 1 ||
-                          (!input.labelled() && !input.options.separator && (unnamed_prose || named_alone));
+  const bool one_column =
+      best->shape.dialect.width == 1 ||
+      (!input.labelled() && !input.options.separator && (unnamed_prose || named_alone));
   return std::move(one_column ? single.shape : best->shape);
 }
 
@@ -214,7 +219,8 @@ bool looks_like_table(Input& input) {
   const TableShape shape = find_shape(input);
   if (shape.dialect.width < 2) return false;
   if (!shape.header) return shape.dialect.separator == '\t';
-  return names(*shape.header, Role::text, {}) && !is_punctuation(shape.dialect.separator, input.sample());
+  return names(*shape.header, Role::text, {}) &&
+         !is_punctuation(shape.dialect.separator, input.sample());
 }
 
 }  // namespace kan::formats

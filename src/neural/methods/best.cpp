@@ -26,14 +26,17 @@ at::Tensor attend(const at::Tensor& states, const at::Tensor& scores, const Batc
   const at::Tensor tokens = at::arange(states.size(0), batch.last_tokens.options());
   const at::Tensor starts = at::constant_pad_nd(batch.last_tokens + 1, {1, -1});
   // Unlike index_add, this sums in one order on a card too.
-  const auto sum = [&](const at::Tensor& rows) { return std::get<0>(at::embedding_bag(rows, tokens, starts)); };
+  const auto sum = [&](const at::Tensor& rows) {
+    return std::get<0>(at::embedding_bag(rows, tokens, starts));
+  };
   return sum(states * weights) / sum(weights);
 }
 
 class AveragedReader final : public Method {
  public:
   explicit AveragedReader(const Settings& settings)
-      : hidden_(settings.integer("model.hidden")), least_share_(settings.real("best.least_share")) {}
+      : hidden_(settings.integer("model.hidden")),
+        least_share_(settings.real("best.least_share")) {}
 
   void begin_task(Tensors& tensors, const TaskShape& task) const override {
     if (task.index == 0) {
@@ -44,13 +47,16 @@ class AveragedReader final : public Method {
     if (task.classes == 2) {
       tensors.set(task_path(task.index, "head/bias"), at::zeros({2}));
     } else {
-      add_linear(tensors, task_path(task.index, "head"), hidden_, task.classes, task.key.with("head"));
+      add_linear(tensors, task_path(task.index, "head"), hidden_, task.classes,
+                 task.key.with("head"));
     }
   }
 
   [[nodiscard]] std::vector<Phase> phases(Tensors& tensors, int task) const override {
     const std::string head = task_path(task, "head");
-    const Logits train = [&tensors, task](const Batch& batch) { return read(tensors, working, task, batch); };
+    const Logits train = [&tensors, task](const Batch& batch) {
+      return read(tensors, working, task, batch);
+    };
     Phase main{"mcl", {working + "kb", working + "attention", head}, train, train};
     main.finish = [this, &tensors, task] { average(tensors, task); };
     if (!tensors.has(head + "/weight")) {
@@ -63,17 +69,20 @@ class AveragedReader final : public Method {
     return {main, refit};
   }
 
-  [[nodiscard]] at::Tensor logits(const Tensors& tensors, int task, const Batch& batch) const override {
+  [[nodiscard]] at::Tensor logits(const Tensors& tensors, int task,
+                                  const Batch& batch) const override {
     return read(tensors, "", task, batch);
   }
 
  private:
-  static at::Tensor read(const Tensors& tensors, const std::string& weights, int task, const Batch& batch) {
+  static at::Tensor read(const Tensors& tensors, const std::string& weights, int task,
+                         const Batch& batch) {
     const at::Tensor states = GruLayer(tensors, weights + "kb").all_states(batch);
     const at::Tensor review = attend(states, linear(tensors, weights + "attention", states), batch);
     const std::string head = task_path(task, "head");
     if (tensors.has(head + "/weight")) return linear(tensors, head, review);
-    return at::constant_pad_nd(linear(tensors, weights + "polarity", review), {1, 0}) + tensors[head + "/bias"];
+    return at::constant_pad_nd(linear(tensors, weights + "polarity", review), {1, 0}) +
+           tensors[head + "/bias"];
   }
 
   /// A task weighs in proportion to its place, since later weights have learned from more.
@@ -81,7 +90,8 @@ class AveragedReader final : public Method {
     const double share = std::max(least_share_, 2.0 / (task + 2));
     for (const std::string& path : tensors.under({"working"})) {
       const std::string kept = path.substr(working.size());
-      tensors.set(kept, task == 0 ? tensors[path].clone() : tensors[kept].lerp(tensors[path], share));
+      tensors.set(kept,
+                  task == 0 ? tensors[path].clone() : tensors[kept].lerp(tensors[path], share));
     }
   }
 
@@ -94,8 +104,15 @@ class AveragedReader final : public Method {
 MethodEntry best_entry() {
   return {.name = "best",
           .cost = 1,
-          .options = {{"best.least_share", 0.1, "least weight of a new task in the average; 1 for none", 0, 1},
-                      {"best.ngram_weight", 0.75, "weight of the n-grams' logits beside the GRU's", 0, 100, {}, true}},
+          .options = {{"best.least_share", 0.1,
+                       "least weight of a new task in the average; 1 for none", 0, 1},
+                      {"best.ngram_weight",
+                       0.75,
+                       "weight of the n-grams' logits beside the GRU's",
+                       0,
+                       100,
+                       {},
+                       true}},
           .assemble = [](const Settings& settings, const std::shared_ptr<Engine>& engine) {
             return with_ngrams(make_neural_learner(make_method<AveragedReader>, settings, engine),
                                settings.real("best.ngram_weight"), engine->group());

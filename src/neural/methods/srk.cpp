@@ -42,7 +42,8 @@ class Srk final : public Method {
   void begin_task(Tensors& tensors, const TaskShape& task) const override {
     if (task.index == 0) add_networks(tensors, task);
     const std::string naming = "classifier/naming/of" + task.naming;
-    if (task.classes == 2 && tensors.under({"classifier/naming"}).empty()) tensors.set(naming, at::zeros({1}));
+    if (task.classes == 2 && tensors.under({"classifier/naming"}).empty())
+      tensors.set(naming, at::zeros({1}));
     if (!tensors.has(naming)) {
       add_glorot(tensors, task_path(task.index, "head"), 2 * hidden_, task.classes, task.key);
     }

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# launch/parse.sh IN OUT.conllu [FLAGS]: tags and parses text with spaCy, for kan_dist aspects.
+# IN is a file of reviews, which the flags of kan_dist inspect may describe, or aspect labels: a
+# JSON file, or a folder of them.
+set -euo pipefail
+# shellcheck source=launch/common.sh
+source "$(dirname "$(readlink -f "$0")")/common.sh"
+
+(($# >= 2)) || die "usage: launch/parse.sh IN OUT.conllu [FLAGS]" 2
+[[ -r $1 ]] || die "cannot read $1; check the path and its permissions" 2
+environment parse
+exec "$ENVIRONMENT/bin/python" -B "$KAN_ROOT/launch/parse.py" "$@"
