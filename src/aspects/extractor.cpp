@@ -26,7 +26,7 @@ template <typename Add>
 void for_each_feature(const Sentence& sentence, const Words& reliable, const Add& add) {
   const std::vector<Token>& tokens = sentence.tokens;
   const auto count = static_cast<int>(tokens.size());
-  const auto hash = [](auto... parts) {
+  const auto hash = [](const auto&... parts) {
     Hasher hasher;
     (hasher.add(parts), ...);
     return hasher.value();

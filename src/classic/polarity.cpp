@@ -51,8 +51,10 @@ std::vector<std::uint32_t> buckets_in(std::span<const Ngrams> reviews, int least
   std::vector<std::uint32_t> buckets;
   for (const Ngrams& review : reviews) {
     for (const std::uint32_t bucket : review.buckets) {
-      if (counts[bucket] < least_reviews && ++counts[bucket] == least_reviews)
-        buckets.push_back(bucket);
+      const int count = counts[bucket];
+      if (count == least_reviews) continue;
+      ++counts[bucket];
+      if (count + 1 == least_reviews) buckets.push_back(bucket);
     }
   }
   std::ranges::sort(buckets);

@@ -121,7 +121,8 @@ Command add_predict(CLI::App& app, Arguments& given) {
   CLI::Option* domains = add_text(command, "--domains", given.model.domains, "FILE.h5",
                                   "Without --task, send each review to its domain's task");
   add_text(command, "--unknown", own.unknown, "FILE", "Write the reviews of no known domain there")
-      ->needs(domains);
+      ->needs(domains)
+      ->excludes("--task");
   command.add_flag("--probabilities", own.probabilities, "Add every class's probability");
   command.add_flag("--tokens", own.tokens, "Add the review's tokens");
   command.footer(R"(Examples:
@@ -247,7 +248,7 @@ Command add_domains_benchmark(CLI::App& app, Arguments& given) {
   CLI::App& command =
       *app.add_subcommand("benchmark", "Compare the systems on domains partly unseen");
   add_settings(command, given.model.settings,
-               reads_folder | learns_domains | computes | reads_reviews);
+               reads_folder | learns_domains | forms_groups | computes | reads_reviews);
   command.add_option("--seen", given.open.seen, "Shares of the domains to train on")
       ->delimiter(',')
       ->check(CLI::Range(0.01, 1.0))

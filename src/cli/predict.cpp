@@ -68,13 +68,24 @@ void predict_by_domain(Predictor& predictor, Router& router, const PredictArgume
   if (unknown) unknown->finish();
 }
 
+/// The file of unknown reviews is there to be labelled, and that work must not be lost.
+void require_replaceable(const Path& unknown, const Path& output) {
+  if (!output.empty() &&
+      weakly_canonical(absolute(unknown)) == weakly_canonical(absolute(output))) {
+    throw InputError("-o and --unknown name the same file; change one");
+  }
+  ReadOptions lenient;
+  lenient.skip_bad = true;
+  if (is_regular_file(unknown) && !survey_reviews(unknown, lenient, 0).reviews.empty()) {
+    throw InputError("{} holds labelled reviews; give --unknown another name", show(unknown));
+  }
+}
+
 }  // namespace
 
 int predict(const Job& job, const ModelArguments& model, const PredictArguments& predict) {
   return alone(job, [&] {
-    if (!predict.unknown.empty() && predict.unknown == predict.output) {
-      throw InputError("-o and --unknown name the same file; change one");
-    }
+    if (!predict.unknown.empty()) require_replaceable(predict.unknown, predict.output);
     Predictor predictor(model.file, overrides_from(model.settings));
     // A task that is named needs no routing.
     if (model.domains.empty() || !model.task.empty()) {

@@ -14,6 +14,7 @@ constexpr unsigned reads_reviews = 32;
 constexpr unsigned reads_folder = 64;
 constexpr unsigned learns_domains = 128;
 constexpr unsigned chooses_system = 256;
+constexpr unsigned forms_groups = 512;
 
 struct FlagSpec {
   const char* flag;
@@ -44,7 +45,7 @@ constexpr std::array setting_flags{
     FlagSpec{"--seed", "experiment.seed", "N", "Decides all that is random",
              trains | learns | reads_folder},
     FlagSpec{"--group-size", "run.group_size", "N", "Most ranks that share a batch",
-             trains | benchmarks | learns_domains},
+             trains | benchmarks | forms_groups},
     FlagSpec{"--device", "run.device", "KIND", "auto, cpu or cuda", trains | benchmarks | computes},
     FlagSpec{"--threads", "run.threads", "N", "CPU threads for each rank",
              trains | benchmarks | computes},

@@ -6,6 +6,7 @@
 #include "kan/classic/detectors.hpp"
 #include "kan/core/hash.hpp"
 #include "kan/core/log.hpp"
+#include "kan/core/stop.hpp"
 #include "kan/core/stopwatch.hpp"
 #include "kan/domains/doc.hpp"
 #include "kan/domains/domain_model.hpp"
@@ -17,8 +18,8 @@ namespace {
 constexpr std::array figure_names{
     "svm", "cbs", "cumulative", "doc", "add_seconds", "rebuild_seconds", "retrained"};
 
-class Unwatched final : public Supervisor {
-  Wishes poll(const Position& /*position*/) override { return {}; }
+struct Unwatched final : Supervisor {
+  Wishes poll(const Position& /*position*/) override { return {.stop = stop_requested()}; }
   void record(const EpochRecord& /*epoch*/) override {}
   void checkpoint() override {}
 };

@@ -128,6 +128,9 @@ DomainModel::DomainModel(const Path& path, const Overrides& overrides) {
   }
   stored.settings.assign("run.device=cpu");
   const Settings settings = overrides(stored.settings);
+  if (settings.real("doc.alpha") != stored.settings.real("doc.alpha")) {
+    throw InputError("{} has its thresholds already; give doc.alpha to domains train", show(path));
+  }
   device_ = choose_device(settings, *alone_);
   recogniser_ = blaming(path, [&] {
     return std::make_unique<Doc>(stored.state, names().size(), settings,

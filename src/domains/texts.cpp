@@ -65,7 +65,11 @@ std::vector<Words> DomainReader::sample(const std::string& name, const TaskFiles
 
 Domain DomainReader::for_training(const std::string& name, const TaskFiles& files) {
   TaskFiles allowed = files;
-  if (allowed.size() > 1) allowed.erase("test");
+  allowed.erase("test");
+  if (allowed.empty()) {
+    throw InputError("{} is a test file with no training file beside it; add one, or move it away",
+                     show(files.at("test")));
+  }
   Domain domain{name, sample(name, allowed)};
   domain.dev = cut_off(domain.train, 1, domain.train.size());
   return domain;

@@ -25,6 +25,7 @@ std::optional<double> look_up(const Rows& rows, std::string_view row, const Colu
 
 std::optional<double> overall(std::string_view method, std::string_view key) {
   static const Rows rows{
+      // NOLINTNEXTLINE(modernize-use-std-numbers): an accuracy, not ln 2
       {"ewc", {.6899, .7187, 1.5e-9, 42.5e6}},  {"hat", {.6456, .6938, 1.9e-14, 42.7e6}},
       {"owm", {.6983, .7337, 3.2e-15, 30.0e6}}, {"srk", {.8282, .8500, 7.8e-6, 3.4e6}},
       {"lsc", {.8219, .8246, 1.6e-2, none}},    {"one", {.7846, .7809, 1.0e-7, 25.2e6}},

@@ -99,7 +99,12 @@ std::vector<State> SharedWork::run(std::size_t pieces,
     const Path file = folder_ / (name_of(piece) + ".h5");
     done[piece] = kept(file);
     if (!done[piece].empty()) continue;
-    const State result = work(piece);
+    State result;
+    try {
+      result = work(piece);
+    } catch (const Stopped&) {
+      break;
+    }
     if (group_->leads() && !folder_.empty()) save_state(file, piece_format, result);
     done[piece] = pack(result);
   }
@@ -107,6 +112,8 @@ std::vector<State> SharedWork::run(std::size_t pieces,
   for (std::size_t piece = 0; piece < pieces; ++piece) {
     // A group's leader is the rank with its number.
     const std::string bytes = world_.gather(group_->leads() ? done[piece] : "")[piece % groups_];
+    if (bytes.empty() && folder_.empty())
+      throw SharedFailure("stopped on request, with nothing kept", 1);
     if (bytes.empty()) throw Stopped();
     results.push_back(unpack(bytes));
   }

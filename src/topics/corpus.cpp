@@ -105,6 +105,15 @@ Corpus without_rare_words(const Corpus& all, int least_count) {
   return std::move(kept.corpus);
 }
 
+/// As for tasks, Toys_train and Toys/train are both Toys.
+std::string domain_name(const std::string& stem, const Path& file) {
+  const std::size_t mark = stem.find_last_of("_-.");
+  const std::string last = ascii_lower(stem.substr(mark + 1));
+  if (last != "train" && last != "dev" && last != "test") return stem;
+  if (mark != std::string::npos) return stem.substr(0, mark);
+  return weakly_canonical(absolute(file)).parent_path().filename().string();
+}
+
 }  // namespace
 
 std::string Corpus::fingerprint() const {
@@ -116,7 +125,7 @@ std::string Corpus::fingerprint() const {
 std::map<std::string, TaskFiles> find_domains(const Path& place) {
   if (is_regular_file(place)) {
     const Path name = place.extension() == ".gz" ? place.stem().stem() : place.stem();
-    return {{name.string(), {{"all", place}}}};
+    return {{printable(domain_name(name.string(), place)), {{"all", place}}}};
   }
   std::map<std::string, TaskFiles> found;
   std::error_code unreadable;

@@ -30,10 +30,10 @@ TEST(BucketTable, BehavesLikeAMapAndSurvivesSaving) {
 /// One-word reviews: `positives` in ten of those with word `first` are positive, and as many with
 /// the next word negative.
 struct Lesson {
-  Lesson(std::uint32_t first, int positives) {
+  Lesson(std::uint32_t first, std::uint32_t positives) {
     for (std::uint32_t i = 0; i < 2000; ++i) {
       reviews.emplace_back(std::vector{first + i % 2});
-      positive.push_back((static_cast<int>(i / 2 % 10) < positives) == (i % 2 == 0));
+      positive.push_back((i / 2 % 10 < positives) == (i % 2 == 0));
     }
   }
   std::vector<Ngrams> reviews;

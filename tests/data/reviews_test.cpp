@@ -165,7 +165,7 @@ TEST_F(Reviews, LabelsAreMappedOrReadAsStars) {
 
 TEST_F(Reviews, ASlipAmongRatingsIsPointedOut) {
   std::string bytes = "so so\tn/a\n";
-  for (int i = 0; i < 10; ++i) bytes = "a b\t5\nc d\t1\n" + bytes;
+  for (int i = 0; i < 10; ++i) bytes.insert(0, "a b\t5\nc d\t1\n");
   EXPECT_THAT(remarks_on(file(bytes)), ElementsAre(testing::HasSubstr("r:21: kept 1 review")));
   EXPECT_TRUE(Labels(file(bytes, {"skip_bad=true"})).stars());
 }

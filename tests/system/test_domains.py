@@ -96,6 +96,8 @@ def test_unknown_reviews_are_set_aside_learned_and_then_routed(shop):
     assert len(rows) == 81
     labelled = [rows[0], *([*row[:2], str(i % 2)] for i, row in enumerate(rows[1:]))]
     (shop.folder / "wine.csv").write_text("".join(",".join(row) + "\n" for row in labelled))
+    shop.start(*routed, "new.txt", "--unknown", "wine.csv").refuses("holds labelled reviews")
+    shop.run(*routed, "new.txt", "--unknown", "strange.csv")
     shop.run("learn", "m.h5", "--task", "Wine", "--train", "wine.csv")
 
     add = ["domains", "add", "d.h5", "--name", "Wine", "--train", "wine.csv", "--data"]

@@ -292,7 +292,8 @@ def test_a_damaged_model_is_refused_and_points_to_the_version_before(lab):
 
 def test_inspect_accounts_for_every_line(lab):
     (lab.folder / "r.csv").write_bytes(
-        b"May\r\nid;Review;Stars\r\n1;so so;3,0\r\n\r\n2;caf\xe9, hasn't;4,0\r\n3;bad;1\r\n4;no label;\r\n"
+        b"May\r\nid;Review;Stars\r\n1;so so;3,0\r\n\r\n"
+        b"2;caf\xe9, hasn't;4,0\r\n3;bad;1\r\n4;no label;\r\n"
     )
     lab.start("inspect", "r.csv").refuses("r.csv:7", "--skip-bad")
     found = json.loads(lab.run("inspect", "r.csv", "--skip-bad", "--json").stdout)

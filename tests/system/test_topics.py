@@ -97,7 +97,11 @@ def test_bad_corpora_name_the_line(shops):
 
 
 def write_product(path, aspects):
-    rows = "1\tliked\t_\tVERB\tVB\t_\t0\troot\t_\t_\n2\t{}\t_\tNOUN\tNN\t_\t1\tobj\t_\tAspect=B\n3\t{}\t_\tADV\tRB\t_\t1\tadvmod\t_\t_\n\n"
+    rows = (
+        "1\tliked\t_\tVERB\tVB\t_\t0\troot\t_\t_\n"
+        "2\t{}\t_\tNOUN\tNN\t_\t1\tobj\t_\tAspect=B\n"
+        "3\t{}\t_\tADV\tRB\t_\t1\tadvmod\t_\t_\n\n"
+    )
     path.parent.mkdir(exist_ok=True)
     path.write_text("".join(rows.format(*aspect.split()) for aspect in aspects))
 

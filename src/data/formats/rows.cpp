@@ -1,7 +1,6 @@
 #include "data/formats/rows.hpp"
 
 #include <algorithm>
-#include <functional>
 
 #include "kan/core/text.hpp"
 
@@ -121,8 +120,9 @@ bool ends_in_a_full_row(std::string_view lines, const Row& row, const Dialect& d
 }  // namespace
 
 std::size_t Row::filled_width() const {
-  return std::find_if_not(cells.rbegin(), cells.rend(), std::mem_fn(&std::string::empty)).base() -
-         cells.begin();
+  std::size_t width = cells.size();
+  while (width > 0 && cells[width - 1].empty()) --width;
+  return width;
 }
 
 bool Row::fits(std::size_t width) const {
