@@ -118,5 +118,7 @@ endforeach()
 set_source_files_properties(cli/command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS KAN_VERSION="${PROJECT_VERSION}")
 
+set_source_files_properties(cli/train.cpp PROPERTIES INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")
+
 add_executable(kan_dist cli/main.cpp)
 target_link_libraries(kan_dist PRIVATE kan_cli)

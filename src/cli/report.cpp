@@ -26,8 +26,11 @@ int report(const Job& job, const std::vector<std::string>& folders, const std::s
     print(report_text(collection, default_settings()));
     try {
       write_report(collection, default_settings(), place);
-      if (!output.empty()) write_file(place / "results.json", results_json(collection.runs()));
-      log::info("the report is {}", show(place / "report.html"));
+      if (output.empty()) {
+        log::info("the report is {}", show(place / "report.html"));
+      } else {
+        write_file(place / "results.json", results_json(collection.runs()));
+      }
     } catch (const std::runtime_error& error) {
       // Someone else's folder can still be read.
       if (!output.empty()) throw;

@@ -12,6 +12,7 @@
 #include "kan/report/report.hpp"
 #include "kan/run/experiment.hpp"
 #include "kan/run/orders.hpp"
+#include "serve/best_config.hpp"
 
 namespace kan::cli {
 namespace {
@@ -35,6 +36,12 @@ Settings choose_settings(SettingArguments arguments, const Comm& world) {
   Settings settings = layer(default_settings(), arguments);
   if (local_config && world.leads()) log::info("using the settings in ./kan.toml");
 
+  if (settings.names("experiment.methods") == Names{"best"}) {
+    // As in learn, so that the two give the same model.
+    settings = default_settings();
+    settings.load_toml(best_config, "configs/best.toml");
+    settings = layer(settings, arguments);
+  }
   if (is_synthetic(settings)) {
     settings = default_settings();
     settings.load_toml(demonstration, "the demonstration");

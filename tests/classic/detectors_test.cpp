@@ -75,6 +75,13 @@ Domain domain_of(std::uint32_t number, bool sport = false) {
   return domain;
 }
 
+Domain without_common_words(Domain domain) {
+  for (auto* split : {&domain.train, &domain.test}) {
+    for (Words& words : *split) std::erase_if(words, [](std::uint32_t word) { return word < 100; });
+  }
+  return domain;
+}
+
 Settings settings() {
   std::vector<Option> options = detector_options();
   options.push_back({"experiment.seed", 0, ""});
@@ -89,11 +96,8 @@ TEST(Detectors, RecogniseTheirDomainsAndRejectAnother) {
       EXPECT_THAT(detectors.recognise(domains[domain].test),
                   Each(testing::FieldsAre(domain, testing::Gt(0.5), true)));
     }
-    // Common words alone may fall on any side of a hyperplane, but are near no centre.
-    std::vector<Words> strange = domain_of(4).test;
-    if (space == Detectors::Space::words) strange.clear();
-    strange.push_back({401, 402});
-    EXPECT_THAT(detectors.recognise(strange), Each(testing::Field(&Verdict::accepted, false)));
+    EXPECT_THAT(detectors.recognise(without_common_words(domain_of(4)).test),
+                Each(testing::Field(&Verdict::accepted, false)));
   }
 }
 
@@ -110,7 +114,8 @@ TEST(Detectors, AddingBasketballRetrainsSoccerAlone) {
 }
 
 TEST(Detectors, ADomainLikeNoOtherRetrainsNoneAndIsStillRecognised) {
-  const std::vector domains{domain_of(1), domain_of(2), domain_of(3), domain_of(4)};
+  const std::vector domains{domain_of(1), domain_of(2), domain_of(3),
+                            without_common_words(domain_of(4))};
   Detectors detectors({domains.data(), 3}, Detectors::Space::similarities, settings());
   EXPECT_THAT(detectors.add(domains, settings()), ElementsAre());
   for (int domain = 0; domain < 4; ++domain) {

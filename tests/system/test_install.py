@@ -51,7 +51,7 @@ def test_the_package_trains_predicts_and_links(lab):
     assert [(label, float(share)) for label, share in theirs] == [
         (line["label"], pytest.approx(line["probability"], abs=1e-5)) for line in ours
     ]
-    assert "did you mean 'Toys'" in lab.spawn(*example, "Toy").ends_with(1).stderr
+    assert "did you mean 'Toys'" in lab.spawn(*example, "Toy", text=text).ends_with(1).stderr
 
     # The batch scripts find the installed program, and build nothing.
     script = 'KAN_CLUSTER=$1; source "$1/job.sh"; prepare_job; mpirun -np 2 kan_dist --version'

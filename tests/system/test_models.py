@@ -20,19 +20,23 @@ CONTINUAL = ["best", "kan", "ncl", "one", "ewc", "hat", "owm", "srk", "lsc", "ka
 
 
 def test_adding_tasks_one_by_one_equals_one_train_run(lab):
-    methods = ",".join([*CONTINUAL, "joint"])
-    lab.run("--methods", methods, "--sequences", "1", "--order", "Baby,Books")
-    runs = {run["method"]: run for run in read_json(lab.out / "results.json")["runs"]}
+    runs, models = {}, {}
+    # On its own, best starts from the settings of configs/best.toml.
+    for out, methods in [("best", CONTINUAL[:1]), ("out", [*CONTINUAL[1:], "joint"])]:
+        order = ["--sequences", "1", "--order", "Baby,Books"]
+        lab.run("--methods", ",".join(methods), *order, "--out", out)
+        for run in read_json(lab.folder / out / "results.json")["runs"]:
+            runs[run["method"]] = run
+            models[run["method"]] = lab.folder / out / run["method"] / "0/model.h5"
     for method in CONTINUAL:
         for task in TASKS[:2]:
             lab.learn(task, "--method", method, model=f"{method}.h5").ends_with(0)
-        trained = lab.out / method / "0/model.h5"
-        assert tensors(lab.folder / f"{method}.h5") == tensors(trained), method
+        assert tensors(lab.folder / f"{method}.h5") == tensors(models[method]), method
     assert lab.predict("kan.h5", "Baby") == lab.predict("out/kan/0/model.h5", "Baby")
 
     # What is exported answers as the run did, even the ceiling that learn refuses.
     for method, run in runs.items():
-        lab.run("export", f"out/{method}/0/model.h5", "--task", "Books", "-o", "books.h5")
+        lab.run("export", models[method], "--task", "Books", "-o", "books.h5")
         scores = json.loads(lab.run("eval", "books.h5", "data/Books_test.tsv", "--json").stdout)
         assert scores["accuracy"] == pytest.approx(run["accuracy"][-1][1]), method
         assert scores["macro_f1"] == pytest.approx(run["macro_f1"][1])
