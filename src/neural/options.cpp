@@ -30,8 +30,9 @@ std::vector<Option> neural_options() {
       {"run.threads", 0, "CPU threads for each rank; 0 for its share of the cores", 0, 1024},
       {.key = "run.simd",
        .fallback = "auto"s,
-       .help = "the CPU kernel's instruction set; auto takes the widest",
-       .choices = {"auto", "avx512", "avx2", "baseline"}},
+       .help = "the CPU kernel's instruction set; auto takes the widest; bf16 trades precision for "
+               "speed",
+       .choices = {"auto", "avx512", "avx2", "baseline", "bf16"}},
   };
 }
 

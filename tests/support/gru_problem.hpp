@@ -122,9 +122,12 @@ struct GruProblem {
   int table_rows;
 };
 
+constexpr double float_tolerance = 2e-5;
+
 /// Equal to float precision, relative to the largest value. Expected zeros must be exact.
 inline testing::AssertionResult close(const std::vector<float>& found,
-                                      const std::vector<float>& expected, double tolerance = 2e-5) {
+                                      const std::vector<float>& expected,
+                                      double tolerance = float_tolerance) {
   if (found.size() != expected.size()) return testing::AssertionFailure() << "the sizes differ";
   double scale = 0;
   for (const float value : expected) scale = std::max<double>(scale, std::abs(value));
@@ -137,9 +140,10 @@ inline testing::AssertionResult close(const std::vector<float>& found,
   return testing::AssertionSuccess();
 }
 
-inline testing::AssertionResult close(const GruResult& found, const GruResult& expected) {
+inline testing::AssertionResult close(const GruResult& found, const GruResult& expected,
+                                      double tolerance = float_tolerance) {
   for (std::size_t part = 0; part < found.size(); ++part) {
-    if (auto result = close(found.at(part), expected.at(part)); !result) {
+    if (auto result = close(found.at(part), expected.at(part), tolerance); !result) {
       return result << " in part " << part;
     }
   }

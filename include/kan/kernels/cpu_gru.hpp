@@ -10,7 +10,7 @@
 
 namespace kan {
 
-/// The instruction sets that this machine can run, fastest first.
+/// The instruction sets that this machine can run. The first is the fastest of full precision.
 std::vector<std::string> instruction_sets();
 
 /// The fused CPU kernel. Its results do not depend on the number of threads.

@@ -67,6 +67,7 @@ inline void unstep(const Pass& pass, const Visit* visits, const float* const* la
                    std::size_t count, int step) {
   const std::size_t padded = pass.padded;
   const std::size_t panels = (padded + panel_width - 1) / panel_width;
+  const float* const* const operand = row_operand({later, count}, 3 * padded);
   Tile tile;
   for (std::size_t index = 0; index < panels; ++index) {
     const std::size_t start = back_and_forth(index, panels, step) * panel_width;
@@ -78,8 +79,8 @@ inline void unstep(const Pass& pass, const Visit* visits, const float* const* la
           fetch(visits[i].before + unit);
         }
       }
-      tile.compute(later + first, height, 1, pass.backward_panels + start * 3 * padded, 3 * padded,
-                   (end - start) / lanes);
+      tile.compute(operand + first, height, 1, pass.backward_panels + start * 3 * padded,
+                   3 * padded, (end - start) / lanes);
       for (std::size_t r = 0; r < height; ++r) {
         for (std::size_t unit = start; unit < end; unit += lanes) {
           unstep_block(pass, visits[first + r], unit, tile.at(r, (unit - start) / lanes));
@@ -128,9 +129,11 @@ inline void pack_gate_gradients(const float* gates, std::size_t padded, std::siz
     }
     add_to(bias + v * lanes, sum);
   }
+  convert_columns(panel, panel_width, count);
 }
 
 inline void sum_gradients(const Pass& pass, const GradientJob& job) {
+  if (job.first_block == job.end_block) return;
   const auto tokens = static_cast<std::size_t>(pass.call.tokens());
   const std::size_t padded = pass.padded;
   const std::size_t block_size = (job.width + 1) * panel_width;
@@ -141,6 +144,8 @@ inline void sum_gradients(const Pass& pass, const GradientJob& job) {
   Tile tile;
   for (std::size_t start = 0; start < tokens; start += token_run) {
     const std::size_t count = std::min(token_run, tokens - start);
+    const float* const inputs = column_operand(job.inputs + start * job.stride, job.stride, count);
+
     for (std::size_t block = job.first_block; block < job.end_block; ++block) {
       const float* gates = pass.gates + (start * planes + job.first_plane) * padded + block * lanes;
       float* const sums = job.sums + block * block_size;
@@ -154,7 +159,7 @@ inline void sum_gradients(const Pass& pass, const GradientJob& job) {
             fetch(gates + (fetched * planes + v) * padded + lanes);
         }
         for (std::size_t r = 0; r < height; ++r) {
-          columns[r] = job.inputs + start * job.stride + first + r;
+          columns[r] = inputs + first + r;
           for (std::size_t v = 0; v < 3; ++v) fetch(sums + (first + r) * panel_width + v * lanes);
         }
         tile.compute(columns.data(), height, job.stride, panel.data(), count);

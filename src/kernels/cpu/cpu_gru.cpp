@@ -16,7 +16,7 @@ namespace {
 
 class CpuGru final : public Gru {
  public:
-  CpuGru(ThreadPool& pool, const Simd& simd) : pool_(pool), simd_(simd), weights_(simd.lanes) {}
+  CpuGru(ThreadPool& pool, const Simd& simd) : pool_(pool), simd_(simd), weights_(simd) {}
 
   void forward(const GruCall& call, float* output) override {
     pass_ = {.call = call,

@@ -59,6 +59,7 @@ inline void project(const Pass& pass, const float* inputs, std::size_t count, fl
   const std::size_t padded = pass.padded;
   std::array<const float*, token_run> rows;
   for (std::size_t i = 0; i < count; ++i) rows[i] = inputs + i * pass.input_stride;
+  const float* const* const operand = row_operand({rows.data(), count}, depth);
 
   Tile tile;
   for (std::size_t unit = 0; unit < padded; unit += lanes) {
@@ -67,7 +68,7 @@ inline void project(const Pass& pass, const float* inputs, std::size_t count, fl
       for (std::size_t r = 0; r < height; ++r) {
         for (const Plane plane : panel_planes) fetch(corner + (r * planes + plane) * padded);
       }
-      tile.compute(&rows[first], height, 1, pass.input_panels + 3 * unit * depth, depth);
+      tile.compute(operand + first, height, 1, pass.input_panels + 3 * unit * depth, depth);
       for (std::size_t v = 0; v < 3; ++v) {
         const Vector bias = load(pass.biases + panel_planes[v] * padded + unit);
         for (std::size_t r = 0; r < height; ++r) {
@@ -115,6 +116,7 @@ inline void advance(const Pass& pass, std::span<const int> bundle) {
       after[i] = pass.state_before(bundle[i], step + 1);
       gates[i] = pass.gates_at(bundle[i], step);
     }
+    const float* const* const operand = row_operand({before.data(), live}, hidden);
     for (std::size_t index = 0; index < blocks; ++index) {
       const std::size_t unit = back_and_forth(index, blocks, step) * lanes;
       const Vector bias = load(pass.biases + recurrent_plane * padded + unit);
@@ -123,7 +125,7 @@ inline void advance(const Pass& pass, std::span<const int> bundle) {
           for (std::size_t p = 0; p < touched_planes; ++p) fetch(gates[i] + p * padded + unit);
           fetch(after[i] + unit);
         }
-        tile.compute(&before[first], height, 1, pass.recurrent_panels + 3 * unit * hidden,
+        tile.compute(operand + first, height, 1, pass.recurrent_panels + 3 * unit * hidden,
                      step == 0 ? 0 : hidden);
         for (std::size_t r = 0, i = first; r < height; ++r, ++i) {
           step_block(pass, tile, r, bias, gates[i] + unit, before[i] + unit, after[i] + unit);

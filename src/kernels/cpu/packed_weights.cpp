@@ -23,6 +23,9 @@ void PackedWeights::pack(Pass& pass, ThreadPool& pool) {
     pack_forward(call.weights.weight_hh, call.hidden, true, block, recurrent);
     if (call.keep_tape) pack_backward(call.weights.weight_hh, block, backward);
   });
+  for (std::size_t start = 0; call.keep_tape && start < padded_; start += 3 * lanes_) {
+    simd_.convert_columns(backward + start * 3 * padded_, 3 * lanes_, 3 * padded_);
+  }
   pass.biases = biases;
   pass.input_panels = input;
   pass.recurrent_panels = recurrent;
@@ -53,6 +56,7 @@ void PackedWeights::pack_forward(const float* weight, std::size_t width, bool re
       std::fill(out + real, out + lanes_, 0.0F);
     }
   }
+  simd_.convert_columns(panels + 3 * first * width, 3 * lanes_, width);
 }
 
 // Here the depth runs over the gates of all units, and `block` picks some of those rows.

@@ -15,7 +15,7 @@ namespace kan::cpu {
 /// whole blocks of those that do not.
 class PackedWeights {
  public:
-  explicit PackedWeights(std::size_t lanes) : lanes_(lanes) {}
+  explicit PackedWeights(const Simd& simd) : simd_(simd), lanes_(simd.lanes) {}
 
   /// Packs the weights of `pass.call`, and points `pass` at them.
   void pack(Pass& pass, ThreadPool& pool);
@@ -36,6 +36,7 @@ class PackedWeights {
   void pack_backward(const float* weight, std::size_t block, float* panels) const;
   void pack_biases(const GruCall& call, float* biases) const;
 
+  const Simd& simd_;
   std::size_t lanes_;
   std::size_t padded_ = 0;
   std::size_t learning_ = 0;

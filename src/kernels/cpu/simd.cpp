@@ -1,9 +1,10 @@
 // Compiles the kernels once for each instruction set, and lists those that this machine runs.
 #include "kernels/cpu/simd.hpp"
 
-// One target for each vector width; the variants between them add nothing that the GRU uses.
-#define HWY_DISABLED_TARGETS \
-  (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE2 | HWY_NEON_WITHOUT_AES | HWY_EMU128 | HWY_SCALAR))
+// One target for each vector width, and one for bfloat16; the others add nothing that the GRU uses.
+#define HWY_DISABLED_TARGETS                                                              \
+  (~(HWY_AVX3_ZEN4 | HWY_AVX3 | HWY_AVX2 | HWY_SSE2 | HWY_NEON_WITHOUT_AES | HWY_EMU128 | \
+     HWY_SCALAR))
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/simd.cpp"
@@ -14,10 +15,15 @@
 
 namespace kan::cpu::HWY_NAMESPACE {
 
-constexpr const char* wide_name = lanes == 16 ? "avx512" : "avx2";
+constexpr const char* name() {
+  if (values_per_word == 2) return "bf16";
+  if (!HWY_ARCH_X86 || lanes <= 4) return "baseline";
+  return lanes == 16 ? "avx512" : "avx2";
+}
 
-constexpr Simd simd{.name = HWY_ARCH_X86 && lanes > 4 ? wide_name : "baseline",
+constexpr Simd simd{.name = name(),
                     .lanes = lanes,
+                    .convert_columns = convert_columns,
                     .look_up = look_up,
                     .project = project,
                     .advance = advance,
@@ -38,6 +44,10 @@ std::vector<const Simd*> supported_simd() {
   if ((hwy::SupportedTargets() & HWY_AVX2) != 0) supported.push_back(&N_AVX2::simd);
 #endif
   supported.push_back(&HWY_STATIC_DISPATCH(simd));
+#if HWY_TARGETS & HWY_AVX3_ZEN4 & ~HWY_STATIC_TARGET
+  if ((hwy::SupportedTargets() & HWY_AVX3_ZEN4) != 0) supported.push_back(&N_AVX3_ZEN4::simd);
+#endif
+
   return supported;
 }
 

@@ -77,6 +77,8 @@ struct Simd {
   const char* name;
   std::size_t lanes;
 
+  /// Rewrites a packed panel in place, in the number format that the products read.
+  void (*convert_columns)(float* panel, std::size_t width, std::size_t depth);
   /// Copies one input vector, with dropout if `key` is given.
   void (*look_up)(const GruCall& call, const float* source, const std::uint32_t* key, float* out);
   /// Fills `count` gate rows with the input projection and biases.
@@ -87,7 +89,7 @@ struct Simd {
   void (*sum_gradients)(const Pass& pass, const GradientJob& job);
 };
 
-/// Fastest first.
+/// Those of full precision come first, the fastest in front.
 std::vector<const Simd*> supported_simd();
 
 }  // namespace kan::cpu

@@ -6,30 +6,19 @@
 #define KAN_TILE_INL
 #endif
 
-#include <hwy/highway.h>
-
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <utility>
 
+#include "kernels/cpu/operands-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace kan::cpu::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-using Floats = hn::ScalableTag<float>;
-using Vector = hn::Vec<Floats>;
-
-constexpr Floats floats;
-constexpr std::size_t lanes = hn::MaxLanes(floats);
 constexpr std::size_t panel_width = 3 * lanes;
 
 // Three accumulators a row, plus three weights and a broadcast, must fit the register file.
 constexpr std::size_t tile_rows = (lanes == 16 || HWY_ARCH_ARM_A64) ? 8 : 4;
-
-HWY_INLINE Vector load(const float* from) { return hn::LoadU(floats, from); }
-HWY_INLINE void store(Vector value, float* to) { hn::StoreU(value, floats, to); }
-HWY_INLINE Vector splat(float value) { return hn::Set(floats, value); }
 
 /// Starts a fetch into the second-level cache, for use after the next product.
 HWY_INLINE void fetch(const float* address) { __builtin_prefetch(address, 0, 2); }
@@ -47,7 +36,7 @@ void multiply(const float* const* rows, std::size_t step, const float* HWY_RESTR
 #pragma GCC unroll 3
     for (std::size_t v = 0; v < Vectors; ++v) sums[r][v] = hn::Zero(floats);
   }
-  const float* const end = panel + depth * panel_width;
+  const float* const end = panel + (depth + values_per_word - 1) / values_per_word * panel_width;
   for (std::size_t at = 0; panel != end; at += step, panel += panel_width) {
     std::array<Vector, Vectors> weights;
 #pragma GCC unroll 3
@@ -57,7 +46,7 @@ void multiply(const float* const* rows, std::size_t step, const float* HWY_RESTR
       const Vector value = splat(row[r][at]);
 #pragma GCC unroll 3
       for (std::size_t v = 0; v < Vectors; ++v) {
-        sums[r][v] = hn::MulAdd(value, weights[v], sums[r][v]);
+        sums[r][v] = multiply_add(value, weights[v], sums[r][v]);
       }
     }
   }
