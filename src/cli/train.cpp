@@ -12,6 +12,7 @@
 #include "kan/report/report.hpp"
 #include "kan/run/experiment.hpp"
 #include "kan/run/orders.hpp"
+#include "kan/run/run_folder.hpp"
 #include "serve/best_config.hpp"
 
 namespace kan::cli {
@@ -30,6 +31,22 @@ constexpr std::string_view after_demonstration =
   launch/run.sh -np 8 --config configs/paper.toml --data data/amazon24 --vectors data/glove.840B.300d.zip
 For your own reviews, see docs/data.md.)";
 
+/// A folder's runs of best keep their settings, so that they resume when the built-in ones change.
+Settings best_settings_for(const Path& out) {
+  Settings settings = best_settings();
+  for (const RunId& id : RunFolder::list(out)) {
+    const RunFolder folder(out, id);
+    const auto saved = id.method == "best" ? folder.identity() : std::nullopt;
+    if (!saved) continue;
+    for (const auto& [key, value] : saved->settings) {
+      if (!decisive_settings(settings, id.method).contains(key)) continue;
+      settings.load_toml(fmt::format("{} = {}", key, value), folder.path());
+    }
+    break;
+  }
+  return settings;
+}
+
 Settings choose_settings(SettingArguments arguments, const Comm& world) {
   const bool local_config = arguments.configs.empty() && exists(Path("kan.toml"));
   if (local_config) arguments.configs = {"kan.toml"};
@@ -37,10 +54,7 @@ Settings choose_settings(SettingArguments arguments, const Comm& world) {
   if (local_config && world.leads()) log::info("using the settings in ./kan.toml");
 
   if (settings.names("experiment.methods") == Names{"best"}) {
-    // As in learn, so that the two give the same model.
-    settings = default_settings();
-    settings.load_toml(best_config, "configs/best.toml");
-    settings = layer(settings, arguments);
+    settings = layer(best_settings_for(settings.path("experiment.out")), arguments);
   }
   if (is_synthetic(settings)) {
     settings = default_settings();

@@ -73,11 +73,13 @@ bool consistent(const RunIdentity& identity) {
 }
 bool consistent(const RunStatus& /*status*/) { return true; }
 
-/// Fills in what the first release did not record, with what it did.
+/// Fills in what earlier releases did not record, with what they did.
 void migrate_identity(nlohmann::json& identity) {
   nlohmann::json& settings = identity.at("settings");
   settings.emplace("train.tail_tokens", "0");
-  if (identity.at("id").at("method") != "kan") return;
+  const nlohmann::json& method = identity.at("id").at("method");
+  if (method == "best") settings.emplace("best.distillation", "0");
+  if (method != "kan") return;
   settings.emplace("kan.embedding_mean", "0");
   settings.emplace("kan.embedding_scale", "1");
   settings.emplace("kan.embedding_learning_rate", "0");

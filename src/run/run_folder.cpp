@@ -86,6 +86,16 @@ std::optional<RunResult> RunFolder::result() const {
   return result;
 }
 
+std::optional<RunIdentity> RunFolder::identity() const {
+  try {
+    if (const auto finished = result()) return finished->identity;
+    if (const auto checkpoint = load_checkpoint()) return checkpoint->result.identity;
+  } catch (const InputError& error) {
+    log::detail("{}", error.what());  // resuming the run reports it, or recovers
+  }
+  return std::nullopt;
+}
+
 void RunFolder::tidy() const {
   remove_temporaries(path_);
   if (finished()) {

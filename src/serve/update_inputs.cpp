@@ -22,9 +22,7 @@ void require_task_name(const std::string& name) {
 }
 
 Settings settings_for_new_model(const Path& path, const Overrides& overrides) {
-  Settings best = default_settings();
-  best.load_toml(best_config, "configs/best.toml");
-  Settings settings = overrides(best);
+  Settings settings = overrides(best_settings());
   const Names methods = settings.names("experiment.methods");
   if (methods.empty()) throw InputError("experiment.methods is empty; name a method");
   if (methods[0] != "best") settings = overrides(default_settings());

@@ -1,5 +1,6 @@
 """Stored files: every released version still opens, and h5py reads them as docs/formats.md says."""
 
+import gzip
 import json
 import shutil
 
@@ -113,6 +114,23 @@ def test_released_models_predict_export_and_learn(lab):
         data = [f"--{split}={FIXTURES}/data/B_{split}.tsv" for split in ["train", "dev"]]
         lab.run("learn", model, "--task", "C", *data)
         assert len(lab.predict(model, "A")) == 3
+
+
+def test_a_released_best_model_answers_and_learns_as_it_did(lab):
+    packed = (FIXTURES.with_name("v2") / "best.h5.gz").read_bytes()
+    (lab.folder / "old.h5").write_bytes(gzip.decompress(packed))
+    vectors = f"--vectors={FIXTURES}/vectors.h5"
+    answers = lab.predict("old.h5", "A", vectors, text="very good thing\nthing very bad\n")
+    assert [answer["label"] for answer in answers] == ["1", "-1"]
+    probabilities = [answer["probability"] for answer in answers]
+    assert probabilities == pytest.approx([0.779493, 0.830707], abs=1e-5)
+
+    data = [f"--{split}={FIXTURES}/data/B_{split}.tsv" for split in ["train", "dev"]]
+    lab.run("learn", "old.h5", "--task", "C", vectors, *data)
+    settings = json.loads(lab.run("inspect", "old.h5", "--json").stdout)["settings"]
+    assert float(settings["best.distillation"]) == 0
+    lab.run("learn", "old.h5", "--task", "D", vectors, *data, "--set", "best.distillation=0.5")
+    assert len(lab.predict("old.h5", "D", vectors)) == 3
 
 
 def test_a_released_run_is_not_resumed_under_a_newer_setting(lab):

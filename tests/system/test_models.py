@@ -66,6 +66,15 @@ def test_ranks_share_the_work_and_three_classes_come_back_as_spelled(lab):
     assert answer["label"] == "Glad"
 
 
+def test_a_run_of_best_keeps_its_settings_when_the_built_in_ones_differ(lab):
+    flags = ["--methods", "best", "--order", "Baby,Books", "--sequences", "1"]
+    lab.run(*flags, "--set=best.ngram_weight=0.75", "--set=best.distillation=0")
+    model = (lab.out / "best/0/model.h5").read_bytes()
+    lab.run(*flags)
+    assert (lab.out / "best/0/model.h5").read_bytes() == model
+    lab.start(*flags, "--set=best.distillation=0.5").refuses("best.distillation was 0")
+
+
 def test_a_new_model_is_best_and_turns_classes_that_sort_the_other_way(lab):
     lab.learn("Baby", "--vectors", "vectors.txt", config=False).ends_with(0)
     found = json.loads(lab.run("inspect", "m.h5", "--json").stdout)

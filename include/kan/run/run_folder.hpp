@@ -48,6 +48,9 @@ class RunFolder {
   [[nodiscard]] bool finished() const { return exists(result_file()); }
   [[nodiscard]] std::optional<RunResult> result() const;
 
+  /// From the result or the newest checkpoint. Nothing if neither can be read.
+  [[nodiscard]] std::optional<RunIdentity> identity() const;
+
   /// Removes what a killed job left behind.
   void tidy() const;
 
