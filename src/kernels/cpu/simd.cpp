@@ -15,7 +15,7 @@
 
 namespace kan::cpu::HWY_NAMESPACE {
 
-constexpr const char* name() {
+static constexpr const char* name() {
   if (values_per_word == 2) return "bf16";
   if (!HWY_ARCH_X86 || lanes <= 4) return "baseline";
   return lanes == 16 ? "avx512" : "avx2";
