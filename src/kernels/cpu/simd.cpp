@@ -15,11 +15,15 @@
 
 namespace kan::cpu::HWY_NAMESPACE {
 
-static constexpr const char* name() {
+namespace {
+
+constexpr const char* name() {
   if (values_per_word == 2) return "bf16";
   if (!HWY_ARCH_X86 || lanes <= 4) return "baseline";
   return lanes == 16 ? "avx512" : "avx2";
 }
+
+}  // namespace
 
 constexpr Simd simd{.name = name(),
                     .lanes = lanes,
