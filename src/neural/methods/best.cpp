@@ -48,7 +48,7 @@ bool shares_head(const Tensors& tensors, int task) {
   return !tensors.has(task_path(task, "head/weight"));
 }
 
-/// The average's probabilities, under the batch's own dropout, which teaches better than none.
+/// The average's probabilities, under the same dropout that the working weights get.
 at::Tensor opinion_of_the_past(const Tensors& tensors, const Batch& batch) {
   const c10::NoGradGuard no_gradients;
   return polarity(tensors, "", summarise(tensors, "", batch)).softmax(1);
