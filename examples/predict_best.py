@@ -13,17 +13,17 @@ import torch
 from xxhash import xxh3_64_intdigest
 
 
-def buckets_of(tokens: list[bytes]) -> list[int]:
-    """Of the runs of one to three words."""
+def buckets_of(tokens: list[bytes]) -> dict[tuple[int, int], int]:
+    """Of the runs of one to three words, by their first and last word."""
     words = [xxh3_64_intdigest(token) % 2**32 for token in tokens]
-    found = set()
+    found = {}
     for first in range(len(words)):
         code = 1
-        for word in words[first : first + 3]:
-            code = (code ^ word) * 0x9E3779B97F4A7C15 % 2**64
-            found.add(code >> 42)
+        for last in range(first, min(first + 3, len(words))):
+            code = (code ^ words[last]) * 0x9E3779B97F4A7C15 % 2**64
+            found[first, last] = code >> 42
             code ^= code >> 29
-    return sorted(found)
+    return found
 
 
 def ngram_weights(group: h5py.Group) -> torch.Tensor:
@@ -44,23 +44,31 @@ with h5py.File(sys.argv[1]) as file, torch.no_grad():
     vectors, task = file["vectors/vectors"], file["tensors/tasks/0"]
 
     hidden = int(about["settings"]["model.hidden"])
-    gru = torch.nn.GRU(vectors.shape[1], hidden)
+    width = vectors.shape[1]
+    gru = torch.nn.GRU(width + 3, hidden)
+    reads_notes = about["settings"].get("best.read_ngrams") == "true"
+    notes = file["tensors/notes/weight"][()] if reads_notes else np.zeros((3 * hidden, 3))
     attention, polarity = torch.nn.Linear(hidden, 1), torch.nn.Linear(hidden, 1)
     for name, layer in [("kb", gru), ("attention", attention), ("polarity", polarity)]:
-        stored = file["tensors"][name].items()
-        layer.load_state_dict({key: torch.tensor(values[()]) for key, values in stored})
+        stored = {key: values[()] for key, values in file["tensors"][name].items()}
+        if layer is gru:
+            stored["weight_ih_l0"] = np.hstack([stored["weight_ih_l0"], notes])
+        layer.load_state_dict({key: torch.tensor(values) for key, values in stored.items()})
     weights = ngram_weights(file["tensors/ngrams"])
 
     for line in sys.stdin:
         tokens = [token.encode() for token in json.loads(line)["tokens"]]
-        buckets = buckets_of(tokens)
+        runs = buckets_of(tokens)
+        buckets = sorted(set(runs.values()))
         counted = weights[buckets].sum() * math.sqrt(200 / (len(buckets) + 1))
-        if len(tokens) > longest:
-            del tokens[longest - tail : len(tokens) - tail]
-        words = torch.zeros(max(len(tokens), 1), vectors.shape[1])
+        words = torch.zeros(max(len(tokens), 1), width + 3)
         for position, token in enumerate(tokens):
             if token in rows:
-                words[position] = torch.tensor(vectors[rows[token]])
+                words[position, :width] = torch.tensor(vectors[rows[token]])
+        for (first, last), bucket in runs.items():
+            words[last, width + last - first] = 8 * weights[bucket]
+        if len(tokens) > longest:
+            words = torch.cat([words[: longest - tail], words[len(tokens) - tail :]])
         states, _ = gru(words)
         review = ((4 * attention(states)).clamp(-20, 20).softmax(0) * states).sum(0)
 

@@ -8,7 +8,6 @@ namespace kan {
 namespace {
 
 // Chosen on dev; docs/results.md has the ablation.
-constexpr std::size_t longest_run = 3;
 constexpr float base_variance = 0.018F;
 constexpr float variance_per_lean = 0.12F;
 constexpr float smoothing = 4;
@@ -28,18 +27,26 @@ double settled_error(double margin, double spread) {
   return (low + high) / 2;
 }
 
-}  // namespace
-
-Ngrams::Ngrams(std::span<const std::uint32_t> words) {
+/// Calls `visit(first, last, bucket)` for each run of words.
+template <typename Visit>
+void for_each_run(std::span<const std::uint32_t> words, const Visit& visit) {
   for (std::size_t first = 0; first < words.size(); ++first) {
+    const std::size_t end = std::min(first + Ngrams::longest_run, words.size());
     std::uint64_t hash = 1;
-    for (const std::uint32_t word :
-         words.subspan(first, std::min(longest_run, words.size() - first))) {
-      hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-      buckets.push_back(static_cast<std::uint32_t>(hash >> (64 - BucketTable::bits)));
+    for (std::size_t last = first; last < end; ++last) {
+      hash = (hash ^ words[last]) * 0x9e3779b97f4a7c15;
+      visit(first, last, static_cast<std::uint32_t>(hash >> (64 - BucketTable::bits)));
       hash ^= hash >> 29;
     }
   }
+}
+
+}  // namespace
+
+Ngrams::Ngrams(std::span<const std::uint32_t> words) {
+  for_each_run(words, [&](std::size_t /*first*/, std::size_t /*last*/, std::uint32_t bucket) {
+    buckets.push_back(bucket);
+  });
   std::ranges::sort(buckets);
   buckets.erase(std::ranges::unique(buckets).begin(), buckets.end());
   constexpr float usual_size = 200;
@@ -87,6 +94,14 @@ float Polarity::score(const Ngrams& review) const {
   float total = 0;
   for (const std::uint32_t bucket : review.buckets) total += weight(bucket);
   return total * review.scale;
+}
+
+std::vector<float> Polarity::weights_along(std::span<const std::uint32_t> words) const {
+  std::vector<float> weights(words.size() * Ngrams::longest_run);
+  for_each_run(words, [&](std::size_t first, std::size_t last, std::uint32_t bucket) {
+    weights[last * Ngrams::longest_run + (last - first)] = weight(bucket);
+  });
+  return weights;
 }
 
 float Polarity::learn(std::span<const Ngrams> reviews, const std::vector<bool>& positive, Key key) {

@@ -11,6 +11,8 @@ namespace kan {
 
 /// A review as the buckets of its runs of one to three words. Stored models depend on them.
 struct Ngrams {
+  static constexpr std::size_t longest_run = 3;
+
   explicit Ngrams(std::span<const std::uint32_t> words);
 
   std::vector<std::uint32_t> buckets;  ///< distinct, in order
@@ -31,6 +33,8 @@ class Polarity {
   /// The log odds of positive, without a bias.
   [[nodiscard]] float score(const Ngrams& review) const;
   [[nodiscard]] float weight(std::uint32_t bucket) const { return belief(bucket).mean; }
+  /// [words, longest_run]: the weights of the runs that end at each word, the shortest first.
+  [[nodiscard]] std::vector<float> weights_along(std::span<const std::uint32_t> words) const;
   [[nodiscard]] std::size_t weights() const { return table_.rows(); }
 
  private:

@@ -19,7 +19,7 @@ struct TaskPart {
 Documents with_classes_swapped(const Documents& documents) {
   Documents swapped;
   for (int i = 0; i < documents.size(); ++i)
-    swapped.add(documents.tokens(i), 1 - documents.label(i));
+    swapped.add(documents.tokens(i), 1 - documents.label(i), documents.words(i));
   return swapped;
 }
 
@@ -27,6 +27,25 @@ std::vector<bool> members(const Documents& documents, int label) {
   std::vector<bool> is_member(documents.size());
   for (int i = 0; i < documents.size(); ++i) is_member[i] = documents.label(i) == label;
   return is_member;
+}
+
+std::vector<float> notes_on(const Documents& documents, const Polarity& polarity, int tail_tokens) {
+  // It brings a telling weight to the size of a word vector's values.
+  constexpr float scale = 8;
+  constexpr std::ptrdiff_t width = NgramOptions::notes_per_token;
+  static_assert(width == Ngrams::longest_run);
+  std::vector<float> notes;
+  notes.reserve(documents.total_tokens() * width);
+  for (int i = 0; i < documents.size(); ++i) {
+    std::vector<float> weights = polarity.weights_along(documents.words(i));
+    // An empty review has one token and no word.
+    if (weights.empty()) weights.resize(documents.tokens(i).size() * width);
+    const int tail = std::min(tail_tokens, documents.length(i));
+    weights.erase(weights.begin() + (documents.length(i) - tail) * width,
+                  weights.end() - tail * width);
+    for (const float weight : weights) notes.push_back(scale * weight);
+  }
+  return notes;
 }
 
 /// Each class against the rest, from this task alone.
@@ -46,23 +65,22 @@ TaskPart learn_own_weights(std::span<const Ngrams> reviews, const Task& task, Ke
 
 class WithNgrams final : public Learner {
  public:
-  WithNgrams(std::unique_ptr<Learner> reader, double weight, Comm& group)
-      : reader_(std::move(reader)), weight_(static_cast<float>(weight)), group_(group) {}
+  WithNgrams(std::unique_ptr<Learner> reader, const NgramOptions& options, Comm& group)
+      : reader_(std::move(reader)), options_(options), group_(group) {}
 
-  // The n-grams take a second, so every rank learns them, after the reader's last checkpoint.
+  // The reader goes first. Weights fitted to its reviews would give their labels away, and it would
+  // trust its notes too much. The n-grams take a second, so every rank learns them.
   void learn(const Task& task, int index, Key key, Supervisor& supervisor) override {
     std::vector<Ngrams> reviews;
     reviews.reserve(task.train.size());
     for (int i = 0; i < task.train.size(); ++i) reviews.emplace_back(task.train.words(i));
     const bool binary = task.classes.size() == 2;
     const bool reversed = binary && contradicts_the_past(reviews, task.train);
-    if (reversed) {
-      const Task swapped{task.name, task.classes, with_classes_swapped(task.train),
-                         with_classes_swapped(task.dev)};
-      reader_->learn(swapped, index, key, supervisor);
-    } else {
-      reader_->learn(task, index, key, supervisor);
-    }
+    const auto for_reader = [&](const Documents& documents) {
+      return annotated(reversed ? with_classes_swapped(documents) : documents);
+    };
+    reader_->learn({task.name, task.classes, for_reader(task.train), for_reader(task.dev)}, index,
+                   key, supervisor);
     if (binary) {
       const float bias =
           polarity_.learn(reviews, members(task.train, reversed ? 0 : 1), key.with("ngrams"));
@@ -73,8 +91,8 @@ class WithNgrams final : public Learner {
   }
 
   Array<float> predict(int index, const Documents& documents) override {
-    return blend(index, reader_->predict(index, documents), 1, ngram_logits(index, documents),
-                 weight_);
+    return blend(index, reader_->predict(index, annotated(documents)), 1,
+                 ngram_logits(index, documents), static_cast<float>(options_.weight));
   }
 
   void use_table(const EmbeddingTable& table) override { reader_->use_table(table); }
@@ -84,7 +102,7 @@ class WithNgrams final : public Learner {
     found.parameters += static_cast<std::int64_t>(polarity_.weights());
     for (int index = 0; index < std::ssize(tasks); ++index) {
       const Documents& test = tasks[index]->test;
-      const Array<float> read = reader_->predict(index, test);
+      const Array<float> read = reader_->predict(index, annotated(test));
       const Array<float> counted = ngram_logits(index, test);
       const auto share = static_cast<double>(tasks.size());
       found.scores["gru_alone"] += accuracy(blend(index, read, 1, counted, 0), test) / share;
@@ -127,6 +145,11 @@ class WithNgrams final : public Learner {
  private:
   static std::string group_of(std::size_t task) {
     return fmt::format("tensors/tasks/{}/ngrams", task);
+  }
+
+  [[nodiscard]] Documents annotated(Documents documents) const {
+    if (options_.notes) documents.annotate(notes_on(documents, polarity_, options_.tail_tokens));
+    return documents;
   }
 
   [[nodiscard]] bool contradicts_the_past(std::span<const Ngrams> reviews,
@@ -174,7 +197,7 @@ class WithNgrams final : public Learner {
   }
 
   std::unique_ptr<Learner> reader_;
-  float weight_;
+  NgramOptions options_;
   Comm& group_;
   Polarity polarity_;
   std::vector<TaskPart> parts_;
@@ -182,8 +205,9 @@ class WithNgrams final : public Learner {
 
 }  // namespace
 
-std::unique_ptr<Learner> with_ngrams(std::unique_ptr<Learner> reader, double weight, Comm& group) {
-  return std::make_unique<WithNgrams>(std::move(reader), weight, group);
+std::unique_ptr<Learner> with_ngrams(std::unique_ptr<Learner> reader, const NgramOptions& options,
+                                     Comm& group) {
+  return std::make_unique<WithNgrams>(std::move(reader), options, group);
 }
 
 }  // namespace kan

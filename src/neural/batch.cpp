@@ -17,6 +17,7 @@ std::vector<Batch> make_batches(Engine& engine, const Documents& documents,
                                 const std::vector<Shard>& shards, float dropout_rate, Key key) {
   std::vector<Batch> batches(shards.size());
   std::vector<std::int32_t> rows;
+  std::vector<float> notes;
   std::vector<std::int32_t> keys;
   std::vector<std::int64_t> labels;
   std::vector<std::int64_t> last_tokens;
@@ -25,6 +26,8 @@ std::vector<Batch> make_batches(Engine& engine, const Documents& documents,
     for (const int document : shards[i].documents) {
       const auto tokens = documents.tokens(document);
       rows.insert(rows.end(), tokens.begin(), tokens.end());
+      const auto own_notes = documents.notes(document);
+      notes.insert(notes.end(), own_notes.begin(), own_notes.end());
       labels.push_back(documents.label(document));
       offsets.push_back(offsets.back() + documents.length(document));
       last_tokens.push_back(offsets.back() - 1);
@@ -36,6 +39,8 @@ std::vector<Batch> make_batches(Engine& engine, const Documents& documents,
   }
 
   const at::Tensor all_rows = upload(engine, rows);
+  const auto width = static_cast<std::int64_t>(documents.notes_per_token());
+  const at::Tensor all_notes = upload(engine, notes).view({std::ssize(rows), width});
   const at::Tensor all_keys = upload(engine, keys);
   const at::Tensor all_labels = upload(engine, labels);
   const at::Tensor all_last_tokens = upload(engine, last_tokens);
@@ -45,6 +50,7 @@ std::vector<Batch> make_batches(Engine& engine, const Documents& documents,
     Batch& batch = batches[i];
     batch.engine = &engine;
     batch.rows = all_rows.narrow(0, token, batch.offsets.back());
+    if (width > 0) batch.notes = all_notes.narrow(0, token, batch.offsets.back());
     if (dropout_rate > 0) batch.dropout_keys = all_keys.narrow(0, token, batch.offsets.back());
     batch.dropout_rate = dropout_rate;
     batch.labels = all_labels.narrow(0, review, std::ssize(shards[i].documents));

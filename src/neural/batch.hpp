@@ -15,6 +15,7 @@ struct Batch {
   Engine* engine = nullptr;
   std::vector<std::int32_t> offsets;  ///< on the host
   at::Tensor rows;                    ///< each token's row of the word vectors
+  at::Tensor notes;                   ///< [tokens, notes]; undefined if the reviews have none
   at::Tensor dropout_keys;            ///< undefined without dropout
   float dropout_rate = 0;
   at::Tensor labels;

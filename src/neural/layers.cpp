@@ -2,6 +2,7 @@
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/cross_entropy_loss.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/linear.h>
@@ -70,6 +71,7 @@ void require_shapes(const GruLayer& layer, std::int64_t input) {
   }
 }
 
+/// Reads the batch's words, unless `inputs` is defined.
 at::Tensor run_gru(const GruLayer& layer, const Batch& batch, const at::Tensor& inputs,
                    GruOutput output) {
   const bool reads_words = !inputs.defined();
@@ -101,7 +103,7 @@ at::Tensor run_gru(const GruLayer& layer, const Batch& batch, const at::Tensor& 
   call.table = table.data_ptr<float>();
   call.table_rows = static_cast<int>(table.size(0));
   if (reads_words) call.rows = batch.rows.data_ptr<std::int32_t>();
-  if (reads_words && batch.dropout_keys.defined()) {
+  if (batch.dropout_keys.defined()) {
     call.dropout_keys = static_cast<const std::uint32_t*>(batch.dropout_keys.data_ptr());
     call.dropout_rate = batch.dropout_rate;
   }
@@ -184,11 +186,20 @@ at::Tensor GruLayer::last_states(const Batch& batch) const {
 }
 
 at::Tensor GruLayer::last_states(const Batch& batch, const at::Tensor& inputs) const {
-  return run_gru(*this, batch, inputs, GruOutput::last_state);
+  Batch without_dropout = batch;
+  without_dropout.dropout_keys.reset();
+  return run_gru(*this, without_dropout, inputs, GruOutput::last_state);
 }
 
 at::Tensor GruLayer::all_states(const Batch& batch) const {
   return run_gru(*this, batch, {}, GruOutput::all_states);
+}
+
+at::Tensor GruLayer::all_states(const Batch& batch, const at::Tensor& weight_notes) const {
+  GruLayer wider = *this;
+  wider.weight_ih = at::cat({weight_ih, weight_notes}, 1);
+  const at::Tensor words = batch.engine->table().index_select(0, batch.rows);
+  return run_gru(wider, batch, at::cat({words, batch.notes}, 1), GruOutput::all_states);
 }
 
 }  // namespace kan

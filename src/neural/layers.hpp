@@ -35,10 +35,12 @@ struct GruLayer {
 
   /// Over the batch's words, with its dropout: [reviews, hidden], at each one's last real token.
   [[nodiscard]] at::Tensor last_states(const Batch& batch) const;
-  /// The same over `inputs`, [tokens, input], which get no gradient.
+  /// The same over `inputs`, [tokens, input], which get no dropout and no gradient.
   [[nodiscard]] at::Tensor last_states(const Batch& batch, const at::Tensor& inputs) const;
   /// Over the batch's words, with its dropout: [tokens, hidden].
   [[nodiscard]] at::Tensor all_states(const Batch& batch) const;
+  /// The same over each word and its notes, which `weight_notes`, [3 hidden, notes], reads.
+  [[nodiscard]] at::Tensor all_states(const Batch& batch, const at::Tensor& weight_notes) const;
 
   at::Tensor weight_ih, weight_hh, bias_ih, bias_hh;
   /// If defined, the rows that feed a unit whose value here is 0 get a gradient of zero.

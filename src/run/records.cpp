@@ -78,7 +78,11 @@ void migrate_identity(nlohmann::json& identity) {
   nlohmann::json& settings = identity.at("settings");
   settings.emplace("train.tail_tokens", "0");
   const nlohmann::json& method = identity.at("id").at("method");
-  if (method == "best") settings.emplace("best.distillation", "0");
+  if (method == "best") {
+    settings.emplace("best.distillation", "0");
+    settings.emplace("best.average_steps", "false");
+    settings.emplace("best.read_ngrams", "false");
+  }
   if (method != "kan") return;
   settings.emplace("kan.embedding_mean", "0");
   settings.emplace("kan.embedding_scale", "1");

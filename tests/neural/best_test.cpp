@@ -1,4 +1,4 @@
-// What the average teaches the working weights of the method best.
+// How the copies of the weights of the method best move one another.
 #include <cmath>
 
 #include "neural/workshop.hpp"
@@ -12,7 +12,8 @@ using test::Workshop;
 // With steps of no size the working weights stay their own average, so both give these logits.
 TEST(Best, TrainsOnAMixOfTheLabelAndTheAveragesAnswer) {
   const Workshop workshop({"best.distillation=0.6", "best.ngram_weight=0", "train.dropout=0",
-                           "train.learning_rate=1e-12", "train.max_epochs=1"});
+                           "best.read_ngrams=false", "train.learning_rate=1e-12",
+                           "train.max_epochs=1"});
   const auto learner = workshop.learner("best");
   for (const auto& [task, trust] : {std::pair(0, 0.0), std::pair(1, 0.12), std::pair(2, 0.2)}) {
     Recorder recorder(*learner);
@@ -46,6 +47,46 @@ TEST(Best, DistillationHoldsTheWorkingWeightsBackFromTheSecondTaskOn) {
   const std::vector<double> taught = losses("1");
   EXPECT_EQ(taught[0], free[0]);
   EXPECT_GT(taught[1], free[1]);
+}
+
+/// Keeps one tensor as it is before each step, and at the end of the epoch.
+struct Watcher final : Supervisor {
+  Watcher(Learner& watched, std::string name) : learner(watched), path(std::move(name)) {}
+
+  Wishes poll(const Position& /*position*/) override {
+    checkpoint();
+    return {};
+  }
+  void record(const EpochRecord& /*epoch*/) override {}
+  void checkpoint() override { seen.push_back(learner.save().get<Array<float>>(path).values); }
+
+  Learner& learner;
+  std::string path;
+  std::vector<std::vector<float>> seen;
+};
+
+TEST(Best, ATaskGivesTheAverageItsStepsWeightedByTheirPlace) {
+  const Workshop workshop({"train.max_epochs=1", "best.least_share=1"});
+  const auto learner = workshop.learner("best");
+  Recorder(*learner).learn(0);
+  const State first = learner->save();
+  EXPECT_TRUE(first.group("tensors/kb") == first.group("tensors/working/kb"));
+
+  Watcher watcher(*learner, "tensors/working/notes/weight");
+  learner->learn(Workshop::task(1), 1, Key(1), watcher);
+  const auto steps = static_cast<double>(watcher.seen.size() - 1);
+  ASSERT_GT(steps, 2);
+  EXPECT_THAT(watcher.seen.front(), testing::Each(0));
+  EXPECT_NE(watcher.seen.back(), watcher.seen.front());
+  std::vector<float> mean(watcher.seen[0].size());
+  for (std::size_t step = 1; step < watcher.seen.size(); ++step) {
+    const auto share = static_cast<float>(2.0 * static_cast<double>(step) / (steps * (steps + 1)));
+    for (std::size_t i = 0; i < mean.size(); ++i) mean[i] += share * watcher.seen[step][i];
+  }
+  const State second = learner->save();
+  EXPECT_THAT(second.get<Array<float>>("tensors/notes/weight").values,
+              testing::Pointwise(testing::FloatNear(1e-6), mean));
+  EXPECT_TRUE(second.group("tensors/smooth").empty());
 }
 
 }  // namespace

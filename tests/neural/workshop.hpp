@@ -18,7 +18,7 @@ struct Workshop {
   explicit Workshop(const Names& assignments = {}, Comm* group = nullptr) {
     settings.load_toml(R"(
       model.hidden = 19
-      best.distillation = 0.5
+      best = { distillation = 0.5, average_steps = true, read_ngrams = true }
       run = { threads = 1, device = "cpu" }
       train = { batch_size = 100, max_epochs = 3, patience = 2, learning_rate = 0.01 }
     )",

@@ -129,7 +129,13 @@ def test_a_released_best_model_answers_and_learns_as_it_did(lab):
     lab.run("learn", "old.h5", "--task", "C", vectors, *data)
     settings = json.loads(lab.run("inspect", "old.h5", "--json").stdout)["settings"]
     assert float(settings["best.distillation"]) == 0
-    lab.run("learn", "old.h5", "--task", "D", vectors, *data, "--set", "best.distillation=0.5")
+    assert settings["best.read_ngrams"] == settings["best.average_steps"] == "false"
+
+    newer = ["distillation=0.5", "read_ngrams=true", "average_steps=true"]
+    lab.run("learn", "old.h5", "--task", "D", vectors, *data, *(f"--set=best.{it}" for it in newer))
+    with h5py.File(lab.folder / "old.h5") as model:
+        assert model["tensors/notes/weight"][()].any()
+    lab.run("learn", "old.h5", "--task", "E", vectors, *data, "--set=best.read_ngrams=false")
     assert len(lab.predict("old.h5", "D", vectors)) == 3
 
 

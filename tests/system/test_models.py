@@ -68,7 +68,12 @@ def test_ranks_share_the_work_and_three_classes_come_back_as_spelled(lab):
 
 def test_a_run_of_best_keeps_its_settings_when_the_built_in_ones_differ(lab):
     flags = ["--methods", "best", "--order", "Baby,Books", "--sequences", "1"]
-    lab.run(*flags, "--set=best.ngram_weight=0.75", "--set=best.distillation=0")
+    lab.run(
+        *flags,
+        "--set=best.ngram_weight=1",
+        "--set=best.distillation=0",
+        "--set=best.read_ngrams=false",
+    )
     model = (lab.out / "best/0/model.h5").read_bytes()
     lab.run(*flags)
     assert (lab.out / "best/0/model.h5").read_bytes() == model

@@ -13,11 +13,15 @@ from harness import ROOT, json_lines, read_json, require
 
 def test_the_h5py_example_repeats_our_predictions(lab):
     pytest.importorskip("torch")
-    lab.run("--methods", "kan,one,hat,best", "--sequences", "1", "--order", "Baby,Books")
-    (lab.folder / "in.txt").write_text("Good1, bad2... unknown SO3\n\n" + "so1 good2 bad3 " * 100)
-    for method in ["kan", "one", "hat", "best"]:
-        script = "predict_best.py" if method == "best" else "predict.py"
-        lab.run("export", f"out/{method}/0/model.h5", "--task", "Books", "-o", "books.h5")
+    order = ["--sequences", "1", "--order", "Baby,Books"]
+    lab.run("--methods", "kan,one,hat,best", *order)
+    # On its own, best reads the n-grams' weights and a long review's end.
+    lab.run("--methods", "best", "--out", "alone", *order)
+    long = "so1 good2 bad3 " * 140 + "good1 good4 so2 bad2"
+    (lab.folder / "in.txt").write_text("Good1, bad2... unknown SO3\n\n" + long)
+    for run in ["out/kan", "out/one", "out/hat", "out/best", "alone/best"]:
+        script = "predict_best.py" if run.endswith("best") else "predict.py"
+        lab.run("export", f"{run}/0/model.h5", "--task", "Books", "-o", "books.h5")
         ours = lab.run("predict", "books.h5", "--tokens", "in.txt").stdout
         example = [sys.executable, ROOT / "examples" / script, lab.folder / "books.h5"]
         theirs = subprocess.run(

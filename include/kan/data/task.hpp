@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace kan {
@@ -22,6 +23,8 @@ class Documents {
     starts_.push_back(tokens_.size());
     labels_.push_back(label);
   }
+  /// Gives every token, in turn, equally many numbers to be read beside its vector.
+  void annotate(std::vector<float> notes) { notes_ = std::move(notes); }
   void shrink_to_fit() {
     tokens_.shrink_to_fit();
     words_.shrink_to_fit();
@@ -39,12 +42,20 @@ class Documents {
     const std::size_t start = word_starts_[document];
     return std::span(words_).subspan(start, word_starts_[document + 1] - start);
   }
+  [[nodiscard]] std::size_t notes_per_token() const {
+    return notes_.empty() ? 0 : notes_.size() / tokens_.size();
+  }
+  [[nodiscard]] std::span<const float> notes(int document) const {
+    const std::size_t width = notes_per_token();
+    return std::span(notes_).subspan(starts_[document] * width, tokens(document).size() * width);
+  }
 
  private:
   std::vector<std::int32_t> tokens_;
   std::vector<std::size_t> starts_ = {0};
   std::vector<std::uint32_t> words_;
   std::vector<std::size_t> word_starts_ = {0};
+  std::vector<float> notes_;
   std::vector<int> labels_;
 };
 

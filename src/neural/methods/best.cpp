@@ -1,12 +1,15 @@
 // Our own method. KAN's knowledge base, with every unit open, reads a review; attention pools its
 // states; and all tasks of two classes share one head. What predicts is a running average of the
-// weights that train, and it teaches them in turn. A linear model of n-grams adds its logits.
+// weights that train, and it teaches them in turn. A linear model of n-grams adds its logits,
+// and shows the GRU what it has learned about each token.
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/embedding_bag.h>
 #include <ATen/ops/zeros.h>
 #include <c10/core/GradMode.h>
+
+#include <cmath>
 
 #include "kan/classic/with_ngrams.hpp"
 #include "neural/learner.hpp"
@@ -16,7 +19,22 @@
 namespace kan {
 namespace {
 
-const std::string working = "working/";
+// The copies of the shared weights, as the starts of their paths.
+const std::string working = "working/";  ///< what trains
+const std::string smooth = "smooth/";    ///< its average over the steps of the task in hand
+const std::string average;               ///< over the tasks; what predicts
+
+/// Each thing weighs in proportion to its place, since later weights have learned from more.
+double share_of_latest(double earlier) { return 2 / (earlier + 2); }
+
+/// Moves each shared weight of the copy `to` by a share of the way to `from`'s.
+void move_towards(Tensors& tensors, const std::string& to, const std::string& from, double share) {
+  for (const std::string& path : tensors.under({"working"})) {
+    const std::string name = path.substr(working.size());
+    const at::Tensor goal = tensors[from + name].detach();
+    tensors.set(to + name, share == 1 ? goal.clone() : tensors[to + name].lerp(goal, share));
+  }
+}
 
 /// The mean of each review's states, weighted by the softmax of their scores.
 at::Tensor attend(const at::Tensor& states, const at::Tensor& scores, const Batch& batch) {
@@ -33,9 +51,12 @@ at::Tensor attend(const at::Tensor& states, const at::Tensor& scores, const Batc
   return sum(states * weights) / sum(weights);
 }
 
-/// One vector for each review. `weights` is `working`, or empty for their average.
+/// One vector for each review, by one copy of the weights.
 at::Tensor summarise(const Tensors& tensors, const std::string& weights, const Batch& batch) {
-  const at::Tensor states = GruLayer(tensors, weights + "kb").all_states(batch);
+  const GruLayer gru(tensors, weights + "kb");
+  const at::Tensor states = batch.notes.defined()
+                                ? gru.all_states(batch, tensors[weights + "notes/weight"])
+                                : gru.all_states(batch);
   return attend(states, linear(tensors, weights + "attention", states), batch);
 }
 
@@ -51,7 +72,7 @@ bool shares_head(const Tensors& tensors, int task) {
 /// The average's probabilities, under the same dropout that the working weights get.
 at::Tensor opinion_of_the_past(const Tensors& tensors, const Batch& batch) {
   const c10::NoGradGuard no_gradients;
-  return polarity(tensors, "", summarise(tensors, "", batch)).softmax(1);
+  return polarity(tensors, average, summarise(tensors, average, batch)).softmax(1);
 }
 
 class AveragedReader final : public Method {
@@ -59,13 +80,22 @@ class AveragedReader final : public Method {
   explicit AveragedReader(const Settings& settings)
       : hidden_(settings.integer("model.hidden")),
         least_share_(settings.real("best.least_share")),
-        distillation_(settings.real("best.distillation")) {}
+        distillation_(settings.real("best.distillation")),
+        reads_ngrams_(settings.flag("best.read_ngrams")),
+        averages_steps_(settings.flag("best.average_steps")) {}
 
   void begin_task(Tensors& tensors, const TaskShape& task) const override {
     if (task.index == 0) {
       add_gru(tensors, working + "kb", task.input, hidden_, task.key.with("gru"));
       add_linear(tensors, working + "attention", hidden_, 1, task.key.with("attention"));
       add_linear(tensors, working + "polarity", hidden_, 1, task.key.with("polarity"));
+    }
+    // Zeros change no answer, so a model of any age can start to read notes.
+    if (reads_ngrams_ && !tensors.has(working + "notes/weight")) {
+      for (const std::string& copy : {working, average}) {
+        tensors.set(copy + "notes/weight",
+                    at::zeros({std::int64_t{3} * hidden_, NgramOptions::notes_per_token}));
+      }
     }
     if (task.classes == 2) {
       tensors.set(task_path(task.index, "head/bias"), at::zeros({2}));
@@ -81,7 +111,15 @@ class AveragedReader final : public Method {
       return read(tensors, working, task, batch);
     };
     Phase main{"mcl", {working + "kb", working + "attention", head}, train, train};
-    main.finish = [this, &tensors, task] { average(tensors, task); };
+    if (reads_ngrams_) main.trainable.push_back(working + "notes");
+    // From a random start the weights improve too fast for their mean to keep up.
+    const bool smooths = averages_steps_ && task > 0;
+    if (smooths) judge_by_smooth_weights(main, tensors, task);
+    main.finish = [this, &tensors, task, smooths] {
+      move_towards(tensors, average, smooths ? smooth : working,
+                   std::max(least_share_, share_of_latest(task)));
+      tensors.erase("smooth");
+    };
     if (shares_head(tensors, task)) {
       main.trainable.push_back(working + "polarity");
       if (const double trust = trust_in_the_past(tensors, task); trust > 0) {
@@ -102,7 +140,7 @@ class AveragedReader final : public Method {
 
   [[nodiscard]] at::Tensor logits(const Tensors& tensors, int task,
                                   const Batch& batch) const override {
-    return read(tensors, "", task, batch);
+    return read(tensors, average, task, batch);
   }
 
  private:
@@ -124,41 +162,51 @@ class AveragedReader final : public Method {
     return distillation_ * teachers / (teachers + tasks_for_half_trust);
   }
 
-  /// A task weighs in proportion to its place, since later weights have learned from more.
-  void average(Tensors& tensors, int task) const {
-    const double share = std::max(least_share_, 2.0 / (task + 2));
-    for (const std::string& path : tensors.under({"working"})) {
-      const std::string kept = path.substr(working.size());
-      tensors.set(kept,
-                  task == 0 ? tensors[path].clone() : tensors[kept].lerp(tensors[path], share));
-    }
+  /// The weights after any one step carry the noise of their last few batches.
+  static void judge_by_smooth_weights(Phase& phase, Tensors& tensors, int task) {
+    phase.after_update = [&tensors](const Step& step) {
+      move_towards(tensors, smooth, working,
+                   share_of_latest(std::round(step.epochs * step.batches)));
+    };
+    phase.validation_logits = [&tensors, task](const Batch& batch) {
+      return read(tensors, smooth, task, batch);
+    };
+    phase.also_restored = {"smooth"};
   }
 
   int hidden_;
   double least_share_;
   double distillation_;
+  bool reads_ngrams_;
+  bool averages_steps_;
 };
 
 }  // namespace
 
 MethodEntry best_entry() {
-  return {.name = "best",
-          .cost = 1,
-          .options = {{"best.least_share", 0.1,
-                       "least weight of a new task in the average; 1 for none", 0, 1},
-                      {"best.distillation", 0.0,
-                       "most of a training target that comes from the average's answer", 0, 1},
-                      {"best.ngram_weight",
-                       0.75,
-                       "weight of the n-grams' logits beside the GRU's",
-                       0,
-                       100,
-                       {},
-                       true}},
-          .assemble = [](const Settings& settings, const std::shared_ptr<Engine>& engine) {
-            return with_ngrams(make_neural_learner(make_method<AveragedReader>, settings, engine),
-                               settings.real("best.ngram_weight"), engine->group());
-          }};
+  return {
+      .name = "best",
+      .cost = 1,
+      .options =
+          {{"best.least_share", 0.1, "least weight of a new task in the average; 1 for none", 0, 1},
+           {"best.distillation", 0.0,
+            "most of a training target that comes from the average's answer", 0, 1},
+           {"best.average_steps", false, "a task gives the average the mean of its steps' weights"},
+           {"best.read_ngrams", false, "the GRU reads the n-grams' weights beside the words"},
+           {"best.ngram_weight",
+            0.75,
+            "weight of the n-grams' logits beside the GRU's",
+            0,
+            100,
+            {},
+            true}},
+      .assemble = [](const Settings& settings, const std::shared_ptr<Engine>& engine) {
+        const NgramOptions options{.weight = settings.real("best.ngram_weight"),
+                                   .notes = settings.flag("best.read_ngrams"),
+                                   .tail_tokens = settings.integer("train.tail_tokens")};
+        return with_ngrams(make_neural_learner(make_method<AveragedReader>, settings, engine),
+                           options, engine->group());
+      }};
 }
 
 }  // namespace kan

@@ -1,0 +1,118 @@
+// What the n-grams show the reader that they are added to.
+#include "kan/classic/with_ngrams.hpp"
+
+#include "kan/core/random.hpp"
+#include "support/scratch.hpp"
+
+namespace kan {
+namespace {
+
+using Words = std::vector<std::uint32_t>;
+using Notes = std::vector<float>;
+constexpr std::size_t width = NgramOptions::notes_per_token;
+
+/// It keeps the notes on the first review that it was last given.
+struct Listener final : Learner {
+  explicit Listener(Notes& into) : heard(into) {}
+
+  void learn(const Task& task, int index, Key /*key*/, Supervisor& /*supervisor*/) override {
+    predict(index, task.train);
+  }
+  Array<float> predict(int /*index*/, const Documents& documents) override {
+    heard.assign(documents.notes(0).begin(), documents.notes(0).end());
+    return {{documents.size(), 2}, std::vector<float>(std::size_t{2} * documents.size())};
+  }
+  Findings findings(std::span<const Task* const> /*tasks*/,
+                    std::span<const Key> /*keys*/) override {
+    return {};
+  }
+  [[nodiscard]] State save() const override { return {}; }
+  void load(const State& /*state*/) override {}
+
+  Notes& heard;
+};
+
+struct Nobody final : Supervisor {
+  Wishes poll(const Position& /*position*/) override { return {}; }
+  void record(const EpochRecord& /*epoch*/) override {}
+  void checkpoint() override {}
+};
+
+/// A model that has learned one task, in which the words 0 to 4 are praise and 5 to 9 blame.
+struct Taught {
+  explicit Taught(const NgramOptions& options)
+      : model(with_ngrams(std::make_unique<Listener>(heard), options, *alone)) {
+    learn(0, 1);
+  }
+
+  void learn(int index, int praise) {
+    Task task{"task", {"a", "b"}};
+    Random random(Key(1));
+    for (int i = 0; i < 200; ++i) {
+      Words words(4);
+      for (std::uint32_t& word : words) word = i % 2 * 5 + random.below(5);
+      task.train.add(std::vector<std::int32_t>(4), i % 2 == 0 ? praise : 1 - praise, words);
+    }
+    Nobody nobody;
+    model->learn(task, index, Key(2), nobody);
+  }
+
+  Notes notes_on(const Words& words, std::size_t tokens) {
+    Documents review;
+    review.add(std::vector<std::int32_t>(tokens), 0, words);
+    model->predict(0, review);
+    return heard;
+  }
+
+  Notes heard;
+  std::unique_ptr<Comm> alone = make_local_comm();
+  std::unique_ptr<Learner> model;
+};
+
+TEST(NgramNotes, InTrainingTheyComeFromEarlierTasksOnly) {
+  Taught taught({.notes = true});
+  EXPECT_EQ(taught.heard, Notes(4 * width));
+  taught.learn(1, 1);
+  EXPECT_GT(taught.heard.at(0), 0);
+}
+
+TEST(NgramNotes, ATaskThatIsTurnedRoundGetsTheSame) {
+  Taught agreeing({.notes = true});
+  Taught turned({.notes = true});
+  agreeing.learn(1, 1);
+  turned.learn(1, 0);
+  EXPECT_EQ(turned.heard, agreeing.heard);
+}
+
+TEST(NgramNotes, EachTokenGetsTheRunsThatEndAtIt) {
+  const auto praise = testing::Gt(0);
+  EXPECT_THAT(Taught({.notes = true}).notes_on({0, 1, 99, 5}, 4),
+              testing::ElementsAre(praise, 0, 0, praise, praise, 0, 0, 0, 0, testing::Lt(0), 0, 0));
+}
+
+TEST(NgramNotes, AnEmptyReviewGetsZerosAndNoneComeUnasked) {
+  EXPECT_EQ(Taught({.notes = true, .tail_tokens = 3}).notes_on({}, 1), Notes(width));
+  EXPECT_EQ(Taught({}).notes_on({0, 1}, 2), Notes());
+}
+
+TEST(NgramNotes, TheyFollowTheTokensThroughAnyCut) {
+  Random random(Key(7));
+  for (const int tail_tokens : {0, 3, 20}) {
+    Taught taught({.notes = true, .tail_tokens = tail_tokens});
+    for (int round = 0; round < 100; ++round) {
+      Words words(1 + random.below(12));
+      for (std::uint32_t& word : words) word = random.below(10);
+      const std::size_t kept = 1 + random.below(static_cast<int>(words.size()));
+      const Notes whole = taught.notes_on(words, words.size());
+      Notes expected;
+      for (std::size_t token = 0; token < kept; ++token) {
+        const std::size_t word = token + tail_tokens < kept ? token : token + words.size() - kept;
+        for (std::size_t run = 0; run < width; ++run) expected.push_back(whole[word * width + run]);
+      }
+      EXPECT_EQ(taught.notes_on(words, kept), expected);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace kan
