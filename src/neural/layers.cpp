@@ -196,6 +196,10 @@ at::Tensor GruLayer::all_states(const Batch& batch) const {
 }
 
 at::Tensor GruLayer::all_states(const Batch& batch, const at::Tensor& weight_notes) const {
+  require_shapes(*this, batch.engine->table().size(1));
+  if (!weight_notes.sizes().equals({weight_ih.size(0), batch.notes.size(1)})) {
+    throw InputError("a GRU's weights for its notes do not fit its other weights");
+  }
   GruLayer wider = *this;
   wider.weight_ih = at::cat({weight_ih, weight_notes}, 1);
   const at::Tensor words = batch.engine->table().index_select(0, batch.rows);

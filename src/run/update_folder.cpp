@@ -13,6 +13,22 @@ Path folder_of(const Path& file) { return Path(file).concat(".unfinished"); }
 
 std::string prefix_for(const std::string& parent) { return parent.empty() ? "new-" : parent + "-"; }
 
+/// A checkpoint's name comes from its goal, which a release with fewer settings spelled otherwise.
+State find_renamed(const Path& folder, const std::string& parent, const RunIdentity& goal) {
+  std::error_code missing;
+  for (const Path& file : std::filesystem::directory_iterator(folder, missing)) {
+    if (!file.filename().string().starts_with(prefix_for(parent)) || file.extension() != ".h5")
+      continue;
+    try {
+      Checkpoint found = read_checkpoint(file);
+      if (to_json_text(found.result.identity) == to_json_text(goal)) return std::move(found.learner);
+    } catch (const InputError& error) {
+      log::detail("passing over another update's checkpoint: {}", error.what());
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Path previous_version_of(const Path& file) {
@@ -63,7 +79,7 @@ void UpdateFolder::save(State learner) const {
 }
 
 State UpdateFolder::load() const {
-  if (!exists(checkpoint_)) return {};
+  if (!exists(checkpoint_)) return find_renamed(folder_of(file_), parent_, goal_);
   try {
     return read_checkpoint(checkpoint_).learner;
   } catch (const DamagedFile& damage) {

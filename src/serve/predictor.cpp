@@ -3,18 +3,35 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kan/core/log.hpp"
 #include "kan/neural/catalogue.hpp"
 
 namespace kan {
+namespace {
+
+/// A method's own options say what its weights mean, so a newer config must not change them.
+Settings settings_to_answer_with(const StoredModel& model, const Path& path,
+                                 const Overrides& overrides) {
+  Settings settings = settings_of(model, path, [&](Settings base) {
+    base.assign("run.device=cpu");
+    return overrides(std::move(base));
+  });
+  const Settings stored = settings_of(model, path, std::identity());
+  for (const Option& option : find_method(model.identity.id.method).options) {
+    const std::string value = stored.spelled(option.key);
+    if (settings.spelled(option.key) == value) continue;
+    log::warn("{} answers with {} = {}; only learn can change that", show(path), option.key, value);
+    settings.load_toml(fmt::format("{} = {}", option.key, value), path);
+  }
+  return settings;
+}
+
+}  // namespace
 
 Predictor::Predictor(const Path& path, const Overrides& overrides)
     : path_(path),
       model_(load_model(path)),
-      settings_(settings_of(model_, path,
-                            [&](Settings base) {
-                              base.assign("run.device=cpu");
-                              return overrides(std::move(base));
-                            })),
+      settings_(settings_to_answer_with(model_, path, overrides)),
       vectors_(vectors_of(model_, path, settings_.path("data.vectors")).vectors),
       encoder_(std::make_unique<Encoder>(*vectors_, cut_for(settings_))),
       device_(choose_device(settings_, *alone_)) {

@@ -45,15 +45,17 @@ class Update {
       log::info("learning {} with {}, on {}", task_.name, inputs_.goal.id.method,
                 device_->describe());
     });
-    learner_ = make_learner(inputs_.goal.id.method, inputs_.settings,
-                            device_->open(inputs_.corpus.table, world_));
-    together(world_, [&] { learner_->load(inputs_.model.learner); });
+    const std::shared_ptr<Engine> engine = device_->open(inputs_.corpus.table, world_);
     UpdateReport report{.method = inputs_.goal.id.method, .classes = task_.classes};
+    // New settings are part of the update, so the scores before it are taken without them.
+    if (!inputs_.checks.empty())
+      load_learner(settings_of(inputs_.model, inputs_.path, std::identity()), engine);
     for (const auto& [task, documents] : inputs_.checks) {
       report.rescores.push_back(
           {inputs_.goal.tasks[task].name, documents.size(), score(task, documents)});
     }
 
+    load_learner(inputs_.settings, engine);
     UpdateSupervisor supervisor(*learner_, folder_, inputs_.settings, world_);
     supervisor.resume();
     for (int task = 0; task < index_; ++task) {
@@ -79,6 +81,11 @@ class Update {
   }
 
  private:
+  void load_learner(const Settings& settings, const std::shared_ptr<Engine>& engine) {
+    learner_ = make_learner(inputs_.goal.id.method, settings, engine);
+    together(world_, [&] { learner_->load(inputs_.model.learner); });
+  }
+
   [[nodiscard]] bool is_replaced(int task) const {
     return task < index_ && inputs_.goal.tasks[task].name == task_.name;
   }

@@ -89,5 +89,33 @@ TEST(Best, ATaskGivesTheAverageItsStepsWeightedByTheirPlace) {
   EXPECT_TRUE(second.group("tensors/smooth").empty());
 }
 
+TEST(Best, ResumesBitForBitWithoutNotesOrAnAverageOfSteps) {
+  const Workshop workshop({"best.read_ngrams=false", "best.average_steps=false"});
+  const auto unbroken = workshop.learner("best");
+  Recorder(*unbroken).learn(0);
+  const auto stopped = workshop.learner("best");
+  stopped->load(unbroken->save());
+  Recorder(*unbroken).learn(1);
+
+  Recorder first(*stopped);
+  first.stop_at_step = 2;
+  ASSERT_THROW(first.learn(1), Stopped);
+  const auto resumed = workshop.learner("best");
+  resumed->load(first.checkpoints.back());
+  Recorder(*resumed).learn(1);
+  EXPECT_TRUE(resumed->save() == unbroken->save());
+  EXPECT_TRUE(resumed->save().group("tensors/notes").empty());
+}
+
+TEST(Best, RefusesWeightsForNotesOfAnotherShape) {
+  const Workshop workshop;
+  const auto learner = workshop.learner("best");
+  Recorder(*learner).learn(0);
+  State state = learner->save();
+  state.set("tensors/notes/weight", Array<float>{{1, 3}, {0, 0, 0}});
+  learner->load(state);
+  EXPECT_THROW(learner->predict(0, Workshop::task(0).test), InputError);
+}
+
 }  // namespace
 }  // namespace kan

@@ -7,7 +7,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from harness import ROOT, numbers, read_json
+from harness import ROOT, numbers, read_json, tensors
 
 FIXTURES = ROOT / "tests/fixtures/v1"
 
@@ -133,9 +133,10 @@ def test_a_released_best_model_answers_and_learns_as_it_did(lab):
 
     newer = ["distillation=0.5", "read_ngrams=true", "average_steps=true"]
     lab.run("learn", "old.h5", "--task", "D", vectors, *data, *(f"--set=best.{it}" for it in newer))
-    with h5py.File(lab.folder / "old.h5") as model:
-        assert model["tensors/notes/weight"][()].any()
+    notes = tensors(lab.folder / "old.h5")["working/notes/weight"]
+    assert any(notes)
     lab.run("learn", "old.h5", "--task", "E", vectors, *data, "--set=best.read_ngrams=false")
+    assert tensors(lab.folder / "old.h5")["working/notes/weight"] == notes
     assert len(lab.predict("old.h5", "D", vectors)) == 3
 
 

@@ -157,6 +157,33 @@ def test_an_update_that_hurts_an_earlier_task_is_refused_until_accepted(lab):
     lab.learn("Toys", "--check", "Bayb=own.tsv").refuses("did you mean 'Baby'")
 
 
+def test_a_newer_config_changes_a_model_only_through_learn(lab):
+    older = ["read_ngrams=false", "average_steps=false", "ngram_weight=10"]
+    flags = ["--vectors", "vectors.txt", *(f"--set=best.{setting}" for setting in older)]
+    lab.learn("Baby", *flags, config=False).ends_with(0)
+    newer = ["--config", ROOT / "configs/best.toml"]
+    assert lab.predict("m.h5", "Baby", *newer) == lab.predict("m.h5", "Baby")
+    scores = lab.run("eval", "m.h5", "--task", "Baby", "data/Baby_test.tsv", "--json", *newer)
+    assert "best.read_ngrams = false; only learn can change that" in scores.stderr
+
+    check = ["--check", "Baby=data/Baby_test.tsv", "--max-drop", "1", "--json"]
+    report = json.loads(lab.learn("Books", *newer, *check, config=False).ends_with(0).stdout)
+    assert report["checks"][0]["before"] == json.loads(scores.stdout)["accuracy"]
+    assert any(tensors(lab.folder / "m.h5")["notes/weight"])
+
+
+def test_an_update_resumes_from_a_checkpoint_that_another_release_named(lab):
+    lab.model("Baby")
+    fault = {"fault": "rename:3:kill", "env": {"KAN_FAULT_PATH": ".unfinished/"}}
+    assert lab.learn("Books", **fault).wait() != 0
+    [checkpoint] = lab.folder.glob("m.h5.unfinished/*.h5")
+    checkpoint.rename(checkpoint.with_stem(checkpoint.stem + "0"))
+    other = lab.learn("Toys", **fault)
+    assert other.wait() != 0
+    assert "resuming" not in other.stderr
+    assert "resuming" in lab.learn("Books").ends_with(0).stderr
+
+
 @pytest.mark.parametrize(
     ("fault", "place"),
     [
