@@ -21,7 +21,8 @@ State find_renamed(const Path& folder, const std::string& parent, const RunIdent
       continue;
     try {
       Checkpoint found = read_checkpoint(file);
-      if (to_json_text(found.result.identity) == to_json_text(goal)) return std::move(found.learner);
+      if (to_json_text(found.result.identity) == to_json_text(goal))
+        return std::move(found.learner);
     } catch (const InputError& error) {
       log::detail("passing over another update's checkpoint: {}", error.what());
     }

@@ -140,6 +140,16 @@ def test_a_released_best_model_answers_and_learns_as_it_did(lab):
     assert len(lab.predict("old.h5", "D", vectors)) == 3
 
 
+def test_a_released_best_model_that_reads_its_ngrams_answers_as_it_did(lab):
+    packed = (FIXTURES.with_name("v2") / "best-notes.h5.gz").read_bytes()
+    (lab.folder / "old.h5").write_bytes(gzip.decompress(packed))
+    vectors = f"--vectors={FIXTURES}/vectors.h5"
+    answers = lab.predict("old.h5", "A", vectors, text="very good thing\nthing very bad\n")
+    assert [answer["label"] for answer in answers] == ["1", "-1"]
+    probabilities = [answer["probability"] for answer in answers]
+    assert probabilities == pytest.approx([0.844392, 0.816045], abs=1e-5)
+
+
 def test_a_released_run_is_not_resumed_under_a_newer_setting(lab):
     shutil.copytree(FIXTURES / "stopped", lab.out)
     flags = ["--config", FIXTURES / "settings.toml", "--out", "out", "--set", "kan.compensate=true"]
