@@ -45,7 +45,7 @@ struct Taught {
     learn(0, 1);
   }
 
-  void learn(int index, int praise) {
+  void learn(int index, int praise) const {
     Task task{"task", {"a", "b"}};
     Random random(Key(1));
     for (int i = 0; i < 200; ++i) {
@@ -57,7 +57,7 @@ struct Taught {
     model->learn(task, index, Key(2), nobody);
   }
 
-  Notes notes_on(const Words& words, std::size_t tokens) {
+  [[nodiscard]] Notes notes_on(const Words& words, std::size_t tokens) const {
     Documents review;
     review.add(std::vector<std::int32_t>(tokens), 0, words);
     model->predict(0, review);
