@@ -116,15 +116,20 @@ def test_released_models_predict_export_and_learn(lab):
         assert len(lab.predict(model, "A")) == 3
 
 
-def test_a_released_best_model_answers_and_learns_as_it_did(lab):
-    packed = (FIXTURES.with_name("v2") / "best.h5.gz").read_bytes()
+def unpack_and_check_answers(lab, fixture, expected):
+    packed = (FIXTURES.with_name("v2") / fixture).read_bytes()
     (lab.folder / "old.h5").write_bytes(gzip.decompress(packed))
     vectors = f"--vectors={FIXTURES}/vectors.h5"
     answers = lab.predict("old.h5", "A", vectors, text="very good thing\nthing very bad\n")
     assert [answer["label"] for answer in answers] == ["1", "-1"]
     probabilities = [answer["probability"] for answer in answers]
-    assert probabilities == pytest.approx([0.779493, 0.830707], abs=1e-5)
+    assert probabilities == pytest.approx(expected, abs=1e-5)
 
+
+def test_a_released_best_model_answers_and_learns_as_it_did(lab):
+    unpack_and_check_answers(lab, "best.h5.gz", [0.779493, 0.830707])
+
+    vectors = f"--vectors={FIXTURES}/vectors.h5"
     data = [f"--{split}={FIXTURES}/data/B_{split}.tsv" for split in ["train", "dev"]]
     lab.run("learn", "old.h5", "--task", "C", vectors, *data)
     settings = json.loads(lab.run("inspect", "old.h5", "--json").stdout)["settings"]
@@ -141,13 +146,7 @@ def test_a_released_best_model_answers_and_learns_as_it_did(lab):
 
 
 def test_a_released_best_model_that_reads_its_ngrams_answers_as_it_did(lab):
-    packed = (FIXTURES.with_name("v2") / "best-notes.h5.gz").read_bytes()
-    (lab.folder / "old.h5").write_bytes(gzip.decompress(packed))
-    vectors = f"--vectors={FIXTURES}/vectors.h5"
-    answers = lab.predict("old.h5", "A", vectors, text="very good thing\nthing very bad\n")
-    assert [answer["label"] for answer in answers] == ["1", "-1"]
-    probabilities = [answer["probability"] for answer in answers]
-    assert probabilities == pytest.approx([0.844392, 0.816045], abs=1e-5)
+    unpack_and_check_answers(lab, "best-notes.h5.gz", [0.844392, 0.816045])
 
 
 def test_a_released_run_is_not_resumed_under_a_newer_setting(lab):
