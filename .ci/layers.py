@@ -16,6 +16,11 @@ LAYERS = [
 LIBRARIES = {
     r"spdlog/|toml\+\+/|xxhash": r"core/",
     r"utf8proc": r"core/|text/|data/",
+    r"sentencepiece": r"text/sentence_piece\.cpp",
+    r"openssl/": r"text/sentence_piece\.cpp|encoders/pretrained/download\.cpp",
+    r"curl/": r"encoders/pretrained/download\.cpp",
+    r"dnnl|omp\.h": r"kernels/cpu/onednn\.cpp",
+    r"Eigen/": r"methods/analytic/",
     r"zlib|zip\.h|iconv": r"data/",
     r"hdf5": r"store/",
     r"hwy/": r"kernels/cpu/",
@@ -25,7 +30,8 @@ LIBRARIES = {
     r"ATen/|c10/|torch/": r"train/torch/|methods/\w+/train|analysis/domains/train",
     r"svm\.h|lbfgs": r"analysis/",
     r"boost/": r"experiment/",
-    r"nlohmann/": r"data/formats/|model/json|train/checkpoint\.cpp|experiment/|apps/",
+    r"nlohmann/": r"data/formats/|encoders/pretrained/|model/json|train/checkpoint\.cpp"
+    r"|experiment/|apps/",
     r"CLI/": r"apps/cli/",
 }
 # Another program's flag may be named, and "--" may be a dash or a name in CSS.

@@ -36,6 +36,33 @@ set_target_properties(dependency::boost_math PROPERTIES
   INTERFACE_INCLUDE_DIRECTORIES "${boost_math_INCLUDE_DIR}"
   INTERFACE_COMPILE_DEFINITIONS BOOST_MATH_STANDALONE)
 
+find_path(eigen_INCLUDE_DIR Eigen/Eigenvalues PATH_SUFFIXES eigen3 REQUIRED)
+add_library(dependency::eigen INTERFACE IMPORTED)
+set_target_properties(dependency::eigen PROPERTIES
+  INTERFACE_INCLUDE_DIRECTORIES "${eigen_INCLUDE_DIR}"
+  INTERFACE_COMPILE_DEFINITIONS EIGEN_DONT_PARALLELIZE)
+
+# A site that lacks one of these still gets all the rest, and is told what it does without.
+macro(kan_optional option loss)
+  foreach(found ${ARGN})
+    if(${option} AND NOT ${found})
+      message(WARNING "${option} is off, since its libraries were not found: ${loss}")
+      set(${option} OFF)
+    endif()
+  endforeach()
+endmacro()
+find_package(OpenSSL QUIET COMPONENTS Crypto)
+find_package(OpenMP QUIET COMPONENTS CXX)
+find_package(CURL 7.85 QUIET)
+find_package(dnnl 3 QUIET CONFIG)
+find_library(sentencepiece_LIBRARY sentencepiece)
+kan_optional(KAN_ONEDNN "encoders run only in fp32" dnnl_FOUND OpenMP_CXX_FOUND)
+kan_optional(KAN_HUB "encoders come only from folders and the cache" CURL_FOUND OPENSSL_FOUND)
+kan_optional(KAN_SENTENCEPIECE "encoders need WordPiece" sentencepiece_LIBRARY OPENSSL_FOUND)
+if(KAN_SENTENCEPIECE)
+  kan_find_library(sentencepiece sentencepiece_processor.h)
+endif()
+
 if(KAN_CUDA)
   # LibTorch's CMake files turn this into nvcc's flags, and ignore CMAKE_CUDA_ARCHITECTURES.
   set(TORCH_CUDA_ARCH_LIST "8.0;9.0+PTX" CACHE STRING "The cards to compile for")

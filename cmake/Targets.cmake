@@ -38,3 +38,13 @@ function(kan_library name)
   add_library(kan_${name} STATIC ${given_SOURCES})
   target_link_libraries(kan_${name} PUBLIC kan_options ${given_USES} PRIVATE ${given_HIDES})
 endfunction()
+
+# kan_either(TARGET OPTION STEM LIBRARY...) adds STEM.cpp and its libraries, or else STEM_absent.cpp.
+function(kan_either target option stem)
+  if(${option})
+    target_sources(${target} PRIVATE ${stem}.cpp)
+    target_link_libraries(${target} PRIVATE ${ARGN})
+  else()
+    target_sources(${target} PRIVATE ${stem}_absent.cpp)
+  endif()
+endfunction()

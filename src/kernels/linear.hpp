@@ -18,6 +18,7 @@ class Linear {
   /// [rows, inputs] to [rows, outputs].
   Array<float> operator()(std::span<const float> rows) const;
   Array<float> operator()(const Array<float>& rows) const { return (*this)(rows.values); }
+  void apply(std::span<const float> rows, float* out) const;
 
  private:
   std::size_t inputs_;

@@ -1,12 +1,31 @@
 #include "kernels/thread_pool.hpp"
 
 #include <atomic>
+#include <cfenv>
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
 #endif
 
 namespace kan {
+namespace {
+
+/// The kernels treat denormal floats as zero, which must not outlast a call on the caller's thread.
+class KernelArithmetic {
+ public:
+  KernelArithmetic() {
+    std::fegetenv(&callers_);
+    flush_denormals();
+  }
+  ~KernelArithmetic() { std::fesetenv(&callers_); }
+  KernelArithmetic(const KernelArithmetic&) = delete;
+  KernelArithmetic& operator=(const KernelArithmetic&) = delete;
+
+ private:
+  std::fenv_t callers_{};
+};
+
+}  // namespace
 
 void flush_denormals() {
 #ifdef __x86_64__
@@ -55,6 +74,26 @@ void ThreadPool::for_each(int items, const std::function<void(int, int)>& work) 
   run([&](int thread) {
     for (int item = next++; item < items; item = next++) work(item, thread);
   });
+}
+
+void ThreadPool::for_each_checked(int items, const std::function<void(int)>& work) {
+  const KernelArithmetic arithmetic;
+  std::unique_lock lock(callers_mutex_, std::defer_lock);
+  if (items < 2 || !lock.try_lock()) {
+    for (int item = 0; item < items; ++item) work(item);
+    return;
+  }
+  std::vector<std::exception_ptr> failures(items);
+  for_each(items, [&](int item, int /*thread*/) {
+    try {
+      work(item);
+    } catch (...) {
+      failures[item] = std::current_exception();
+    }
+  });
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
 }
 
 void ThreadPool::serve(int thread) {

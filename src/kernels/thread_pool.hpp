@@ -28,9 +28,14 @@ class ThreadPool {
   /// Calls `work(item, thread)` for each item, on whichever thread is free.
   void for_each(int items, const std::function<void(int, int)>& work);
 
+  /// The same for `work(item)` that may throw; the lowest item's exception is thrown here. A caller
+  /// that finds the team busy does all the work itself, so any number of threads may call this.
+  void for_each_checked(int items, const std::function<void(int)>& work);
+
  private:
   void serve(int thread);
 
+  std::mutex callers_mutex_;
   std::mutex mutex_;
   std::condition_variable started_;
   std::condition_variable finished_;

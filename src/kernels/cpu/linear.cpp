@@ -28,11 +28,16 @@ Array<float> Linear::operator()(std::span<const float> rows) const {
   const std::size_t count = rows.size() / inputs_;
   Array<float> result{{static_cast<std::int64_t>(count), outputs()},
                       std::vector<float>(count * bias_.size())};
+  apply(rows, result.values.data());
+  return result;
+}
+
+void Linear::apply(std::span<const float> rows, float* out) const {
+  const std::size_t count = rows.size() / inputs_;
   for (std::size_t first = 0; first < count; first += cpu::token_run) {
     fastest().affine(panels_.data(), bias_, &rows[first * inputs_], inputs_,
-                     std::min(cpu::token_run, count - first), &result.values[first * bias_.size()]);
+                     std::min(cpu::token_run, count - first), out + first * bias_.size());
   }
-  return result;
 }
 
 }  // namespace kan

@@ -1,7 +1,7 @@
 // Compiles the kernels once for each instruction set, and lists those that this machine runs.
 #include "kernels/cpu/simd.hpp"
 
-// One target for each vector width, and one for bfloat16; the others add nothing that the GRU uses.
+// One target for each vector width, and one for bfloat16; the others add nothing that we use.
 #define HWY_DISABLED_TARGETS                                                              \
   (~(HWY_AVX3_ZEN4 | HWY_AVX3 | HWY_AVX2 | HWY_SSE2 | HWY_NEON_WITHOUT_AES | HWY_EMU128 | \
      HWY_SCALAR))
@@ -10,6 +10,7 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/simd.cpp"
 #include <hwy/foreach_target.h>
 // The rest is read again for each target.
+#include "kernels/cpu/attention-inl.hpp"
 #include "kernels/cpu/backward-inl.hpp"
 #include "kernels/cpu/forward-inl.hpp"
 
@@ -33,7 +34,9 @@ constexpr Simd simd{.name = name(),
                     .affine = affine,
                     .advance = advance,
                     .retreat = retreat,
-                    .sum_gradients = sum_gradients};
+                    .sum_gradients = sum_gradients,
+                    .transformer = {quantise_weights, quantise, dequantise, round_to_bf16, add,
+                                    gelu, normalise, attend}};
 
 }  // namespace kan::cpu::HWY_NAMESPACE
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/cpu/transformer_simd.hpp"
 #include "kernels/gru.hpp"
 
 /// What the GRU asks of one instruction set.
@@ -90,6 +91,8 @@ struct Simd {
   void (*advance)(const Pass& pass, std::span<const int> bundle);
   void (*retreat)(const Pass& pass, std::span<const int> bundle, float* carried);
   void (*sum_gradients)(const Pass& pass, const GradientJob& job);
+
+  TransformerSimd transformer;
 };
 
 /// Those of full precision come first, the fastest in front.

@@ -63,13 +63,19 @@ constexpr auto multipliers(std::index_sequence<Index...> /*rows*/) {
                     std::array{&multiply<Index + 1, 3>...}};
 }
 
+HWY_INLINE void multiply_tile(const float* const* rows, std::size_t height, std::size_t step,
+                              const float* panel, std::size_t depth, std::size_t vectors,
+                              float* out) {
+  static constexpr auto table = multipliers(std::make_index_sequence<tile_rows>());
+  table[vectors - 1][height - 1](rows, step, panel, depth, out);
+}
+
 /// The product of up to `tile_rows` rows with a panel.
 class Tile {
  public:
   void compute(const float* const* rows, std::size_t height, std::size_t step, const float* panel,
                std::size_t depth, std::size_t vectors = 3) {
-    static constexpr auto table = multipliers(std::make_index_sequence<tile_rows>());
-    table[vectors - 1][height - 1](rows, step, panel, depth, values_.data());
+    multiply_tile(rows, height, step, panel, depth, vectors, values_.data());
   }
 
   [[nodiscard]] Vector at(std::size_t row, std::size_t vector) const {

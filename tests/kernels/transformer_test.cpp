@@ -1,0 +1,77 @@
+#include <future>
+
+#include "kernels/cpu_gru.hpp"
+#include "support/random_transformer.hpp"
+#include "support/scratch.hpp"
+
+namespace kan {
+namespace {
+
+using test::RandomTransformer;
+
+class CpuTransformer : public testing::TestWithParam<Precision> {
+ protected:
+  void SetUp() override {
+    try {
+      transformer = make(weights);
+    } catch (const InputError& lack) {
+      GTEST_SKIP() << lack.what();
+    }
+  }
+
+  std::unique_ptr<Transformer> make(const RandomTransformer& from) {
+    return make_cpu_transformer(from, GetParam(), "auto", pool);
+  }
+
+  ThreadPool pool{2};
+  RandomTransformer weights;
+  std::unique_ptr<Transformer> transformer;
+};
+
+TEST_P(CpuTransformer, MatchesTheFormulasAtEvenAndOddSizes) {
+  const double allowed = GetParam() == Precision::fp32   ? 1e-5
+                         : GetParam() == Precision::bf16 ? 0.01
+                                                         : 0.04;
+  EXPECT_LT(weights.error_of(*transformer), allowed);
+  for (const RandomTransformer& other : {RandomTransformer(21, 3, 35), RandomTransformer(64, 1, 8)})
+    EXPECT_LT(other.error_of(*make(other)), allowed) << other.shape().width;
+}
+
+TEST_P(CpuTransformer, ATextsVectorIsTheSameBitsInAnyBatchAndOnAnyThread) {
+  const std::vector<TokenIds> texts = weights.texts();
+  const auto in_random_batch = [&](int seed) {
+    std::vector<int> order = Random(Key(seed)).permutation(texts.size());
+    order.resize(1 + seed);
+    std::vector<TokenIds> batch;
+    std::vector<float> alone;
+    for (const int text : order) {
+      batch.push_back(texts[text]);
+      std::ranges::copy(transformer->run({&texts[text], 1}, Pooling::mean).values,
+                        std::back_inserter(alone));
+    }
+    return transformer->run(batch, Pooling::mean).values == alone;
+  };
+  std::vector<std::future<bool>> threads;
+  for (int seed = 0; seed < std::ssize(texts); ++seed)
+    threads.push_back(std::async(std::launch::async, in_random_batch, seed));
+  for (auto& thread : threads) EXPECT_TRUE(thread.get());
+}
+
+INSTANTIATE_TEST_SUITE_P(In, CpuTransformer,
+                         testing::Values(Precision::fp32, Precision::bf16, Precision::int8),
+                         [](const auto& precision) { return name_of(precision.param); });
+
+TEST(CpuTransformerSimd, EveryInstructionSetMatchesTheFormulas) {
+  ThreadPool pool(1);
+  const RandomTransformer weights(21, 3, 35);
+  // oneDNN keeps the first limit that it is told, and the other tests want none.
+  make_cpu_transformer(weights, Precision::automatic, "auto", pool);
+  for (const std::string& set : instruction_sets()) {
+    EXPECT_LT(weights.error_of(*make_cpu_transformer(weights, Precision::fp32, set, pool)),
+              set == "bf16" ? 0.01 : 1e-5)
+        << set;
+  }
+}
+
+}  // namespace
+}  // namespace kan
