@@ -143,8 +143,9 @@ double OptionGroup::real(const char* key, double fallback, const char* help, Lim
 }
 
 std::string OptionGroup::text(const char* key, const char* fallback, const char* help,
-                              Names choices) const {
-  return std::get<std::string>(resolve({key, std::string(fallback), help, {}, std::move(choices)}));
+                              Names choices, Limits limits) const {
+  return std::get<std::string>(
+      resolve({key, std::string(fallback), help, limits, std::move(choices)}));
 }
 
 Names OptionGroup::list(const char* key, Names fallback, const char* help, Names choices) const {

@@ -58,7 +58,7 @@ struct OptionGroup {
   [[nodiscard]] double real(const char* key, double fallback, const char* help,
                             Limits limits) const;
   [[nodiscard]] std::string text(const char* key, const char* fallback, const char* help,
-                                 Names choices = {}) const;
+                                 Names choices = {}, Limits limits = {}) const;
   [[nodiscard]] Names list(const char* key, Names fallback, const char* help,
                            Names choices = {}) const;
   [[nodiscard]] Path path(const char* key, const char* fallback, const char* help) const;

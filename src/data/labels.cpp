@@ -11,7 +11,6 @@
 #include "core/text.hpp"
 
 namespace kan {
-namespace {
 
 bool are_negative_and_positive(const Names& classes) {
   static const std::set<std::pair<LabelMeaning, LabelMeaning>> pairs{
@@ -20,8 +19,6 @@ bool are_negative_and_positive(const Names& classes) {
       {meaning_of("-1"), meaning_of("1")}};
   return classes.size() == 2 && pairs.contains({meaning_of(classes[0]), meaning_of(classes[1])});
 }
-
-}  // namespace
 
 LabelMeaning meaning_of(std::string_view label) {
   constexpr std::size_t longest_number = 40;
@@ -75,7 +72,55 @@ Labels::Labels(const Names& classes, bool learned_from_stars, const ReviewFile& 
   const Labels own(file);
   const bool one_and_two = own.class_of_.size() == 2 && own.class_of_.contains({1, ""}) &&
                            own.class_of_.contains({2, ""});
-  if (own.stars() || (learned_from_stars && !one_and_two)) read_stars();
+  if (own.class_of_.contains({-1, ""})) {
+    class_of_.insert({{{-1, ""}, 0}, {{1, ""}, 1}});
+  } else if (own.stars() || (learned_from_stars && !one_and_two)) {
+    read_stars();
+  }
+  class_of_.insert({{meaning_of("negative"), 0},
+                    {meaning_of("positive"), 1},
+                    {meaning_of("neg"), 0},
+                    {meaning_of("pos"), 1}});
+}
+
+Labels Labels::extended(const Names& classes, bool learned_from_stars, const ReviewFile& file) {
+  Labels known(classes, learned_from_stars, file);
+  std::map<LabelMeaning, std::vector<const Review*>> strangers;
+  std::set<LabelMeaning> met;
+  for (const Review& review : file.reviews) {
+    const LabelMeaning meaning = meaning_of(review.label);
+    if (known.class_of_.contains(meaning)) {
+      met.insert(meaning);
+    } else {
+      strangers[meaning].push_back(&review);
+    }
+  }
+  if (strangers.empty()) return known;
+
+  const bool in_numbers = std::ranges::any_of(
+      file.reviews, [](auto& review) { return std::isfinite(meaning_of(review.label).first); });
+  std::map<LabelMeaning, std::string> spellings;
+  for (const std::string& name : classes) spellings[meaning_of(name)] = name;
+  for (const auto& [meaning, reviews] : strangers) {
+    const bool is_slip = reviews.size() == 1;
+    const bool is_other_scheme = (met.empty() && strangers.size() > 1) ||
+                                 (in_numbers && (known.stars_ || learned_from_stars));
+    if (is_slip || is_other_scheme) {
+      throw InputError(
+          "{}:{}: the label {} is none of the task's classes, which are {}; correct it or give "
+          "`data.label_map`. A new class needs two reviews, in a file that spells the old ones as "
+          "before",
+          show(file.path), reviews[0]->line, quote(reviews[0]->label),
+          quote(fmt::format("{}", fmt::join(classes, ", "))));
+    }
+    spellings[meaning] = reviews[0]->label;
+  }
+  Names all;
+  for (const auto& entry : spellings) all.push_back(entry.second);
+  if (all.size() > most_classes)
+    throw InputError("{}: the task would have over {} classes; check `data.label_column`",
+                     show(file.path), most_classes);
+  return {all, /*learned_from_stars=*/false, file};
 }
 
 void Labels::read_stars() {

@@ -26,9 +26,13 @@ class Labels {
   /// The classes that a file holds. Throws InputError for too many.
   explicit Labels(const ReviewFile& file);
 
-  /// The classes of a learned task, for scoring `file`. Stars serve a task whose classes are
-  /// plainly negative and positive.
+  /// The classes of a learned task, for scoring `file`. Where those are plainly negative
+  /// and positive, stars serve too, and so does any other plain way to write them.
   Labels(const Names& classes, bool learned_from_stars, const ReviewFile& file);
+
+  /// The classes of a learned task, with any that `file` adds. Throws InputError for a new label
+  /// that looks like a slip, or like another way to write the old ones.
+  static Labels extended(const Names& classes, bool learned_from_stars, const ReviewFile& file);
 
   /// Throws InputError for one class, or a label that looks like a slip.
   void require_trainable(const ReviewFile& file) const;
@@ -51,5 +55,8 @@ class Labels {
   bool stars_ = false;
   std::map<LabelMeaning, std::optional<int>> class_of_;
 };
+
+/// Whether two classes plainly say that, in that order.
+bool are_negative_and_positive(const Names& classes);
 
 }  // namespace kan

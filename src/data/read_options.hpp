@@ -27,6 +27,9 @@ struct ReadOptions : OptionGroup {
   std::string id_column = text("data.id_column", "", "what predict carries to its output");
   std::map<LabelMeaning, std::string> label_map =
       map_of(list("data.label_map", {}, "FROM=TO pairs; an empty TO leaves those reviews out"));
+  bool keep_stars = text("data.stars", "merge",
+                         "merge makes ratings negative and positive; keep makes each a class",
+                         {"merge", "keep"}) == "keep";
   bool skip_bad =
       flag("data.skip_bad", false, "count malformed records and go on, instead of stopping");
 

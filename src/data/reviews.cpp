@@ -62,7 +62,7 @@ void find_odd_labels(ReviewFile& file, bool skips) {
 
 ReviewFile survey_reviews(const Path& path, const ReadOptions& options, std::size_t texts) {
   RecordReader reader(path, options, Purpose::labelled);
-  ReviewFile file{.path = path, .mapped = !options.label_map.empty()};
+  ReviewFile file{.path = path, .mapped = !options.label_map.empty() || options.keep_stars};
   Tallies skipped;
   Tallies doubts;
   while (auto record = reader.next()) {
@@ -79,7 +79,7 @@ ReviewFile survey_reviews(const Path& path, const ReadOptions& options, std::siz
   file.reading = reader.reading();
   file.reading.skipped = std::move(skipped);
   file.reading.doubts = std::move(doubts);
-  if (!file.mapped) find_odd_labels(file, options.skip_bad);
+  if (options.label_map.empty()) find_odd_labels(file, options.skip_bad);
   return file;
 }
 

@@ -9,7 +9,8 @@
 
 namespace kan {
 
-/// Labelled reviews as rows of an EmbeddingTable, end to end. None is empty.
+/// Labelled reviews as rows of an EmbeddingTable, or an encoder's token ids, end to end. None is
+/// empty.
 class Documents {
  public:
   void add(std::span<const std::int32_t> tokens, int label,
@@ -22,6 +23,8 @@ class Documents {
   }
   /// Gives every token, in turn, equally many numbers to be read beside its vector.
   void set_features(std::vector<float> features) { features_ = std::move(features); }
+  /// Gives every review, in turn, its vector from a pretrained encoder.
+  void set_vectors(std::vector<float> vectors) { vectors_ = std::move(vectors); }
   void shrink_to_fit() {
     tokens_.shrink_to_fit();
     words_.shrink_to_fit();
@@ -46,13 +49,14 @@ class Documents {
     const std::size_t width = features_per_token();
     return std::span(features_).subspan(starts_[document] * width, tokens(document).size() * width);
   }
+  [[nodiscard]] std::span<const float> vectors() const { return vectors_; }
 
  private:
   std::vector<std::int32_t> tokens_;
   std::vector<std::size_t> starts_ = {0};
   std::vector<std::uint32_t> words_;
   std::vector<std::size_t> word_starts_ = {0};
-  std::vector<float> features_;
+  std::vector<float> features_, vectors_;
   std::vector<int> labels_;
 };
 
@@ -66,8 +70,9 @@ struct EmbeddingTable {
 
 /// What loading found in a task's files.
 struct Audit {
-  std::int64_t neutral_rows = 0;  ///< three stars, left out
-  std::int64_t leaked_rows = 0;   ///< training rows that are also in dev or test
+  std::int64_t neutral_rows = 0;   ///< three stars, left out
+  std::int64_t leaked_rows = 0;    ///< training rows that are also in dev or test
+  std::int64_t repeated_rows = 0;  ///< left out of training, for a method that counts each once
   std::int64_t dev_rows_in_test = 0;
   std::int64_t tokens = 0;  ///< before the cut
   std::int64_t unknown_tokens = 0;
@@ -81,12 +86,16 @@ struct Task {
   Documents train;
   Documents dev;
   Documents test;
-  std::string fingerprint;  ///< of every split's text and classes
+  std::string fingerprint;       ///< of every split's text and classes
+  std::string rows_fingerprint;  ///< of the training rows as a set, however they were written
   Audit audit;
   bool stars = false;  ///< the labels were ratings
   /// For several tasks pooled as one: how many of the classes, in turn, belong to each.
   std::vector<int> parts;
   std::optional<int> replaces;  ///< the number of a learned task whose place it will take
+  bool apart =
+      false;  ///< it asks something else than the tasks before, and must change nothing of theirs
+  std::vector<double> totals;  ///< of the train split's vectors, once an encoder has read it
 };
 
 }  // namespace kan

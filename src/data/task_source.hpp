@@ -12,6 +12,9 @@ namespace kan {
 struct DataOptions : OptionGroup {
   Path dir = path("data.dir", "", "folder of tasks; empty for the synthetic demonstration");
   Path vectors = path("data.vectors", "", "word vectors, as text or as the HDF5 that embed makes");
+  std::string encoder = text("data.encoder", "",
+                             "a pretrained encoder's folder or Hugging Face name, for analytic; "
+                             "empty for the model's own, or intfloat/e5-base-v2");
 };
 
 /// A task's reviews as they were given. What is missing is cut from `train`.
@@ -20,6 +23,7 @@ struct TaskText {
   std::optional<ReviewFile> dev;
   std::optional<ReviewFile> test;
   bool needs_test = true;
+  bool needs_dev = true;
 };
 
 /// Tasks by name. Text is read only when asked for, so one task's is in memory at a time.

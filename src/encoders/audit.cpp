@@ -3,6 +3,7 @@
 #include "core/log.hpp"
 #include "core/text.hpp"
 #include "encoders/corpus.hpp"
+#include "encoders/pretrained/options.hpp"
 
 namespace kan {
 namespace {
@@ -43,6 +44,7 @@ void log_audit(const Corpus& corpus) {
                     std::to_string(audit.leaked_rows), percent(audit.unknown_tokens, audit.tokens),
                     percent(audit.cut_tokens, audit.tokens)});
     total.neutral_rows += audit.neutral_rows;
+    total.repeated_rows += audit.repeated_rows;
     total.leaked_rows += audit.leaked_rows;
     total.dev_rows_in_test += audit.dev_rows_in_test;
     total.tokens += audit.tokens;
@@ -50,8 +52,12 @@ void log_audit(const Corpus& corpus) {
   }
   const std::string table = format_table(rows);
   for (const std::string_view line : split(trim(table), '\n')) log::info("{}", line);
-  log::info("{} vectors of width {} are in use; reviews are cut to {} tokens",
-            corpus.table.rows() - 1, corpus.table.width, options.text.max_tokens);
+  if (!corpus.pretrained) {
+    log::info("{} vectors of width {} are in use; reviews are cut to {} tokens",
+              corpus.table.rows() - 1, corpus.table.width, options.text.max_tokens);
+  }
+  if (total.repeated_rows > 0)
+    log::info("left out {}", count_of(total.repeated_rows, "repeated training row"));
 
   if (total.neutral_rows > 0) {
     log::info("left out {}", count_of(total.neutral_rows, "three-star review"));
@@ -64,7 +70,12 @@ void log_audit(const Corpus& corpus) {
   if (total.dev_rows_in_test > 0) {
     log::warn("overlap: {} also in test", count_of(total.dev_rows_in_test, "dev row"));
   }
-  if (total.unknown_tokens > total.tokens / 4) {
+  if (corpus.pretrained && total.unknown_tokens > total.tokens / 10) {
+    log::warn(
+        "the encoder does not know {} of the tokens; for other languages start a model with "
+        "`data.encoder` {}",
+        percent(total.unknown_tokens, total.tokens), multilingual_encoder);
+  } else if (total.unknown_tokens > total.tokens / 4) {
     log::warn("{} of tokens have no vector; check that the vectors suit the reviews' language",
               percent(total.unknown_tokens, total.tokens));
   }

@@ -7,6 +7,7 @@
 #include "core/error.hpp"
 #include "core/hash.hpp"
 #include "core/random.hpp"
+#include "encoders/pretrained/pretrained.hpp"
 
 namespace kan {
 namespace {
@@ -37,6 +38,19 @@ std::unordered_set<std::uint64_t> identities(const Rows& rows) {
   return found;
 }
 
+std::string fingerprint_as_set(const Rows& rows, const Names& classes) {
+  std::set<std::uint64_t> found;
+  for (const auto& [text, label] : rows)
+    found.insert(Hasher().add(classes[label]).add_values(std::array{text.identity}).value());
+  return Hasher().add_values(std::vector(found.begin(), found.end())).hex();
+}
+
+std::int64_t drop_repeats(Rows& rows) {
+  std::set<std::pair<std::uint64_t, int>> seen;
+  return static_cast<std::int64_t>(std::erase_if(
+      rows, [&](const Row& row) { return !seen.emplace(row.text.identity, row.label).second; }));
+}
+
 Documents to_documents(const Rows& rows, Audit& audit) {
   Documents documents;
   for (const auto& [text, label] : rows) {
@@ -51,10 +65,10 @@ Documents to_documents(const Rows& rows, Audit& audit) {
 
 }  // namespace
 
-Task load_task(const std::string& name, const TaskText& text, WordEncoder& encoder,
-               bool drop_leaked) {
-  const Labels labels(text.train);
-  labels.require_trainable(text.train);
+Task load_task(const std::string& name, const TaskText& text, const Tokenise& tokenise,
+               const CorpusOptions& options, const Labels* learned) {
+  const Labels labels = learned != nullptr ? *learned : Labels(text.train);
+  if (learned == nullptr) labels.require_trainable(text.train);
   Task task;
   task.name = name;
   task.classes = labels.classes();
@@ -65,7 +79,7 @@ Task load_task(const std::string& name, const TaskText& text, WordEncoder& encod
     std::ranges::move(remarks_on(file), std::back_inserter(task.audit.remarks));
     for (const Review& review : file.reviews) {
       if (const auto label = labels.classify(file.path, review)) {
-        rows.push_back({encoder.encode(review.text), *label});
+        rows.push_back({tokenise(review.text), *label});
         fingerprint.add(review.text).add_values(std::array{*label});
       } else {
         ++task.audit.neutral_rows;
@@ -75,9 +89,11 @@ Task load_task(const std::string& name, const TaskText& text, WordEncoder& encod
     return rows;
   };
   Rows train = encode(text.train);
+  task.rows_fingerprint = fingerprint_as_set(train, task.classes);
   Rows test = text.test ? encode(*text.test) : Rows();
   if (!text.test && text.needs_test) test = cut_split(train, 10);
-  const Rows dev = text.dev ? encode(*text.dev) : cut_split(train, 9);
+  Rows dev = text.dev ? encode(*text.dev) : Rows();
+  if (!text.dev && text.needs_dev) dev = cut_split(train, 9);
   task.fingerprint = fingerprint.hex();
 
   const auto in_test = identities(test);
@@ -88,11 +104,13 @@ Task load_task(const std::string& name, const TaskText& text, WordEncoder& encod
   };
   task.audit.dev_rows_in_test = std::ranges::count_if(dev, tested);
   task.audit.leaked_rows = std::ranges::count_if(train, leaked);
-  if (drop_leaked) std::erase_if(train, leaked);
+  if (options.drop_leaked) std::erase_if(train, leaked);
+  if (options.drop_repeats) task.audit.repeated_rows = drop_repeats(train);
 
   const bool one_class =
       std::ranges::all_of(train, [&](const Row& row) { return row.label == train[0].label; });
-  if (one_class || dev.empty() || (text.needs_test && test.empty())) {
+  if ((learned == nullptr ? one_class : train.empty()) ||
+      ((text.dev || text.needs_dev) && dev.empty()) || (text.needs_test && test.empty())) {
     throw InputError(
         "{}: too few usable reviews ({} to train on, {} dev, {} test, after finding {} that repeat "
         "across splits); training needs two classes, and the other splits a review each",
@@ -106,6 +124,13 @@ Task load_task(const std::string& name, const TaskText& text, WordEncoder& encod
                      show(text.train.path));
   }
   return task;
+}
+
+Corpus corpus_for(std::shared_ptr<const Pretrained> pretrained, bool drop_leaked) {
+  Corpus corpus{.vectors_fingerprint = pretrained->fingerprint(),
+                .options = {.drop_leaked = drop_leaked, .drop_repeats = true}};
+  corpus.pretrained = std::move(pretrained);
+  return corpus;
 }
 
 Task pool_tasks(std::span<const Task* const> tasks) {
@@ -129,7 +154,8 @@ Corpus load_corpus(const TaskSources& sources, const std::set<std::string>& name
   Corpus corpus;
   WordEncoder encoder(vectors, options.text);
   for (const std::string& name : names) {
-    corpus.tasks[name] = load_task(name, sources.at(name)(), encoder, options.drop_leaked);
+    corpus.tasks[name] = load_task(
+        name, sources.at(name)(), [&](auto text) { return encoder.encode(text); }, options);
   }
   encoder.fill(corpus.table);
   corpus.vectors_fingerprint = vectors.fingerprint();

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 
@@ -14,20 +16,29 @@ namespace kan {
 
 struct CorpusOptions {
   TextOptions text;
-  bool drop_leaked = true;  ///< leave out training rows that are also in dev or test
+  bool drop_leaked = true;    ///< leave out training rows that are also in dev or test
+  bool drop_repeats = false;  ///< count identical training rows once
 };
+
+using Tokenise = std::function<EncodedText(std::string_view text)>;
+class Pretrained;
 
 /// Tasks ready to train on, with the vectors that they use.
 struct Corpus {
   std::map<std::string, Task> tasks;
   EmbeddingTable table;
+  std::shared_ptr<const Pretrained> pretrained;  ///< if it tokenised them, in place of a table
   std::string vectors_fingerprint;
   CorpusOptions options;
 };
 
-/// Splits, checks and encodes one task. Throws InputError.
-Task load_task(const std::string& name, const TaskText& text, WordEncoder& encoder,
-               bool drop_leaked);
+/// Splits, checks and encodes one task. With `learned`, these are more rows for a task with those
+/// labels, and may be of one class. Throws InputError.
+Task load_task(const std::string& name, const TaskText& text, const Tokenise& tokenise,
+               const CorpusOptions& options, const Labels* learned = nullptr);
+
+/// A corpus with no tasks yet, and how an encoder's are to be loaded.
+Corpus corpus_for(std::shared_ptr<const Pretrained> pretrained, bool drop_leaked);
 
 /// Reads, splits, checks and encodes the named tasks. Throws InputError.
 Corpus load_corpus(const TaskSources& sources, const std::set<std::string>& names,

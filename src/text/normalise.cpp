@@ -12,16 +12,10 @@
 #include <optional>
 
 #include "core/text.hpp"
+#include "text/unicode.hpp"
 
 namespace kan {
 namespace {
-
-using CodePoint = utf8proc_int32_t;
-
-void append_utf8(std::string& text, CodePoint code) {
-  std::array<utf8proc_uint8_t, 4> bytes{};
-  text.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(code, bytes.data()));
-}
 
 const std::map<std::string_view, CodePoint>& named_entities() {
   static const auto table = [] {
@@ -118,15 +112,21 @@ std::string_view ascii_form(CodePoint code) {
 
 }  // namespace
 
-std::string decode_entities(std::string_view text) {
+std::string decode_entities(std::string_view text, Origins* origins) {
+  const char* const start = text.data();
   std::string result;
+  const auto copy = [&](std::size_t bytes) {
+    for (std::size_t i = 0; origins != nullptr && i < bytes; ++i)
+      origins->push_back(text.data() - start + i);
+    result += text.substr(0, bytes);
+    text.remove_prefix(bytes);
+  };
   for (std::size_t at = text.find('&'); at != std::string_view::npos; at = text.find('&')) {
-    result += text.substr(0, at);
-    text.remove_prefix(at + 1);
-    std::string_view rest = text;
+    copy(at);
+    std::string_view rest = text.substr(1);
     auto code = take_entity(rest);
     if (!code) {
-      result += '&';
+      copy(1);
       continue;
     }
     // Text that was escaped twice, as in "&amp;quot;".
@@ -137,14 +137,17 @@ std::string decode_entities(std::string_view text) {
       rest = inner;
     }
     const bool apostrophe = *code == '\'' || *code == 0x2019;
-    if (apostrophe && text.starts_with(' ') && result.ends_with(' ') && ends_contraction(rest)) {
+    if (apostrophe && text.starts_with("& ") && result.ends_with(' ') && ends_contraction(rest)) {
       result.pop_back();
+      if (origins != nullptr) origins->pop_back();
       rest.remove_prefix(1);
     }
     append_utf8(result, *code);
+    if (origins != nullptr) origins->resize(result.size(), text.data() - start);
     text = rest;
   }
-  return result += text;
+  copy(text.size());
+  return result;
 }
 
 std::string fold_characters(std::string_view text) {
@@ -158,11 +161,8 @@ std::string fold_characters(std::string_view text) {
       text.remove_prefix(1);
       continue;
     }
-    CodePoint code = 0;
-    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                                         std::ssize(text), &code);
-    text.remove_prefix(length > 0 ? length : 1);
-    const auto category = length > 0 ? utf8proc_category(code) : UTF8PROC_CATEGORY_CC;
+    const CodePoint code = take_character(text);
+    const auto category = code == broken_byte ? UTF8PROC_CATEGORY_CC : utf8proc_category(code);
     if (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_CC) {
       result += ' ';
     } else if (const std::string_view ascii = ascii_form(code); !ascii.empty()) {

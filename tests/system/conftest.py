@@ -1,6 +1,7 @@
 import pytest
 
 pytest.register_assert_rewrite("harness")
+from clients import Shop  # noqa: E402
 from harness import Lab  # noqa: E402
 
 
@@ -13,3 +14,8 @@ def lab(tmp_path):
     opened = Lab(tmp_path)
     yield opened
     opened.close()
+
+
+@pytest.fixture
+def shop(lab):
+    return Shop(lab)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/settings.hpp"
+
+namespace kan {
+
+constexpr const char* default_encoder = "intfloat/e5-base-v2";
+constexpr const char* multilingual_encoder =
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
+
+/// With the weights, these decide what a text's vector is.
+struct EncoderOptions : OptionGroup {
+  int layer =
+      integer("encoder.layer", 0,
+              "the layer whose states are averaged, from 1; 0 for five sixths of the way up",
+              {0, 256, /*fixed=*/true});
+  int max_tokens =
+      integer("encoder.max_tokens", 512,
+              "most tokens of a review, half from each end; no more than the encoder takes",
+              {3, 65'536, /*fixed=*/true});
+  std::string prefix = text("encoder.prefix", "auto",
+                            "put before each review; auto is 'query: ' for E5 and else nothing", {},
+                            {.fixed = true});
+};
+
+}  // namespace kan
