@@ -8,49 +8,37 @@
 namespace kan {
 namespace {
 
-class BestClassifier final : public Classifier {
+/// A GRU with attention, which gives each review a vector.
+class Network {
  public:
-  BestClassifier(Weights& weights, const Settings& settings)
-      : options_(settings.get<BestOptions>()),
-        tail_tokens_(settings.get<TextOptions>().tail_tokens),
-        ngrams_(weights.tensors),
-        gru_(weights.take_gru("kb")),
-        attention_(weights.take_linear("attention", gru_.hidden(), 1)),
-        polarity_(weights.take_linear("polarity", gru_.hidden(), 1)) {
-    if (options_.read_ngrams) {
-      const std::int64_t gates = 3 * gru_.hidden();
-      word_projection_.emplace(gru_.weight_ih, std::vector<float>(gates));
-      const Array<float> stored =
-          weights.take(feature_weights, {gates, NgramModel::features_per_token});
-      for (std::int64_t i = 0; i < std::ssize(stored.values); ++i)
-        feature_weights_.push_back(
-            stored.values[i % gates * NgramModel::features_per_token + i / gates]);
-    }
-    for (int task = 0; task < weights.tasks(); ++task) {
-      const std::string head = task_path(task, "head");
-      if (weights.has(head + "/weight")) {
-        own_heads_.emplace(task, weights.take_linear(head, gru_.hidden(), weights.classes[task]));
-      } else {
-        biases_[task] = weights.take(head + "/bias", {2}).values;
-      }
-    }
+  /// `copy` is the start of its paths.
+  Network(Weights& weights, const std::string& copy, bool reads_ngrams)
+      : gru_(weights.take_gru(copy + "kb")),
+        attention_(weights.take_linear(copy + "attention", gru_.hidden(), 1)) {
+    if (!reads_ngrams) return;
+    const std::int64_t gates = 3 * gru_.hidden();
+    word_projection_.emplace(gru_.weight_ih, std::vector<float>(gates));
+    const Array<float> stored =
+        weights.take(copy + feature_weights, {gates, NgramModel::features_per_token});
+    for (std::int64_t i = 0; i < std::ssize(stored.values); ++i)
+      feature_weights_.push_back(
+          stored.values[i % gates * NgramModel::features_per_token + i / gates]);
   }
 
-  Array<float> logits(int task, const Documents& documents, Workspace& workspace) const override {
+  [[nodiscard]] std::int64_t hidden() const { return gru_.hidden(); }
+
+  Array<float> summarise(const Documents& documents, const std::vector<float>& features,
+                         Workspace& workspace) const {
     const float* inputs =
-        word_projection_ ? project(*word_projection_, documents, workspace) : nullptr;
-    const Array<float> reviews =
-        attend(workspace.run(gru_, documents, GruOutput::all_states, inputs), documents);
-    return ngrams_.blend(task, head(task, reviews), 1, ngrams_.logits(task, documents),
-                         static_cast<float>(options_.ngram_weight));
+        word_projection_ ? project(*word_projection_, documents, features, workspace) : nullptr;
+    return attend(workspace.run(gru_, documents, GruOutput::all_states, inputs), documents);
   }
 
  private:
   /// A token's features differ from place to place, but its word's part is made once.
   const float* project(const Linear& projection, const Documents& documents,
-                       Workspace& workspace) const {
+                       const std::vector<float>& features, Workspace& workspace) const {
     const Array<float> words = projection(workspace.table.values);
-    const std::vector<float> features = ngrams_.token_features(documents, tail_tokens_);
     const std::size_t gates = words.shape[1];
     workspace.scratch.resize(std::max(workspace.scratch.size(), documents.total_tokens() * gates));
     float* out = workspace.scratch.data();
@@ -92,6 +80,49 @@ class BestClassifier final : public Classifier {
     return reviews;
   }
 
+  GruWeights gru_;
+  Linear attention_;
+  std::optional<Linear> word_projection_;  ///< only if it reads the n-grams
+  std::vector<float> feature_weights_;     ///< [features, 3 hidden]
+};
+
+class BestClassifier final : public Classifier {
+ public:
+  BestClassifier(Weights& weights, const Settings& settings)
+      : options_(settings.get<BestOptions>()),
+        tail_tokens_(settings.get<TextOptions>().tail_tokens),
+        ngrams_(weights.tensors),
+        shared_(weights, "", options_.read_ngrams),
+        polarity_(weights.take_linear("polarity", shared_.hidden(), 1)) {
+    for (int task = 0; task < weights.tasks(); ++task) {
+      const std::string head = task_path(task, "head");
+      if (weights.has(task_path(task, "attention/weight")))
+        own_networks_.try_emplace(task, weights, task_path(task, ""), options_.read_ngrams);
+      if (weights.has(head + "/weight")) {
+        own_heads_.emplace(
+            task, weights.take_linear(head, network_of(task).hidden(), weights.classes[task]));
+      } else if (own_networks_.contains(task)) {
+        throw InputError("a task has a network of its own, but no head");
+      } else {
+        biases_[task] = weights.take(head + "/bias", {2}).values;
+      }
+    }
+  }
+
+  Array<float> logits(int task, const Documents& documents, Workspace& workspace) const override {
+    const std::vector<float> features = options_.read_ngrams
+                                            ? ngrams_.token_features(documents, tail_tokens_)
+                                            : std::vector<float>();
+    const Array<float> reviews = network_of(task).summarise(documents, features, workspace);
+    return ngrams_.blend(task, head(task, reviews), 1, ngrams_.logits(task, documents),
+                         static_cast<float>(options_.ngram_weight));
+  }
+
+ private:
+  [[nodiscard]] const Network& network_of(int task) const {
+    return own_networks_.contains(task) ? own_networks_.at(task) : shared_;
+  }
+
   [[nodiscard]] Array<float> head(int task, const Array<float>& reviews) const {
     if (own_heads_.contains(task)) return own_heads_.at(task)(reviews);
     const std::vector<float>& bias = biases_.at(task);
@@ -104,10 +135,9 @@ class BestClassifier final : public Classifier {
   BestOptions options_;
   int tail_tokens_;
   NgramModel ngrams_;
-  GruWeights gru_;
-  Linear attention_, polarity_;
-  std::optional<Linear> word_projection_;  ///< only if it reads the n-grams
-  std::vector<float> feature_weights_;     ///< [features, 3 hidden]
+  Network shared_;
+  Linear polarity_;
+  std::map<int, Network> own_networks_;
   std::map<int, Linear> own_heads_;
   std::map<int, std::vector<float>> biases_;  ///< of the tasks that share `polarity_`
 };

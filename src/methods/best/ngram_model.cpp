@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/mean.hpp"
+#include "data/labels.hpp"
 #include "model/schema.hpp"
 
 namespace kan {
@@ -15,6 +15,18 @@ std::vector<bool> members(const Documents& documents, int label) {
   return is_member;
 }
 
+/// The area under the ROC curve.
+double share_of_pairs_in_order(std::vector<double> lower, const std::vector<double>& higher) {
+  std::ranges::sort(lower);
+  double pairs = 0;
+  for (const double score : higher) {
+    const auto ties = std::ranges::equal_range(lower, score);
+    pairs +=
+        static_cast<double>(ties.begin() - lower.begin()) + static_cast<double>(ties.size()) / 2;
+  }
+  return pairs / static_cast<double>(lower.size() * higher.size());
+}
+
 }  // namespace
 
 NgramModel::NgramModel(State& tensors) : polarity_(tensors.extract("ngrams")) {
@@ -22,7 +34,8 @@ NgramModel::NgramModel(State& tensors) : polarity_(tensors.extract("ngrams")) {
        !(own = tensors.extract(task_path(static_cast<int>(heads_.size()), "ngrams"))).empty();) {
     Head& head = heads_.emplace_back(
         Head{own.integer("reversed") != 0, own.get<Array<float>>("biases").values});
-    if (head.biases.size() != 2) head.weights.emplace(own, static_cast<int>(head.biases.size()));
+    if (head.biases.size() != 2 || own.entries().contains("values"))
+      head.weights.emplace(own, static_cast<int>(head.biases.size()));
   }
 }
 
@@ -39,21 +52,28 @@ State NgramModel::save() const {
   return tensors;
 }
 
-bool NgramModel::is_reversed(const Task& task) const {
-  if (task.classes.size() != 2) return false;
+NgramModel::Fit NgramModel::fit_of(const Task& task) const {
+  if (task.classes.size() != 2) return Fit::apart;
+  if (polarity_.weights() == 0) return Fit::same;
   std::array<std::vector<double>, 2> scores;
   for (int i = 0; i < task.train.size(); ++i)
     scores.at(task.train.label(i)).push_back(polarity_.score(Ngrams(task.train.words(i))));
-  return mean(scores[0]) > mean(scores[1]);
+  // After 300 reviews of another product, sentiment has about 0.7 of its pairs in order. Spam has
+  // under 0.6 after any number.
+  const double least_share = are_negative_and_positive(task.classes) ? 0.65 : 0.75;
+  const double in_order = share_of_pairs_in_order(scores[0], scores[1]);
+  if (in_order >= least_share) return Fit::same;
+  return 1 - in_order >= least_share ? Fit::reversed : Fit::apart;
 }
 
-void NgramModel::learn(const Task& task, bool reversed, Key key) {
+void NgramModel::learn(const Task& task, Fit fit, Key key) {
+  const bool reversed = fit == Fit::reversed;
   std::vector<Ngrams> reviews;
   reviews.reserve(task.train.size());
   for (int i = 0; i < task.train.size(); ++i) reviews.emplace_back(task.train.words(i));
   Head& head = heads_.emplace_back(Head{reversed});
   const auto classes = static_cast<int>(task.classes.size());
-  if (classes == 2) {
+  if (fit != Fit::apart) {
     head.biases = {0, polarity_.learn(reviews, members(task.train, reversed ? 0 : 1), key)};
     return;
   }
@@ -61,7 +81,8 @@ void NgramModel::learn(const Task& task, bool reversed, Key key) {
   const std::vector<std::uint32_t> kept = buckets_in(reviews, 2);
   BucketTable& weights = head.weights.emplace(classes);
   weights.include(kept);
-  for (int label = 0; label < classes; ++label) {
+  if (classes == 2) head.biases.push_back(0);
+  for (auto label = static_cast<int>(head.biases.size()); label < classes; ++label) {
     Polarity polarity;
     head.biases.push_back(polarity.learn(reviews, members(task.train, label), key));
     for (const std::uint32_t bucket : kept) weights.row(bucket)[label] = polarity.weight(bucket);

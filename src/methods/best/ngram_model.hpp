@@ -9,8 +9,9 @@ namespace kan {
 
 /// The linear model of n-grams whose logits `best` adds to its network's.
 ///
-/// Tasks of two classes share one polarity. Their classes are in the order of their names, so both
-/// models see them in whichever order agrees with the earlier tasks.
+/// Tasks of two classes share one polarity, unless it cannot tell their classes apart. Those are in
+/// the order of their names, so both models see them in whichever order agrees with the earlier
+/// tasks.
 class NgramModel {
  public:
   static constexpr int features_per_token = Ngrams::longest_run;
@@ -20,9 +21,11 @@ class NgramModel {
   explicit NgramModel(State& tensors);
   [[nodiscard]] State save() const;
 
-  /// Whether the task has two classes, of which the first is the positive one.
-  [[nodiscard]] bool is_reversed(const Task& task) const;
-  void learn(const Task& task, bool reversed, Key key);
+  enum class Fit : std::uint8_t { same, reversed, apart };
+
+  /// How the task stands to the shared polarity.
+  [[nodiscard]] Fit fit_of(const Task& task) const;
+  void learn(const Task& task, Fit fit, Key key);
   [[nodiscard]] std::size_t parameters() const;
 
   /// For each token that truncation kept, the weights of the n-grams that end at it.
@@ -41,7 +44,7 @@ class NgramModel {
   struct Head {
     bool reversed = false;
     std::vector<float> biases;
-    std::optional<BucketTable> weights;  ///< its own, for more than two classes
+    std::optional<BucketTable> weights;  ///< its own, if it is apart
   };
 
   Polarity polarity_;

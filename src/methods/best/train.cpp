@@ -1,7 +1,8 @@
 // Our own method. KAN's knowledge base, with every unit open, reads a review; attention pools its
 // states; and all tasks of two classes share one head. What predicts is a running average of the
 // weights that train, and it teaches them in turn. A linear model of n-grams adds its logits,
-// and shows the GRU what it has learned about each token.
+// and shows the GRU what it has learned about each token. A task that the shared head does not fit
+// trains a copy of the average, so it changes nothing of the others'.
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
@@ -83,6 +84,20 @@ bool shares_head(const Tensors& tensors, int task) {
   return !tensors.has(task_path(task, "head/weight"));
 }
 
+/// The start of the paths of a task's own network, if it has one.
+std::string own_copy(int task) { return task_path(task, ""); }
+
+bool is_apart(const Tensors& tensors, int task) {
+  return tensors.has(own_copy(task) + "attention/weight");
+}
+
+/// How many tasks before this one are behind the average.
+int averaged_before(const Tensors& tensors, int task) {
+  int count = 0;
+  for (int earlier = 0; earlier < task; ++earlier) count += is_apart(tensors, earlier) ? 0 : 1;
+  return count;
+}
+
 /// The average's probabilities, under the same dropout that the working weights get.
 at::Tensor teacher_probabilities(const Tensors& tensors, const Batch& batch) {
   const c10::NoGradGuard no_gradients;
@@ -99,35 +114,48 @@ class Best final : public Method {
       add_gru(tensors, working + "kb", task.input, hidden_, task.key.with("gru"));
       add_linear(tensors, working + "attention", hidden_, 1, task.key.with("attention"));
       add_linear(tensors, working + "polarity", hidden_, 1, task.key.with("polarity"));
+      move_towards(tensors, average, working, 1);
     }
     // Zeros change no answer, so a model of any age can start to read the n-grams.
     if (options_.read_ngrams && !tensors.has(working + feature_weights)) {
-      for (const std::string& copy : {working, average}) {
+      Names copies{working, average};
+      for (int earlier = 0; earlier < task.index; ++earlier) {
+        if (is_apart(tensors, earlier)) copies.push_back(own_copy(earlier));
+      }
+      for (const std::string& copy : copies) {
         tensors.set(copy + feature_weights,
                     at::zeros({std::int64_t{3} * hidden_, NgramModel::features_per_token}));
       }
     }
-    if (task.classes() == 2) {
+    if (!task.data.apart) {
       tensors.set(task_path(task.index, "head/bias"), at::zeros({2}));
-    } else {
-      add_linear(tensors, task_path(task.index, "head"), hidden_, task.classes(),
-                 task.key.with("head"));
+      return;
     }
+    for (const std::string& path : tensors.under({"kb", "attention", feature_weights}))
+      tensors.set(own_copy(task.index) + path, tensors[path].detach().clone());
+    add_linear(tensors, task_path(task.index, "head"), hidden_, task.classes(),
+               task.key.with("head"));
   }
 
   [[nodiscard]] std::vector<Phase> phases(Tensors& tensors, int task) const override {
     const std::string head = task_path(task, "head");
+    if (is_apart(tensors, task)) {
+      const std::string own = own_copy(task);
+      return {
+          main_phase(tensors, task, {own + "kb", own + "attention", own + feature_weights, head})};
+    }
+    const int averaged = averaged_before(tensors, task);
     const Logits train = [&tensors, task](const Batch& batch) {
       return read(tensors, working, task, batch);
     };
     Phase main{"mcl", {working + "kb", working + "attention", head}, train, train};
     if (options_.read_ngrams) main.trainable.push_back(working + feature_weights);
     // From a random start the weights improve too fast for their mean to keep up.
-    const bool smooths = options_.average_steps && task > 0;
+    const bool smooths = options_.average_steps && averaged > 0;
     if (smooths) judge_by_smooth_weights(main, tensors, task);
-    main.finish = [this, &tensors, task, smooths] {
+    main.finish = [this, &tensors, averaged, smooths] {
       move_towards(tensors, average, smooths ? smooth : working,
-                   std::max(options_.least_share, share_of_latest(task)));
+                   std::max(options_.least_share, share_of_latest(averaged)));
       tensors.erase("smooth");
     };
     if (shares_head(tensors, task)) {
@@ -142,7 +170,8 @@ class Best final : public Method {
       }
       return {main};
     }
-    // A head of its own has met only the working weights, and must be fitted to their average.
+    // Only an earlier release's checkpoint has its own head on the shared weights. That head has
+    // met only the working weights, and must be fitted to their average.
     Phase refit = main_phase(tensors, task, {head});
     refit.name = "head";
     return {main, refit};
@@ -150,7 +179,7 @@ class Best final : public Method {
 
   [[nodiscard]] at::Tensor logits(const Tensors& tensors, int task,
                                   const Batch& batch) const override {
-    return read(tensors, average, task, batch);
+    return read(tensors, is_apart(tensors, task) ? own_copy(task) : average, task, batch);
   }
 
  private:

@@ -1,5 +1,6 @@
 #include "methods/best/train_ngrams.hpp"
 
+#include "core/log.hpp"
 #include "methods/best/ngram_model.hpp"
 
 namespace kan {
@@ -23,13 +24,21 @@ class WithNgrams final : public Learner {
   // The network goes first. Weights fitted to its reviews would give their labels away, and it
   // would trust its features too much. The n-grams take a second, so every rank learns them.
   void learn(const Task& task, int index, Key key, Supervisor& supervisor) override {
-    const bool reversed = ngrams_.is_reversed(task);
+    const NgramModel::Fit fit = ngrams_.fit_of(task);
+    const bool reversed = fit == NgramModel::Fit::reversed;
+    if (fit == NgramModel::Fit::apart && task.classes.size() == 2 && group_.leads())
+      log::info("{} asks something else than the earlier tasks, so it gets a network of its own",
+                task.name);
     const auto for_network = [&](const Documents& documents) {
       return with_features(reversed ? with_classes_swapped(documents) : documents);
     };
-    network_->learn({task.name, task.classes, for_network(task.train), for_network(task.dev)},
+    network_->learn({.name = task.name,
+                     .classes = task.classes,
+                     .train = for_network(task.train),
+                     .dev = for_network(task.dev),
+                     .apart = fit == NgramModel::Fit::apart},
                     index, key, supervisor);
-    ngrams_.learn(task, reversed, key.with("ngrams"));
+    ngrams_.learn(task, fit, key.with("ngrams"));
   }
 
   Array<float> predict(int index, const Documents& documents) override {
