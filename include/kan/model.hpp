@@ -18,8 +18,8 @@ struct Prediction {
 /// constant, and any number of threads may call it at once.
 class [[gnu::visibility("default")]] Model {
  public:
-  /// `vectors` is needed only if the word vectors have moved. Up to `threads` share the work of
-  /// one call; 0 is every core.
+  /// `file` may be "starter", the ready model. `vectors` is needed only if the word vectors, or the
+  /// encoder's folder, have moved. Up to `threads` share the work of one call; 0 is every core.
   explicit Model(const std::filesystem::path& file, const std::filesystem::path& vectors = {},
                  int threads = 0);
   Model(Model&&) noexcept;

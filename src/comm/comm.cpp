@@ -10,6 +10,7 @@ class LocalComm final : public Comm {
   [[nodiscard]] int rank() const override { return 0; }
   [[nodiscard]] int size() const override { return 1; }
   void sum(std::span<float> /*values*/) override {}
+  void sum_doubles(std::span<double> /*values*/) override {}
   void broadcast(std::string& /*bytes*/) override {}
   std::vector<std::string> gather(const std::string& bytes) override { return {bytes}; }
   void barrier(const std::function<void()>& /*watch*/) override {}

@@ -28,6 +28,7 @@ class Comm {
 
   /// Element-wise, in place. Every rank receives the same bits.
   virtual void sum(std::span<float> values) = 0;
+  virtual void sum_doubles(std::span<double> values) = 0;
 
   /// Gives every rank the leader's bytes.
   virtual void broadcast(std::string& bytes) = 0;

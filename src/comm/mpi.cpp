@@ -51,16 +51,8 @@ class MpiComm final : public Comm {
     check(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_, &waiting, MPI_STATUS_IGNORE));
   }
 
-  void sum(std::span<float> values) override {
-    meet("the all-reduce");
-    for (std::size_t first = 0; first < values.size(); first += longest_piece) {
-      const auto count = static_cast<int>(std::min(longest_piece, values.size() - first));
-      complete("the all-reduce", [&](MPI_Request* request) {
-        return MPI_Iallreduce(MPI_IN_PLACE, &values[first], count, MPI_FLOAT, MPI_SUM, comm_,
-                              request);
-      });
-    }
-  }
+  void sum(std::span<float> values) override { all_reduce(values, MPI_FLOAT); }
+  void sum_doubles(std::span<double> values) override { all_reduce(values, MPI_DOUBLE); }
 
   void broadcast(std::string& bytes) override {
     std::uint64_t length = bytes.size();
@@ -116,6 +108,17 @@ class MpiComm final : public Comm {
   }
 
  private:
+  template <typename Number>
+  void all_reduce(std::span<Number> values, MPI_Datatype type) {
+    meet("the all-reduce");
+    for (std::size_t first = 0; first < values.size(); first += longest_piece) {
+      const auto count = static_cast<int>(std::min(longest_piece, values.size() - first));
+      complete("the all-reduce", [&](MPI_Request* request) {
+        return MPI_Iallreduce(MPI_IN_PLACE, &values[first], count, type, MPI_SUM, comm_, request);
+      });
+    }
+  }
+
   template <typename Start>
   void complete(std::string_view operation, const Start& start) const {
     MPI_Request request = MPI_REQUEST_NULL;

@@ -32,6 +32,11 @@ class Nccl final : public NcclCalls {
                         stream_));
   }
 
+  void all_reduce_doubles(std::span<double> values) override {
+    check(ncclAllReduce(values.data(), values.data(), values.size(), ncclFloat64, ncclSum, comm_,
+                        stream_));
+  }
+
   void finalize() override { check(ncclCommFinalize(comm_)); }
 
   bool settled() override {

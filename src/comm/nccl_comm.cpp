@@ -31,6 +31,10 @@ void NcclComm::sum(std::span<float> values) {
   complete("the NCCL all-reduce", [&] { calls_->all_reduce(values); }, at_once);
 }
 
+void NcclComm::sum_doubles(std::span<double> values) {
+  complete("the NCCL all-reduce", [&] { calls_->all_reduce_doubles(values); }, at_once);
+}
+
 void NcclComm::await(const std::function<bool()>& done) {
   complete("the NCCL all-reduce", [] {}, done);
 }

@@ -17,9 +17,10 @@ class NcclCalls {
   virtual ~NcclCalls() = default;
 
   virtual std::string unique_id() = 0;
-  /// These three may return before they have taken effect.
+  /// These four may return before they have taken effect.
   virtual void start(const std::string& id, int rank, int size) = 0;
   virtual void all_reduce(std::span<float> values) = 0;
+  virtual void all_reduce_doubles(std::span<double> values) = 0;
   virtual void finalize() = 0;
   /// False while the last call is in progress. Asynchronous errors surface here.
   virtual bool settled() = 0;
@@ -43,6 +44,7 @@ class NcclComm {
 
   /// Returns once the sum is in the stream, so that later work queues behind it.
   void sum(std::span<float> values);
+  void sum_doubles(std::span<double> values);
 
   /// Waits for `done`, which may depend on sums in the stream.
   void await(const std::function<bool()>& done);

@@ -148,6 +148,9 @@ Outcome run_experiment(const Experiment& experiment, const Job& job) {
       for (const Corpus& corpus : experiment.plan.corpora) log_audit(corpus);
       log::info("training {}, into {}", layout.describe(), show(out));
     }
+    if (std::ranges::any_of(layout.runs,
+                            [](auto& run) { return run.id.method == analytic_method; }))
+      experiment.encode();
     const std::vector<RunResult> results = train(experiment, layout, board, job);
     outcome.stopped = results.size() < layout.runs.size();
     outcome.results.insert(outcome.results.end(), results.begin(), results.end());

@@ -18,6 +18,8 @@ struct Experiment {
   const Plan& plan;
   Resources resources;
   OpenLane open_lane;
+  /// Called once before any run, if one of `analytic` is left to do. Collective in the world.
+  std::function<void()> encode;
 };
 
 struct Outcome {

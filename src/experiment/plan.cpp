@@ -6,6 +6,7 @@
 
 #include "core/hash.hpp"
 #include "encoders/embed.hpp"
+#include "encoders/pretrained/pretrained.hpp"
 #include "encoders/synthetic.hpp"
 #include "experiment/orders.hpp"
 #include "experiment/run_folder.hpp"
@@ -34,8 +35,12 @@ RunIdentity identify(const RunId& id, const Names& order, const Settings& settin
                        .settings = settings.spelled(decisive_options(id.method)),
                        .vectors_fingerprint = corpus.vectors_fingerprint,
                        .synthetic = is_synthetic(data)};
-  identity.vectors_place =
-      identity.synthetic ? std::string(demonstration_vectors) : canonical(data.vectors).string();
+  if (corpus.pretrained) {
+    identity.vectors_place = corpus.pretrained->place();
+  } else {
+    identity.vectors_place =
+        identity.synthetic ? std::string(demonstration_vectors) : canonical(data.vectors).string();
+  }
   for (const std::string& name : order) {
     const Task& task = corpus.tasks.at(name);
     identity.tasks.push_back({name, task.classes, task.fingerprint});
@@ -43,14 +48,23 @@ RunIdentity identify(const RunId& id, const Names& order, const Settings& settin
   return identity;
 }
 
+InputError half_missing(const std::string& missing) {
+  return InputError(
+      "{} is missing: real data needs both `data.dir` DIR and, for every method but analytic, "
+      "`data.vectors` FILE. "
+      "launch/fetch-data.sh gets the paper's",
+      missing);
+}
+
+void require_vectors(const DataOptions& data) {
+  if (!is_synthetic(data) && data.vectors.empty()) throw half_missing(worded("`data.vectors`"));
+}
+
 }  // namespace
 
 bool is_synthetic(const DataOptions& data) {
-  if (data.dir.empty() == data.vectors.empty()) return data.dir.empty();
-  throw InputError(
-      "{} is missing: real data needs both `data.dir` DIR and `data.vectors` FILE. "
-      "launch/fetch-data.sh gets the paper's",
-      data.dir.empty() ? worded("`data.dir`") : worded("`data.vectors`"));
+  if (data.dir.empty() && !data.vectors.empty()) throw half_missing(worded("`data.dir`"));
+  return data.dir.empty();
 }
 
 TaskOrders::TaskOrders(const Settings& settings) {
@@ -64,12 +78,27 @@ TaskOrders::TaskOrders(const Settings& settings) {
     orders[sequence] = task_order(names, options, sequence);
 }
 
+std::set<std::string> TaskOrders::used() const {
+  std::set<std::string> names;
+  for (const auto& [sequence, order] : orders) names.insert(order.begin(), order.end());
+  return names;
+}
+
 Corpus TaskOrders::load(const Settings& settings, const TextOptions& text) const {
-  std::set<std::string> used;
-  for (const auto& [sequence, order] : orders) used.insert(order.begin(), order.end());
   const auto data = settings.get<DataOptions>();
+  require_vectors(data);
   const auto vectors = is_synthetic(data) ? synthetic_vectors() : open_vectors(data.vectors);
-  return load_corpus(sources, used, *vectors, {text, settings.get<TrainingOptions>().drop_leaked});
+  return load_corpus(sources, used(), *vectors, {text, settings.get<SplitOptions>().drop_leaked});
+}
+
+Corpus TaskOrders::load_for_encoder(const Settings& settings) const {
+  Corpus corpus = corpus_for(std::make_shared<Pretrained>(settings.get<DataOptions>().encoder,
+                                                          settings.get<EncoderOptions>()),
+                             settings.get<SplitOptions>().drop_leaked);
+  const Tokenise tokenise = [&](auto text) { return corpus.pretrained->tokenise(text); };
+  for (const std::string& name : used())
+    corpus.tasks[name] = load_task(name, sources.at(name)(), tokenise, corpus.options);
+  return corpus;
 }
 
 Plan::Plan(const Settings& base, const Overrides& overrides)
@@ -80,8 +109,15 @@ Plan::Plan(const Settings& base, const Overrides& overrides)
     throw InputError(
         "experiment.methods or experiment.out is empty; give it a value or leave it out");
   }
-  for (const std::string& method : experiment.methods)
+  const auto data = shared.get<DataOptions>();
+  if (!data.encoder.empty() && std::ranges::count(experiment.methods, analytic_method) == 0)
+    throw InputError(
+        "only the method analytic reads `data.encoder`; add it to `experiment.methods`, or leave "
+        "that out");
+  for (const std::string& method : experiment.methods) {
+    if (method != analytic_method) require_vectors(data);
     by_method_[method] = overrides(starting_settings(base, method, experiment.out));
+  }
   if (by_method_.size() > 1) return;
   shared = by_method_.begin()->second;
   experiment = shared.get<ExperimentOptions>();
@@ -89,20 +125,26 @@ Plan::Plan(const Settings& base, const Overrides& overrides)
 
 void Plan::load() {
   const TaskOrders tasks(shared);
-  const bool keep_words = std::ranges::any_of(
-      experiment.methods, [](auto& method) { return find_method(method).reads_words; });
   for (const std::string& method : experiment.methods) {
-    const Settings& settings = by_method_.at(method);
-    auto text = settings.get<TextOptions>();
-    text.keep_words = keep_words;
-    auto corpus = std::ranges::find_if(corpora, [&](const Corpus& loaded) {
-      return loaded.options.text.max_tokens == text.max_tokens &&
-             loaded.options.text.tail_tokens == text.tail_tokens;
-    });
-    if (corpus == corpora.end()) corpus = corpora.insert(corpus, tasks.load(shared, text));
+    Settings& settings = by_method_.at(method);
+    const Corpus& corpus = corpus_of(method, tasks);
+    if (corpus.pretrained) settings.load(corpus.pretrained->settings(), experiment.out);
     for (const auto& [sequence, order] : tasks.orders)
-      runs.push_back({identify({method, sequence}, order, settings, *corpus), &settings, &*corpus});
+      runs.push_back({identify({method, sequence}, order, settings, corpus), &settings, &corpus});
   }
+}
+
+const Corpus& Plan::corpus_of(const std::string& method, const TaskOrders& tasks) {
+  const Settings& settings = by_method_.at(method);
+  if (method == analytic_method) return corpora.emplace_back(tasks.load_for_encoder(settings));
+  auto text = settings.get<TextOptions>();
+  text.keep_words = std::ranges::any_of(experiment.methods,
+                                        [](auto& one) { return find_method(one).reads_words; });
+  const auto found = std::ranges::find_if(corpora, [&](const Corpus& loaded) {
+    return !loaded.pretrained && loaded.options.text.max_tokens == text.max_tokens &&
+           loaded.options.text.tail_tokens == text.tail_tokens;
+  });
+  return found != corpora.end() ? *found : corpora.emplace_back(tasks.load(shared, text));
 }
 
 // A value that is written down is the user's, and would hold for every method.

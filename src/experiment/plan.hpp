@@ -8,8 +8,7 @@
 
 namespace kan {
 
-/// Without data.dir the data are synthetic. Throws InputError if only half of a real source is
-/// given.
+/// Without data.dir the data are synthetic. Throws InputError if vectors are given without it.
 bool is_synthetic(const DataOptions& data);
 
 /// The tasks that the settings name, and each sequence's order of them.
@@ -17,7 +16,10 @@ struct TaskOrders {
   explicit TaskOrders(const Settings& settings);
 
   /// The tasks that are in any order.
+  [[nodiscard]] std::set<std::string> used() const;
   [[nodiscard]] Corpus load(const Settings& settings, const TextOptions& text) const;
+  /// Tokenised, but not yet encoded.
+  [[nodiscard]] Corpus load_for_encoder(const Settings& settings) const;
 
   TaskSources sources;
   std::map<int, Names> orders;
@@ -49,10 +51,12 @@ class Plan {
   Settings shared;
   ExperimentOptions experiment;
   JobOptions job;
-  std::list<Corpus> corpora;  ///< one for each truncation in use
+  std::list<Corpus> corpora;  ///< one for each truncation in use, and the encoder's
   std::vector<RunRequest> runs;
 
  private:
+  const Corpus& corpus_of(const std::string& method, const TaskOrders& tasks);
+
   std::map<std::string, Settings> by_method_;
 };
 

@@ -57,8 +57,11 @@ std::vector<std::string> differences(const RunIdentity& before, const RunIdentit
       found.push_back(fmt::format("{} was {} and is now {}", key, value, other->second));
     }
   }
-  if (before.vectors_fingerprint != now.vectors_fingerprint) {
-    found.push_back(fmt::format("the word vectors are not those of {}", before.vectors_place));
+  if (before.is_analytic() == now.is_analytic() &&
+      before.vectors_fingerprint != now.vectors_fingerprint) {
+    found.push_back(fmt::format("the {} are not those of {}",
+                                now.is_analytic() ? "encoder's weights" : "word vectors",
+                                before.vectors_place));
   }
   if (before.tasks.size() != now.tasks.size()) {
     found.push_back(fmt::format("the number of tasks was {} and is now {}", before.tasks.size(),

@@ -53,7 +53,9 @@ std::optional<Checkpoint> RunFolder::recover_checkpoint() const {
 }
 
 void RunFolder::finish(const RunResult& result, State learner) const {
-  save_model(path_ / "model.h5", {result.identity, result.lineage, std::move(learner)});
+  State sums = learner.extract(sums_group);
+  save_model(path_ / "model.h5",
+             {result.identity, result.lineage, std::move(learner), std::move(sums)});
   write_file(result_file(), to_json_text(result));
   tidy();
 }

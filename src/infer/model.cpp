@@ -1,6 +1,7 @@
 #include "kan/model.hpp"
 
 #include "infer/predictor.hpp"
+#include "model/starter.hpp"
 
 namespace kan {
 
@@ -11,7 +12,8 @@ struct [[gnu::visibility("hidden")]] Model::Impl : Predictor {
 Model::Model(const Path& file, const Path& vectors, int threads) {
   Settings settings(options_of<HardwareOptions>());
   settings.set("run.threads", std::to_string(threads), "kan::Model");
-  impl_ = std::make_unique<Impl>(load_model(file), file, vectors, settings.get<HardwareOptions>());
+  impl_ = std::make_unique<Impl>(load_model(model_file(file)), file, vectors,
+                                 settings.get<HardwareOptions>(), Backend(), vectors.string());
 }
 
 Model::Model(Model&&) noexcept = default;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "encoders/pretrained/options.hpp"
 #include "methods/best/options.hpp"
 #include "methods/ewc/options.hpp"
 #include "methods/hat/options.hpp"
@@ -25,7 +26,8 @@ const std::vector<MethodEntry>& method_catalogue() {
       {.name = "joint", .cost = 1, .continual = false},
       {"kan-random", 0.85, options_of<KanOptions>()},
       {"best", 1, options_of<BestOptions>(), make_best_classifier, /*reads_words=*/true,
-       /*continual=*/true, best_recipe()}};
+       /*continual=*/true, best_recipe()},
+      {analytic_method, 0.02, options_of<EncoderOptions>(), /*classifier=*/nullptr}};
   return entries;
 }
 
@@ -44,7 +46,8 @@ const MethodEntry& find_method(const std::string& name) {
 }
 
 Options decisive_options(const std::string& method) {
-  Options options = options_of<TrainingOptions, TextOptions>();
+  Options options = method == analytic_method ? options_of<SplitOptions>()
+                                              : options_of<TrainingOptions, TextOptions>();
   std::ranges::copy(find_method(method).options, std::back_inserter(options));
   return options;
 }

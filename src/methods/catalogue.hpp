@@ -15,10 +15,10 @@ MakeClassifier make_best_classifier, make_hat_classifier, make_lsc_classifier, m
 
 struct MethodEntry {
   std::string name;
-  double cost;           ///< training time, as a multiple of ncl's
-  Options options = {};  ///< those that only this method reads
-  MakeClassifier* classifier = make_gru_classifier;
-  bool reads_words = false;     ///< it needs Documents::words
+  double cost;                                       ///< training time, as a multiple of ncl's
+  Options options = {};                              ///< those that only this method reads
+  MakeClassifier* classifier = make_gru_classifier;  ///< over word vectors
+  bool reads_words = false;                          ///< it needs Documents::words
   bool continual = true;        ///< if not, it learns `pool_tasks` of all its tasks, as task 0
   SpelledSettings recipe = {};  ///< what its name alone changes of the defaults
 };

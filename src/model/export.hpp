@@ -10,4 +10,9 @@ namespace kan {
 std::size_t export_model(StoredModel model, const Path& origin, const Path& vectors,
                          const std::string& task, const Path& output);
 
+/// Writes a model that is ready to be exported, but for the versions in its lineage. Throws
+/// InputError rather than replace a file that is no earlier export.
+void write_export(StoredModel model, const Path& origin, const WordVectors* vectors,
+                  const Path& output);
+
 }  // namespace kan

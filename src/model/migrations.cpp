@@ -1,8 +1,11 @@
 #include "model/migrations.hpp"
 
+#include <algorithm>
+
 namespace kan {
 
 void migrate(RunIdentity& identity) {
+  if (identity.is_analytic()) return;
   SpelledSettings& settings = identity.settings;
   settings.emplace("train.tail_tokens", "0");
   if (identity.id.method == "best") {
@@ -17,6 +20,14 @@ void migrate(RunIdentity& identity) {
                      {"kan.compensate", "false"},
                      {"kan.shared_head", "false"}});
   }
+}
+
+int oldest_version_for(const StoredModel& model) {
+  const bool has_own_network = std::ranges::any_of(model.learner.entries(), [](const auto& entry) {
+    return entry.first.starts_with(tensors_group + "/tasks/") &&
+           entry.first.ends_with("/attention/weight");
+  });
+  return model.identity.is_analytic() || has_own_network ? 3 : 2;
 }
 
 Lineage unrecorded_lineage(const RunIdentity& identity, std::size_t tasks) {

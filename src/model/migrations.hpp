@@ -11,4 +11,7 @@ void migrate(RunIdentity& identity);
 /// Format 1 had no lineage: these are its first tasks, with no figures and no calibration.
 Lineage unrecorded_lineage(const RunIdentity& identity, std::size_t tasks);
 
+/// The version to write: the oldest whose readers would answer rightly from this model.
+int oldest_version_for(const StoredModel& model);
+
 }  // namespace kan

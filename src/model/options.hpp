@@ -4,8 +4,13 @@
 
 namespace kan {
 
+struct SplitOptions : SeededOptions {
+  bool drop_leaked =
+      flag("data.drop_leaked", true, "leave out training rows that are also in dev or test");
+};
+
 /// With TextOptions and a method's own, these decide a model's numbers, and its file records them.
-struct TrainingOptions : SeededOptions {
+struct TrainingOptions : SplitOptions {
   int hidden = integer("model.hidden", 300, "units of each GRU", {1, 4096, /*fixed=*/true});
   int batch_size =
       integer("train.batch_size", 64, "reviews in a batch, over all ranks of a group", {1, 8192});
@@ -15,8 +20,6 @@ struct TrainingOptions : SeededOptions {
   int max_epochs = integer("train.max_epochs", 50, "most epochs in a phase", {1});
   int patience =
       integer("train.patience", 5, "epochs without a better dev accuracy that end a phase", {1});
-  bool drop_leaked =
-      flag("data.drop_leaked", true, "leave out training rows that are also in dev or test");
 };
 
 }  // namespace kan

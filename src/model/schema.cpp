@@ -18,6 +18,14 @@ Names RunIdentity::task_names() const {
   return names;
 }
 
+void require_analytic(const RunIdentity& identity, const Path& origin, std::string_view what) {
+  if (identity.is_analytic()) return;
+  throw InputError(
+      "{} is a {} model, and {} needs the method analytic; kan_dist learn makes such a model when "
+      "it is given no vectors",
+      show(origin), printable(identity.id.method), what);
+}
+
 int StoredModel::task_index(const std::string& name, const Path& origin) const {
   const Names names = task_names();
   if (name.empty() && names.size() == 1) return 0;
@@ -58,14 +66,15 @@ std::string StoredModel::checksum() const {
   return Hasher().add(learner.checksum()).add_values(std::array{lineage.updates.size()}).hex();
 }
 
-StoredModel load_model(const Path& path) {
+StoredModel load_model(const Path& path, Parts parts) {
   require_readable(path);
   if (!is_hdf5_file(path)) {
     throw InputError("{} is no model: it is not an HDF5 file, or its start is damaged", show(path));
   }
   try {
-    State state = load_state(path, model_format);
-    StoredModel model{.identity = from_json_text<RunIdentity>(state.text("about"), path)};
+    StoredModel model;
+    State state = load_state(path, model_format, parts == Parts::all ? &model.sums : nullptr);
+    model.identity = from_json_text<RunIdentity>(state.text("about"), path);
     model.learner.nest(tensors_group, state.extract(tensors_group));
     model.lineage = state.entries().contains("lineage")
                         ? from_json_text<Lineage>(state.text("lineage"), path)
@@ -84,10 +93,13 @@ void save_model(const Path& path, StoredModel model, const WordVectors* vectors)
   State& state = model.learner;
   state.set("about", to_json_text(model.identity));
   state.set("lineage", to_json_text(model.lineage));
-  if (vectors == nullptr) {
-    save_state(path, model_format, state);
+  const FileFormat format{model_format.kind, oldest_version_for(model)};
+  if (model.identity.is_analytic()) {
+    save_state_and_sums(path, format, state, model.sums);
+  } else if (vectors == nullptr) {
+    save_state(path, format, state);
   } else {
-    save_state_and_vectors(path, model_format, state, *vectors);
+    save_state_and_vectors(path, format, state, *vectors);
   }
 }
 

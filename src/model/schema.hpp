@@ -10,7 +10,10 @@
 /// What a model file holds. docs/formats.md gives the layout, and migrations.cpp the older ones.
 namespace kan {
 
-constexpr FileFormat model_format{"model", 2};
+constexpr FileFormat model_format{"model", 3};
+
+/// The one method that reads a pretrained encoder, and whose models hold sums.
+constexpr const char* analytic_method = "analytic";
 
 /// A run is one method on one sequence.
 struct RunId {
@@ -32,12 +35,16 @@ struct RunIdentity {
   RunId id;
   std::vector<TaskRecord> tasks;  ///< in the order of learning
   SpelledSettings settings;
-  std::string vectors_fingerprint;
-  std::string vectors_place;  ///< for finding them again; they may move
+  std::string vectors_fingerprint;  ///< of the word vectors, or of the encoder's weights
+  std::string vectors_place;        ///< for finding them again; they may move
   bool synthetic = false;
 
   [[nodiscard]] Names task_names() const;
+  [[nodiscard]] bool is_analytic() const { return id.method == analytic_method; }
 };
+
+/// Throws InputError, naming the method that can, unless the model's can do `what`.
+void require_analytic(const RunIdentity& identity, const Path& origin, std::string_view what);
 
 /// One step of a model's lineage: the learning of one task.
 struct TaskUpdate {
@@ -61,7 +68,10 @@ struct Lineage {
 /// A learner's State has its weights under this, and in a checkpoint its progress beside them.
 inline const std::string tensors_group = "tensors";
 
-/// Within that group, what belongs to one task. Exporting a task leaves out the others'.
+/// Beside them, what only further learning reads.
+inline const std::string sums_group = "sums";
+
+/// Within either group, what belongs to one task. Exporting a task leaves out the others'.
 inline std::string task_path(int task, const std::string& name) {
   return "tasks/" + std::to_string(task) + "/" + name;
 }
@@ -71,12 +81,18 @@ struct StoredModel {
   RunIdentity identity;
   Lineage lineage;
   State learner;
+  State sums;  ///< only if they were asked for
 
   [[nodiscard]] Names task_names() const { return identity.task_names(); }
   /// Throws InputError, with the choices, for a name that is not here. An empty name serves for a
   /// model of one task.
   [[nodiscard]] int task_index(const std::string& name, const Path& origin) const;
   [[nodiscard]] const TaskUpdate& latest_update(int task) const;
+
+  /// Whether its file does. Of `analytic` models, only an export does not.
+  [[nodiscard]] bool holds_sums() const {
+    return learner.entries().contains(tensors_group + "/terms");
+  }
 
   /// Leaves only these tasks, numbered afresh, and the updates of their names.
   void keep_tasks(const std::vector<int>& kept);
@@ -85,8 +101,10 @@ struct StoredModel {
   [[nodiscard]] std::string checksum() const;
 };
 
+enum class Parts : std::uint8_t { for_answering, all };
+
 /// Any released version. Throws InputError.
-StoredModel load_model(const Path& path);
+StoredModel load_model(const Path& path, Parts parts = Parts::for_answering);
 
 /// With `vectors` the file holds a copy of them, and needs no other.
 void save_model(const Path& path, StoredModel model, const WordVectors* vectors = nullptr);

@@ -2,7 +2,9 @@
 
 #include "core/log.hpp"
 #include "encoders/embed.hpp"
+#include "encoders/pretrained/pretrained.hpp"
 #include "encoders/synthetic.hpp"
+#include "model/options.hpp"
 
 namespace kan {
 namespace {
@@ -36,6 +38,36 @@ ModelVectors vectors_of(const StoredModel& model, const Path& origin, const Path
         show(origin), show(found.place.empty() ? origin : Path(found.place)));
   }
   return found;
+}
+
+std::shared_ptr<const Pretrained> encoder_of(const RunIdentity& identity, const Path& origin,
+                                             const std::string& given) {
+  std::string place = given.empty() ? identity.vectors_place : given;
+  if (std::error_code ignored;
+      given.empty() && Path(place).is_absolute() && !is_directory(Path(place), ignored)) {
+    const Path beside = absolute(origin).parent_path() / Path(place).filename();
+    if (!is_directory(beside, ignored)) {
+      throw InputError(
+          "{} learned with the encoder in {}, which is gone; give `data.encoder` its place",
+          show(origin), show(place));
+    }
+    place = beside;
+  }
+  Settings settings(options_of<SplitOptions, EncoderOptions>());
+  settings.load(identity.settings, origin);
+  const auto refusal = [&] {
+    return InputError(
+        "{} learned with the weights that {} had then, and {} has others; give `data.encoder` the "
+        "right ones",
+        show(origin), printable(identity.vectors_place), printable(place));
+  };
+  try {
+    auto pretrained = std::make_shared<const Pretrained>(place, settings.get<EncoderOptions>());
+    if (pretrained->fingerprint() != identity.vectors_fingerprint) throw refusal();
+    return pretrained;
+  } catch (const TooFewLayers&) {
+    throw refusal();
+  }
 }
 
 }  // namespace kan

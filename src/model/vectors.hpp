@@ -4,7 +4,7 @@
 
 #include "model/schema.hpp"
 
-/// Where a stored model's word vectors are.
+/// Where a stored model's word vectors are, or its encoder.
 namespace kan {
 
 /// Stands for the synthetic vectors where a model records its vectors' place.
@@ -18,5 +18,12 @@ struct ModelVectors {
 /// The model's own vectors, or those at `given`, at the recorded place or beside the model.
 /// Throws InputError unless they are the ones that it was trained with.
 ModelVectors vectors_of(const StoredModel& model, const Path& origin, const Path& given);
+
+class Pretrained;
+
+/// The model's encoder, from `given` or else the recorded place, with its recorded settings. Throws
+/// InputError unless it has the weights that the model learned with.
+std::shared_ptr<const Pretrained> encoder_of(const RunIdentity& identity, const Path& origin,
+                                             const std::string& given);
 
 }  // namespace kan

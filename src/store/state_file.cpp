@@ -16,6 +16,9 @@ using hdf5::check;
 using hdf5::Failure;
 using hdf5::Handle;
 
+constexpr const char* sums_group = "sums";
+constexpr const char* sums_checksum = "sums_checksum";
+
 template <typename Number>
 hid_t native_type() {
   if constexpr (std::is_same_v<Number, float>) return H5T_NATIVE_FLOAT;
@@ -68,10 +71,26 @@ H5FD_file_image_callbacks_t building_into(std::string& image) {
   return callbacks;
 }
 
+/// A little more than it takes in a file, since growing an image of gigabytes would copy it.
+std::size_t room_for(const State& state) {
+  constexpr std::size_t for_an_entry = 4096;
+  std::size_t bytes = std::size_t{2} << 20;
+  for (const auto& entry : state.entries()) {
+    bytes += for_an_entry;
+    std::visit(
+        [&](const auto& value) {
+          if constexpr (requires { value.values; }) bytes += std::span(value.values).size_bytes();
+        },
+        entry.second);
+  }
+  return bytes;
+}
+
 // HDF5 neither syncs nor reports every write error, so it builds the file in memory and we write.
-std::string file_image(FileFormat format, const State& state) {
+std::string file_image(FileFormat format, const State& state, const State& sums = {}) {
   const auto lock = hdf5::enter();
   std::string image;
+  image.reserve(room_for(state) + room_for(sums));
   const Handle access = hdf5::file_access();
   H5FD_file_image_callbacks_t callbacks = building_into(image);
   check(H5Pset_fapl_core(access, std::size_t{1} << 20, false));
@@ -82,6 +101,11 @@ std::string file_image(FileFormat format, const State& state) {
   hdf5::write_attribute(file, "checksum", state.checksum());
   for (const auto& entry : state.entries()) {
     std::visit([&](const auto& value) { write_value(file, entry.first, value); }, entry.second);
+  }
+  if (!sums.empty()) hdf5::write_attribute(file, sums_checksum, sums.checksum());
+  for (const auto& entry : sums.entries()) {
+    const std::string path = fmt::format("{}/{}", sums_group, entry.first);
+    std::visit([&](const auto& value) { write_value(file, path, value); }, entry.second);
   }
   file.close();
   // The memory grew in steps. The superblock, in the 1.8 format, says where the file ends.
@@ -94,7 +118,8 @@ std::string file_image(FileFormat format, const State& state) {
 
 class Reader {
  public:
-  explicit Reader(std::uint64_t byte_budget) : bytes_left_(byte_budget) {}
+  explicit Reader(std::uint64_t byte_budget, std::string_view passed_over = "")
+      : bytes_left_(byte_budget), passed_over_(passed_over) {}
 
   State read(hid_t file) && {
     read_group(file, "", 0);
@@ -120,7 +145,7 @@ class Reader {
     if (depth > deepest) throw Failure("its groups nest more than {} deep", deepest);
     for (const std::string& name : children(group)) {
       const std::string path = prefix + name;
-      if (path == vectors_group) continue;
+      if (path == vectors_group || path == passed_over_) continue;
       if (name.find('/') != std::string::npos) throw Failure("{} is no plain name", quote(name));
       spend(path, {}, bytes_per_entry);
       const Handle child = hdf5::open_child(group, name);
@@ -176,6 +201,7 @@ class Reader {
   }
 
   std::uint64_t bytes_left_;
+  std::string_view passed_over_;
   State state_;
 };
 
@@ -197,6 +223,14 @@ void save_state(const Path& path, FileFormat format, const State& state,
   PendingFile file(path);
   file.write(image);
   file.commit(backup);
+}
+
+void save_state_and_sums(const Path& path, FileFormat format, const State& state,
+                         const State& sums) {
+  const std::string image = file_image(format, state, sums);
+  PendingFile file(path);
+  file.write(image);
+  file.commit();
 }
 
 void save_state_and_vectors(const Path& path, FileFormat format, const State& state,
@@ -228,17 +262,24 @@ std::string kind_of_file(const Path& path) {
   });
 }
 
-State load_state(const Path& path, FileFormat format) {
+State load_state(const Path& path, FileFormat format, State* sums) {
   const auto lock = hdf5::enter();
   return blaming<Failure>(path, [&] {
     const Handle file = hdf5::open_file(path, format.kind, format.version);
     const std::uint64_t size = file_size(path);
-    if (size > largest_file && check(H5Lexists(file, vectors_group, H5P_DEFAULT)) == 0) {
+    const bool has_sums = check(H5Aexists(file, sums_checksum)) > 0;
+    if (size > largest_file && !has_sums &&
+        check(H5Lexists(file, vectors_group, H5P_DEFAULT)) == 0) {
       throw Failure("it is over 2 GiB, which kan_dist never writes");
     }
-    State state = Reader(std::min(size, largest_file)).read(file);
+    State state = Reader(std::min(size, largest_file), has_sums ? sums_group : "").read(file);
     if (state.checksum() != hdf5::read_attribute(file, "checksum")) {
       throw Failure("its contents do not match its checksum");
+    }
+    if (sums != nullptr && has_sums) {
+      *sums = Reader(size).read(hdf5::open_child(file, sums_group));
+      if (sums->checksum() != hdf5::read_attribute(file, sums_checksum))
+        throw Failure("its sums do not match their checksum");
     }
     return state;
   });

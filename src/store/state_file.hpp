@@ -38,6 +38,11 @@ auto blaming(const Path& path, const Work& work, std::string_view remedy = "") {
 void save_state(const Path& path, FileFormat format, const State& state,
                 const std::optional<Path>& backup = std::nullopt);
 
+/// Like `save_state`, with a group that has its own checksum and no limit of size. `load_state`
+/// passes over it.
+void save_state_and_sums(const Path& path, FileFormat format, const State& state,
+                         const State& sums);
+
 /// Like `save_state`, with a copy of every vector whose word a token can be.
 void save_state_and_vectors(const Path& path, FileFormat format, const State& state,
                             const WordVectors& vectors);
@@ -50,7 +55,7 @@ std::string kind_of_file(const Path& path);
 
 /// Reads a file that may come from anywhere: it follows no link out of the file, allocates no
 /// more than the file holds, and verifies the checksum. Throws DamagedFile or InputError.
-State load_state(const Path& path, FileFormat format);
+State load_state(const Path& path, FileFormat format, State* sums = nullptr);
 
 /// What `interpret` makes of a file's contents. Its InputError means that the file is damaged.
 template <typename Interpret>

@@ -9,7 +9,7 @@ TaskUpdate describe_update(Learner& learner, const Task& task, int index) {
           .dev_rows = task.dev.size(),
           .dev_accuracy = accuracy(logits, task.dev),
           .dev_majority = share_of_class(most_common_class(task.train), task.dev),
-          .temperature = fit_temperature(logits, task.dev),
+          .temperature = learner.is_calibrated() ? 1 : fit_temperature(logits, task.dev),
           .stars = task.stars};
 }
 

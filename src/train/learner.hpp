@@ -79,6 +79,9 @@ class Learner {
   /// Logits, [documents][classes], on every rank.
   virtual Array<float> predict(int index, const Documents& documents) = 0;
 
+  /// If not, its logits are divided by a temperature that is fitted on dev.
+  [[nodiscard]] virtual bool is_calibrated() const { return false; }
+
   /// After the last task. `keys` are those that the tasks were learned with.
   virtual Findings findings(std::span<const Task* const> tasks, std::span<const Key> keys) = 0;
 

@@ -13,12 +13,19 @@ Path folder_of(const Path& file) { return Path(file).concat(".unfinished"); }
 
 std::string prefix_for(const std::string& parent) { return parent.empty() ? "new-" : parent + "-"; }
 
-/// A checkpoint's name comes from its goal, which a release with fewer settings spelled otherwise.
-State find_renamed(const Path& folder, const std::string& parent, const RunIdentity& goal) {
+std::vector<Path> checkpoints_in(const Path& folder) {
+  std::vector<Path> files;
   std::error_code missing;
   for (const Path& file : std::filesystem::directory_iterator(folder, missing)) {
-    if (!file.filename().string().starts_with(prefix_for(parent)) || file.extension() != ".h5")
-      continue;
+    if (file.extension() == ".h5") files.push_back(file);
+  }
+  return files;
+}
+
+/// A checkpoint's name comes from its goal, which a release with fewer settings spelled otherwise.
+State find_renamed(const Path& folder, const std::string& parent, const RunIdentity& goal) {
+  for (const Path& file : checkpoints_in(folder)) {
+    if (!file.filename().string().starts_with(prefix_for(parent))) continue;
     try {
       Checkpoint found = read_checkpoint(file);
       if (to_json_text(found.result.identity) == to_json_text(goal))
@@ -95,6 +102,22 @@ void UpdateFolder::commit(const std::function<void()>& write) const {
   if (!parent_.empty()) keep_copy(file_, previous_version_of(file_));
   write();
   remove(file_);
+}
+
+void UpdateFolder::commit_leaving_no_past(const std::function<void()>& write) const {
+  require_same_parent();
+  require_lock();
+  // In this order a kill leaves the same command to run again, and never a trace that none would.
+  std::filesystem::remove(previous_version_of(file_));
+  for (const Path& checkpoint : checkpoints_in(folder_of(file_)))
+    std::filesystem::remove(checkpoint);
+  write();
+  remove(file_);
+}
+
+void UpdateFolder::abandon() const {
+  std::filesystem::remove(checkpoint_);
+  if (checkpoints_in(folder_of(file_)).empty()) remove(file_);
 }
 
 void UpdateFolder::require_lock() const {

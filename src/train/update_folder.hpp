@@ -30,8 +30,13 @@ class UpdateFolder {
   /// Empty if there is no checkpoint.
   [[nodiscard]] State load() const;
 
+  /// Removes this update's checkpoint, and the folder unless it holds another's.
+  void abandon() const;
+
   /// Keeps the present version, and has `write` replace it.
   void commit(const std::function<void()>& write) const;
+  /// Instead it first removes the version before and every checkpoint, and keeps none.
+  void commit_leaving_no_past(const std::function<void()>& write) const;
 
  private:
   void require_lock() const;

@@ -14,6 +14,7 @@ struct MockCalls : NcclCalls {
   MOCK_METHOD(std::string, unique_id, (), (override));
   MOCK_METHOD(void, start, (const std::string&, int, int), (override));
   MOCK_METHOD(void, all_reduce, (std::span<float>), (override));
+  MOCK_METHOD(void, all_reduce_doubles, (std::span<double>), (override));
   MOCK_METHOD(void, finalize, (), (override));
   MOCK_METHOD(bool, settled, (), (override));
   // NOLINTBEGIN(bugprone-exception-escape): no test makes them throw
@@ -26,6 +27,7 @@ struct MockComm : Comm {
   MOCK_METHOD(int, rank, (), (const, override));
   MOCK_METHOD(int, size, (), (const, override));
   MOCK_METHOD(void, sum, (std::span<float>), (override));
+  MOCK_METHOD(void, sum_doubles, (std::span<double>), (override));
   MOCK_METHOD(void, broadcast, (std::string&), (override));
   MOCK_METHOD(std::vector<std::string>, gather, (const std::string&), (override));
   MOCK_METHOD(void, barrier, (const std::function<void()>&), (override));

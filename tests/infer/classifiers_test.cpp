@@ -74,7 +74,7 @@ TEST_P(Classifiers, GiveTheLearnersLogitsAndRefuseAnyTensorOfAnotherSizeThatThey
   EXPECT_GE(refused, 6);
 }
 
-INSTANTIATE_TEST_SUITE_P(, Classifiers, testing::ValuesIn(method_names()), [](auto method) {
+INSTANTIATE_TEST_SUITE_P(, Classifiers, testing::ValuesIn(test::word_methods()), [](auto method) {
   std::ranges::replace(method.param, '-', '_');
   return method.param;
 });

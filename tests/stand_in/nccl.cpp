@@ -42,14 +42,15 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t* comm, int size, ncclUniqueId id,
 
 ncclResult_t ncclAllReduce(const void* from, void* to, size_t count, ncclDataType_t type,
                            ncclRedOp_t, ncclComm_t comm, cudaStream_t stream) {
-  if (type != ncclFloat32) fault("the stand-in knows only sums of floats");
+  if (type != ncclFloat32 && type != ncclFloat64)
+    fault("the stand-in knows only sums of floats and doubles");
   const auto use = cards();
   ++use->counts["sums"];
   use->counts["hash_of_sums"] = 31 * use->counts["hash_of_sums"] + count;
   use->stream(stream).awaits_nccl = true;
   return comm->begin("ncclAllReduce", [=] {
     cards()->stream(stream).awaits_nccl = false;
-    const std::size_t bytes = count * sizeof(float);
+    const std::size_t bytes = count * (type == ncclFloat32 ? sizeof(float) : sizeof(double));
     cards()->enqueue(stream, {"an all-reduce", {{from, bytes}, {to, bytes, true}}});
   });
 }

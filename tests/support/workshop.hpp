@@ -80,10 +80,16 @@ inline std::vector<float> logits_after_two_tasks(const Workshop& workshop,
   return learner->predict(1, Workshop::task(1).test).values;
 }
 
+inline Names word_methods() {
+  Names names = method_names();
+  std::erase(names, analytic_method);
+  return names;
+}
+
 inline Names continual_methods() {
   Names names;
   for (const MethodEntry& entry : method_catalogue()) {
-    if (entry.continual) names.push_back(entry.name);
+    if (entry.continual && entry.name != analytic_method) names.push_back(entry.name);
   }
   return names;
 }

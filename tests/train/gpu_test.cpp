@@ -6,6 +6,7 @@
 #include "analysis/domains/domain_model.hpp"
 #include "analysis/domains/train_doc.hpp"
 #include "support/oracle.hpp"
+#include "support/random_transformer.hpp"
 #include "support/workshop.hpp"
 #include "train/torch/devices.hpp"
 #include "train/torch/engine.hpp"
@@ -140,7 +141,26 @@ TEST_F(Gpu, CheckpointsMoveBetweenDevices) {
   }
 }
 
+TEST_F(Gpu, TheEncoderMatchesTheFormulas) {
+  const test::RandomTransformer weights(64, 2, 128);
+  ThreadPool pool(1);
+  for (const auto& [precision, allowed] : {std::pair{"fp32", 1e-4}, {"bf16", 0.03}}) {
+    const Workshop workshop({"run.device=cuda", fmt::format("run.precision={}", precision)});
+    const auto alone = make_local_comm();
+    const EncodingTeam team = workshop.device->encoding_team(*alone);
+    EXPECT_LT(weights.error_of(*team.backend.make(weights, pool)), allowed) << precision;
+  }
+}
+
 class GpuRanks : public Gpu {};
+
+TEST_F(GpuRanks, NcclAddsTheSumsInDoublePrecision) {
+  if (test::world().size() == 1) GTEST_SKIP() << "needs mpirun -np 2";
+  const Workshop workshop({"run.device=cuda", "run.deadline_seconds=90"}, &test::world());
+  std::vector<double> sums(1000, 1 + 0x1p-40);
+  workshop.device->encoding_team(test::world()).sum(sums);
+  EXPECT_THAT(sums, testing::Each(test::world().size() * (1 + 0x1p-40)));
+}
 
 TEST_F(GpuRanks, NcclGivesEveryRankTheSameBitsAndMatchesOneRank) {
   if (test::world().size() == 1) GTEST_SKIP() << "needs mpirun -np 2";

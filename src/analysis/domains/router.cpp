@@ -31,20 +31,23 @@ Router::Router(const Predictor& predictor, DomainModel model, const Path& domain
   }
 }
 
-std::vector<RoutedAnswer> Router::answer(std::span<const std::string> texts, bool with_tokens) {
-  std::vector<RoutedAnswer> routed;
+std::vector<Answer> Router::answer(Question question, std::span<const std::string> texts) {
+  std::vector<Answer> routed;
   std::map<int, std::vector<std::size_t>> by_task;
   for (const Verdict& verdict : domains_.recognise(texts)) {
     const std::optional<int> task = verdict.accepted ? tasks_[verdict.domain] : std::nullopt;
     if (task) by_task[*task].push_back(routed.size());
-    routed.push_back({task, verdict.probability});
+    routed.push_back({.task = unknown_task, .similarity = verdict.probability});
   }
   for (const auto& [task, places] : by_task) {
     Names own(places.size());
     std::ranges::transform(places, own.begin(), [&](std::size_t place) { return texts[place]; });
-    std::vector<Answer> answers = predictor_.answer(task, own, with_tokens);
-    for (std::size_t i = 0; i < places.size(); ++i)
-      routed[places[i]].answer = std::move(answers[i]);
+    question.task = task;
+    std::vector<Answer> answers = predictor_.answer(question, own);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      answers[i].similarity = routed[places[i]].similarity;
+      routed[places[i]] = std::move(answers[i]);
+    }
   }
   return routed;
 }

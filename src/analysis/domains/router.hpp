@@ -8,19 +8,14 @@
 
 namespace kan {
 
-struct RoutedAnswer {
-  std::optional<int> task;  ///< none for a review of no known domain
-  double domain_probability = 0;
-  Answer answer;
-};
-
 /// Sends each review to the task that is named like its domain.
 class Router {
  public:
   /// `domains` is where `model` came from. Throws InputError if no domain has a task.
   Router(const Predictor& predictor, DomainModel model, const Path& domains);
 
-  std::vector<RoutedAnswer> answer(std::span<const std::string> texts, bool with_tokens = false);
+  /// The question's task is not read. An answer's similarity is its domain's probability.
+  std::vector<Answer> answer(Question question, std::span<const std::string> texts);
 
  private:
   const Predictor& predictor_;

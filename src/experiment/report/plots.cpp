@@ -14,8 +14,9 @@ using Samples = std::vector<std::vector<double>>;
 
 /// The same in every report.
 int colour_of(std::string_view method) {
-  constexpr std::array<std::string_view, 10> methods{"kan", "ncl", "one", "ewc",   "hat",
-                                                     "owm", "srk", "lsc", "joint", "kan-random"};
+  constexpr std::array<std::string_view, 12> methods{"kan",   "ncl",        "one",  "ewc",
+                                                     "hat",   "owm",        "srk",  "lsc",
+                                                     "joint", "kan-random", "best", "analytic"};
   return static_cast<int>(std::ranges::find(methods, method) - methods.begin());
 }
 

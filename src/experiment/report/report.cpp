@@ -45,7 +45,7 @@ i { display: inline-block; width: 16px; border-top: 3px solid; margin: 0 5px 3px
 i.dashed { border-top-style: dotted }
 .c0 { color: #2a78d6 } .c1 { color: #eb6834 } .c2 { color: #8b8f98 } .c3 { color: #1baf7a }
 .c4 { color: #d9a400 } .c5 { color: #e87ba4 } .c6 { color: #8a63d2 } .c7 { color: #a0683c }
-.c8 { color: var(--ink) } .c9 { color: #4cc3e0 } .c10 { color: #d1263f }
+.c8 { color: var(--ink) } .c9 { color: #4cc3e0 } .c10 { color: #d1263f } .c11 { color: #0b7a3e }
 </style>
 <h1>Lifelong sentiment classification</h1>
 )";

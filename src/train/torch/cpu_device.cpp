@@ -6,6 +6,7 @@
 #include "train/torch/devices.hpp"
 #include "train/torch/engine.hpp"
 #include "train/torch/reference_gru.hpp"
+#include "train/torch/transformer.hpp"
 
 namespace kan {
 namespace {
@@ -43,7 +44,8 @@ class CpuEngine final : public Engine {
 
 class CpuDevice final : public Device {
  public:
-  explicit CpuDevice(CpuChoice choice) : choice_(std::move(choice)) {}
+  CpuDevice(CpuChoice choice, HardwareOptions hardware)
+      : choice_(std::move(choice)), hardware_(std::move(hardware)) {}
 
   [[nodiscard]] std::string describe() const override {
     if (!choice_.fused) return "the CPU (LibTorch's GRU, 1 thread a rank)";
@@ -56,8 +58,16 @@ class CpuDevice final : public Device {
     return std::make_shared<CpuEngine>(table, group, choice_);
   }
 
+  EncodingTeam encoding_team(Comm& world) override {
+    EncodingTeam team = make_cpu_team(hardware_, world);
+    if (hardware_.encoder == KernelKind::reference)
+      team.backend = {torch_transformer(at::kCPU, hardware_.precision, "the CPU")};
+    return team;
+  }
+
  private:
   CpuChoice choice_;
+  HardwareOptions hardware_;
 };
 
 }  // namespace
@@ -66,9 +76,10 @@ std::unique_ptr<Device> make_cpu_device(const Settings& settings, int share_of_c
   const auto hardware = settings.get<HardwareOptions>();
   const int share =
       std::max(1, share_of_cores / std::max(1, settings.get<JobOptions>().runs_per_rank));
-  return std::make_unique<CpuDevice>(CpuChoice{hardware.threads > 0 ? hardware.threads : share,
-                                               hardware.instruction_set(),
-                                               hardware.gru == GruKind::fused});
+  return std::make_unique<CpuDevice>(
+      CpuChoice{hardware.threads > 0 ? hardware.threads : share, hardware.instruction_set(),
+                hardware.gru == KernelKind::fused},
+      hardware);
 }
 
 }  // namespace kan

@@ -7,6 +7,7 @@
 #include "comm/comm.hpp"
 #include "core/settings.hpp"
 #include "data/task.hpp"
+#include "train/encoding_team.hpp"
 #include "train/resources.hpp"
 
 namespace kan {
@@ -27,6 +28,9 @@ class Device {
   /// An engine for the calling thread, which alone may use it. Collective in `group`.
   /// The table and the group must outlive it.
   virtual std::shared_ptr<Engine> open(const EmbeddingTable& table, Comm& group) = 0;
+
+  /// For running a pretrained encoder on the calling thread. Collective.
+  virtual EncodingTeam encoding_team(Comm& world) = 0;
 };
 
 // Engine's own members, for files that do without LibTorch.

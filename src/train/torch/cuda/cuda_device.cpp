@@ -3,6 +3,7 @@
 #include <ATen/Context.h>
 #include <ATen/cuda/CUDAEvent.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
 #include <c10/cuda/CUDAStream.h>
 #include <cuda_runtime_api.h>
 
@@ -19,6 +20,7 @@
 #include "train/torch/devices.hpp"
 #include "train/torch/engine.hpp"
 #include "train/torch/reference_gru.hpp"
+#include "train/torch/transformer.hpp"
 
 namespace kan {
 namespace {
@@ -59,6 +61,16 @@ class CudaEngine final : public Engine {
     // Nothing is queued behind a sum that may never end: a launch that must load its kernel, or
     // finds the queue full, would block where no deadline applies.
     mark()();
+  }
+
+  /// The same for doubles on the host, which go to the card and back.
+  void sum_doubles(std::span<double> values) {
+    if (!nccl_) return;
+    const at::Tensor host = at::from_blob(values.data(), {std::ssize(values)}, at::kDouble);
+    const at::Tensor copy = upload(host);
+    nccl_->sum_doubles({copy.data_ptr<double>(), values.size()});
+    mark()();
+    host.copy_(download(copy)());
   }
 
   // Through pinned memory, since any other copy waits for the stream.
@@ -106,7 +118,9 @@ void allow_tf32(bool allowed) {
 class CudaDevice final : public Device {
  public:
   CudaDevice(const Settings& settings, Comm& world)
-      : hidden_(settings.get<TrainingOptions>().hidden), ranks_(world.size()) {
+      : hidden_(settings.get<TrainingOptions>().hidden),
+        precision_(settings.get<HardwareOptions>().precision),
+        ranks_(world.size()) {
     const int local_rank = rank_on_host(world);
     together(world, [&] {
       card_.index = static_cast<c10::DeviceIndex>(local_rank % c10::cuda::device_count());
@@ -116,7 +130,7 @@ class CudaDevice final : public Device {
       name_ = properties.name;
     });
     spare_ranks_ = ranks_on_taken_cards(world.gather(card_.uuid));
-    card_.fused = settings.get<HardwareOptions>().gru == GruKind::fused;
+    card_.fused = settings.get<HardwareOptions>().gru == KernelKind::fused;
     card_.deadline = settings.get<JobOptions>().deadline_seconds;
     card_.tf32 = settings.get<HardwareOptions>().tf32;
   }
@@ -143,6 +157,22 @@ class CudaDevice final : public Device {
     });
   }
 
+  EncodingTeam encoding_team(Comm& world) override {
+    return explaining_failures([&] {
+      bind_thread(card_);
+      allow_tf32(card_.tf32);
+      EncodingTeam team{world,
+                        {torch_transformer(card_.device(), precision_, name_)},
+                        [&world](std::span<double> values) { world.sum_doubles(values); }};
+      // NCCL refuses ranks that share a card.
+      if (world.size() == 1 || !spare_ranks_.empty()) return team;
+      team.sum = [engine = std::make_shared<CudaEngine>(card_, world)](std::span<double> values) {
+        explaining_failures([&] { engine->sum_doubles(values); });
+      };
+      return team;
+    });
+  }
+
  private:
   /// Uploads the vectors that all the card's engines share, and tries the fused GRU.
   void prepare(const EmbeddingTable& table) {
@@ -157,6 +187,7 @@ class CudaDevice final : public Device {
   }
 
   int hidden_;
+  Precision precision_;
   int ranks_;
   std::string name_;
   std::vector<int> spare_ranks_;

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "infer/hardware.hpp"
+#include "infer/layers/classifier.hpp"
+#include "methods/analytic/explanation.hpp"
+
+namespace kan {
+
+// These stand in for a task's number.
+constexpr int general_task = -1;  ///< negative or positive, by what all sentiment tasks share
+constexpr int routed_task = -2;   ///< each review's own, whichever that is
+constexpr int unknown_task = -3;  ///< routing found none
+
+struct Question {
+  int task = 0;
+  bool tokens = false;
+  bool explain = false;
+};
+
+struct Answer {
+  int label = 0;
+  std::vector<double> probabilities;  ///< for each class, calibrated
+  Names tokens;                       ///< if they were asked for
+  analytic::Explanation explanation;  ///< likewise
+  int task = 0;                       ///< that answered
+  int nearest_task = 0;               ///< if routed
+  double similarity = 0;              ///< to that one
+};
+
+/// What stands in for our own kernels, as on a card. Only the thread that made the model uses it.
+struct Backend {
+  /// From a learner's state and the word vectors' width.
+  std::function<std::unique_ptr<Classifier>(const State& learner, int width)> classifier;
+  MakeTransformer transformer;
+};
+
+struct Opening {
+  StoredModel& model;  ///< it gives up its tensors, and must outlive the answerer
+  Path origin;
+  Path vectors;         ///< empty unless they have moved
+  std::string encoder;  ///< likewise
+  HardwareOptions hardware;
+  int threads = 1;
+  Backend backend;
+};
+
+/// One family of methods' way from texts to answers.
+class Answerer {
+ public:
+  virtual ~Answerer() = default;
+
+  /// Throws InputError, with the remedy, if the model cannot answer such a question.
+  virtual void require(const Question& question) const = 0;
+  [[nodiscard]] virtual std::vector<Answer> answer(const Question& question,
+                                                   std::span<const std::string> texts) const = 0;
+};
+
+std::unique_ptr<Answerer> make_word_answerer(const Opening& opening);
+std::unique_ptr<Answerer> make_encoder_answerer(const Opening& opening);
+
+}  // namespace kan

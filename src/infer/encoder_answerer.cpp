@@ -1,0 +1,131 @@
+#include <algorithm>
+#include <mutex>
+
+#include "core/text.hpp"
+#include "encoders/pretrained/sentence_encoder.hpp"
+#include "infer/answerer.hpp"
+#include "infer/scores.hpp"
+#include "methods/analytic/heads.hpp"
+#include "model/vectors.hpp"
+
+namespace kan {
+namespace {
+
+/// With the same bits as the transformer's own.
+std::vector<float> mean_of(std::span<const float> states, std::size_t width) {
+  std::vector<float> mean(width);
+  for (std::size_t first = 0; first < states.size(); first += width)
+    std::ranges::transform(mean, states.subspan(first, width), mean.begin(), std::plus());
+  const std::size_t rows = states.size() / width;
+  for (float& value : mean) value /= static_cast<float>(rows);
+  return mean;
+}
+
+EncoderBackend backend_of(const Opening& opening) {
+  if (opening.backend.transformer) return {opening.backend.transformer};
+  return {opening.hardware.cpu_transformer(), opening.threads};
+}
+
+class EncoderAnswerer final : public Answerer {
+ public:
+  explicit EncoderAnswerer(const Opening& opening)
+      : origin_(opening.origin),
+        heads_(blaming(origin_,
+                       [&] {
+                         return analytic::Heads::load(opening.model.learner.extract(tensors_group),
+                                                      opening.model.identity.tasks);
+                       })),
+        places_(analytic::places_by_name(opening.model.identity.tasks)),
+        encoder_(encoder_of(opening.model.identity, origin_, opening.encoder),
+                 backend_of(opening)) {
+    if (std::cmp_not_equal(heads_.width(), encoder_.pretrained().width()))
+      throw DamagedFile(origin_, "its heads do not fit its encoder");
+  }
+
+  void require(const Question& question) const override {
+    const bool lacks_general = question.task == general_task && !heads_.general;
+    const bool lacks_routes = question.task == routed_task && !heads_.routes;
+    if ((lacks_general || lacks_routes) && heads_.terms.empty()) {
+      throw InputError(
+          "{} is an export, which holds too little for that; give `task`, or use the model that it "
+          "came from",
+          show(origin_));
+    }
+    if (lacks_general) {
+      throw InputError(
+          "{} has no task of sentiment to answer from: one that is not private, has been learned "
+          "well, and "
+          "has stars, positive and negative, or a label named by `positive`. Give `task`, or use "
+          "the model starter",
+          show(origin_));
+    }
+    if (lacks_routes)
+      throw InputError("{} has no client that is not private, so it cannot route; give `task`",
+                       show(origin_));
+  }
+
+  [[nodiscard]] std::vector<Answer> answer(const Question& question,
+                                           std::span<const std::string> texts) const override {
+    std::vector<std::vector<Piece>> pieces(texts.size());
+    std::vector<std::vector<std::int32_t>> tokens;
+    for (std::size_t i = 0; i < texts.size(); ++i)
+      tokens.push_back(encoder_.pretrained().tokenise(texts[i], &pieces[i]).tokens);
+    std::vector<Answer> answers(texts.size());
+    encoder_.for_each_text(std::vector<TokenIds>(tokens.begin(), tokens.end()),
+                           question.explain ? Pooling::none : Pooling::mean,
+                           [&](std::size_t i, std::span<const float> states) {
+                             answers[i] = answer_one(question, texts[i], pieces[i], states);
+                           });
+    return answers;
+  }
+
+ private:
+  [[nodiscard]] Answer answer_one(const Question& question, std::string_view text,
+                                  std::span<const Piece> pieces,
+                                  std::span<const float> states) const {
+    std::vector<float> vector = mean_of(states, heads_.width());
+    const double length = scale_to_unit(vector, vector);
+    Answer answer = question.task == routed_task ? route(vector) : Answer{.task = question.task};
+    if (answer.task == unknown_task) return answer;
+
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): `require` has seen to it
+    const analytic::Head& head =
+        answer.task == general_task ? *heads_.general : heads_.tasks[places_.at(answer.task)];
+    const std::vector<float> logits = head.logits(vector);
+    answer.label = best_class(logits);
+    answer.probabilities = probabilities(logits, 1);
+    if (question.explain) answer.explanation = explain(head, logits, text, pieces, states, length);
+    for (const Piece& piece : question.tokens ? pieces : pieces.first(0)) {
+      const std::string_view spelled = trim(text.substr(piece.begin, piece.end - piece.begin));
+      if (!spelled.empty()) answer.tokens.emplace_back(spelled);
+    }
+    return answer;
+  }
+
+  [[nodiscard]] Answer route(std::span<const float> vector) const {
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): `require` has seen to it
+    std::call_once(made_finder_,
+                   [&] { finder_ = std::make_unique<analytic::RouteFinder>(*heads_.routes); });
+    const analytic::Route found = finder_->find(vector);
+    const auto nearest =
+        static_cast<int>(std::ranges::find(places_, found.nearest) - places_.begin());
+    return {.task = found.accepted ? nearest : unknown_task,
+            .nearest_task = nearest,
+            .similarity = found.cosine};
+  }
+
+  Path origin_;
+  analytic::Heads heads_;
+  std::vector<std::size_t> places_;
+  SentenceEncoder encoder_;
+  mutable std::once_flag made_finder_;
+  mutable std::unique_ptr<analytic::RouteFinder> finder_;
+};
+
+}  // namespace
+
+std::unique_ptr<Answerer> make_encoder_answerer(const Opening& opening) {
+  return std::make_unique<EncoderAnswerer>(opening);
+}
+
+}  // namespace kan

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "methods/analytic/head.hpp"
+#include "methods/analytic/sums.hpp"
+
+namespace kan::analytic {
+
+/// What a task offers the others as a source. It depends on its own sums alone.
+struct Offer {
+  std::vector<double> direction;  ///< w
+  std::vector<double> target;     ///< C theta
+  std::vector<double> midpoint;
+  double fit = 0;  ///< its held-out R squared with no help
+};
+
+/// What the owner of a task has said about it.
+struct Terms {
+  bool is_private = false;  ///< no other task draws on it
+  bool pinned = false;      ///< refreshing leaves its head alone
+  bool balanced = false;    ///< its classes are taken to be equally common
+  bool pooled = false;      ///< it is many tasks merged, and nobody's domain
+  int positive = -1;        ///< of two classes of sentiment; otherwise -1
+};
+
+struct Solution {
+  Head head;
+  Forecast forecast;
+  Forecast alone;
+  std::vector<float> access;  ///< the weight a of each of the model's tasks, in order of name
+};
+
+struct Client {
+  /// Shuffled labels reach a ninth of this fit, and real ones six times it.
+  [[nodiscard]] bool is_source() const { return !terms.is_private && offer.fit >= 0.1; }
+
+  std::string name;
+  Terms terms;
+  Sums sums;
+  std::vector<std::string> files;  ///< the fingerprint of each that is in the sums
+  Offer offer;
+  Solution solution;
+};
+
+/// Throws InputError for sums from which no head follows.
+Offer make_offer(const Sums& sums);
+
+/// KAN's two phases, for any of a model's tasks. It is constant, so threads share it.
+class Solver {
+ public:
+  /// They are in order of name, and their sums and offers must stay as they are.
+  explicit Solver(std::span<const Client> clients);
+  ~Solver();
+  Solver(const Solver&) = delete;
+  Solver& operator=(const Solver&) = delete;
+
+  [[nodiscard]] Solution solve(const Client& client) const;
+
+ private:
+  class Sources;
+  std::unique_ptr<const Sources> sources_;
+};
+
+}  // namespace kan::analytic

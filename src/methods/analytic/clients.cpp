@@ -1,0 +1,131 @@
+#include "methods/analytic/clients.hpp"
+
+#include <fmt/ranges.h>
+
+#include "core/text.hpp"
+#include "methods/analytic/general.hpp"
+#include "methods/analytic/stored.hpp"
+
+namespace kan::analytic {
+namespace {
+
+void read_sums(Client& client, State state, std::int64_t tasks) {
+  const std::int64_t classes = std::ssize(client.solution.head.bias);
+  const std::int64_t width = std::ssize(client.solution.head.centre);
+  client.sums = {take<double>(state, "counts", {classes}),
+                 take<double>(state, "class_sums", {classes, width}),
+                 take<float>(state, "scatter", {width * (width + 1) / 2})};
+  if (std::ranges::min(client.sums.counts) < 0 || client.sums.rows() < 2 ||
+      client.sums.trace() <= 0)
+    throw InputError("the sums of {} are those of no reviews", quote(client.name));
+  const auto figures = take<double>(state, "figures", {5});
+  client.offer = {take<double>(state, "direction", {width}), take<double>(state, "target", {width}),
+                  take<double>(state, "midpoint", {width}), figures[0]};
+  client.solution.forecast = {figures[1], figures[2]};
+  client.solution.alone = {figures[3], figures[4]};
+  client.solution.access = take<float>(state, "access", {tasks});
+  for (const std::string_view file : split(state.text("files"), ' '))
+    client.files.emplace_back(file);
+}
+
+State write_sums(Client client) {
+  const auto width = static_cast<std::int64_t>(client.sums.width());
+  const auto& [head, forecast, alone, access] = client.solution;
+  State state;
+  put(state, "counts", std::move(client.sums.counts));
+  put(state, "class_sums", std::move(client.sums.class_sums), width);
+  put(state, "scatter", std::move(client.sums.scatter));
+  put(state, "direction", std::move(client.offer.direction));
+  put(state, "target", std::move(client.offer.target));
+  put(state, "midpoint", std::move(client.offer.midpoint));
+  put<double>(state, "figures",
+              {client.offer.fit, forecast.fit, forecast.accuracy, alone.fit, alone.accuracy});
+  put(state, "access", access);
+  state.set("files", fmt::format("{}", fmt::join(client.files, " ")));
+  return state;
+}
+
+}  // namespace
+
+Clients::Clients(State tensors, State sums, std::span<const TaskRecord> tasks)
+    : clients_(tasks.size()) {
+  Heads stored = Heads::load(std::move(tensors), tasks);
+  if (stored.terms.empty()) throw InputError("it has sums but no terms");
+  for (std::size_t task = 0; const std::size_t place : places_by_name(tasks)) {
+    Client& client = clients_[place];
+    client = {.name = tasks[task++].name,
+              .terms = stored.terms[place],
+              .solution = {std::move(stored.tasks[place])}};
+    read_sums(client, sums.extract(fmt::format("tasks/{}", place)), std::ssize(tasks));
+  }
+}
+
+void Clients::set(const std::string& name, Terms terms, Sums sums, Names files) {
+  Offer offer = make_offer(sums);
+  const auto place = static_cast<std::ptrdiff_t>(place_of(name));
+  if (place == std::ssize(clients_) || clients_[place].name != name) {
+    for (Client& other : clients_)
+      other.solution.access.insert(other.solution.access.begin() + place, 0);
+    clients_.emplace(clients_.begin() + place);
+  }
+  clients_[place] = {name,
+                     terms,
+                     std::move(sums),
+                     std::move(files),
+                     std::move(offer),
+                     {.access = std::vector<float>(clients_.size())}};
+}
+
+Names Clients::remove(const std::string& name) {
+  const auto place = static_cast<std::ptrdiff_t>(place_of(name));
+  clients_.erase(clients_.begin() + place);
+  Names tainted;
+  for (Client& other : clients_) {
+    std::vector<float>& access = other.solution.access;
+    if (other.terms.pinned && access[place] != 0) tainted.push_back(other.name);
+    access.erase(access.begin() + place);
+  }
+  return tainted;
+}
+
+Names Clients::unpinned() const {
+  Names names;
+  for (const Client& client : clients_) {
+    if (!client.terms.pinned) names.push_back(client.name);
+  }
+  return names;
+}
+
+void Clients::solve(const Names& names, ThreadPool& pool) {
+  const Solver solver(clients_);
+  pool.for_each_checked(static_cast<int>(names.size()), [&](int index) {
+    Client& client = clients_.at(place_of(names[index]));
+    client.solution = solver.solve(client);
+  });
+}
+
+Heads Clients::heads() const {
+  Heads heads{.routes = Routes::fit(clients_)};
+  for (const Client& client : clients_) {
+    heads.tasks.push_back(client.solution.head);
+    heads.terms.push_back(client.terms);
+  }
+  // A new client's share of praise is not known, so the general head assumes none.
+  if (std::optional<Sums> merged = merge_sentiment(clients_))
+    heads.general =
+        Solver({}).solve({.terms = {.balanced = true}, .sums = std::move(*merged)}).head;
+  return heads;
+}
+
+State Clients::into_sums() && {
+  State state;
+  for (std::size_t place = 0; place < clients_.size(); ++place)
+    state.nest(fmt::format("tasks/{}", place), write_sums(std::move(clients_[place])));
+  return state;
+}
+
+std::size_t Clients::place_of(const std::string& name) const {
+  return std::ranges::lower_bound(clients_, name, {}, &Client::name) - clients_.begin();
+}
+
+}  // namespace kan::analytic

@@ -1,0 +1,102 @@
+#include "methods/analytic/routes.hpp"
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+
+#include "methods/analytic/moments.hpp"
+
+namespace kan::analytic {
+namespace {
+
+/// The covariance within tasks, shrunk toward its diagonal: by much when rows are few.
+std::optional<Matrix> pooled_covariance(std::span<const Client> clients) {
+  std::vector<const Sums*> shared;
+  double freedom = 0;
+  for (const Client& client : clients) {
+    if (client.terms.is_private) continue;
+    shared.push_back(&client.sums);
+    freedom += client.sums.rows() - 1;
+  }
+  if (shared.empty()) return std::nullopt;
+  const auto width = static_cast<double>(shared.front()->width());
+  const Matrix covariance = unpack(add_scatters(shared, std::vector<double>(shared.size(), 1)),
+                                   static_cast<Eigen::Index>(width)) /
+                            freedom;
+  const double shrinkage = std::max(0.1, width / (width + freedom));
+  Matrix shrunk = (1 - shrinkage) * covariance;
+  shrunk.diagonal() = covariance.diagonal().cwiseMax(0.1 * covariance.trace() / width);
+  return shrunk;
+}
+
+Linear as_layer(Array<float> weight) { return {weight, std::vector<float>(weight.shape[0])}; }
+
+Array<float> lower_triangular(const std::vector<float>& triangle, std::int64_t width) {
+  const Matrix lower = unpack(triangle, width).triangularView<Eigen::Lower>();
+  return {{width, width}, to_vector<float>(lower.transpose())};
+}
+
+}  // namespace
+
+std::optional<Routes> Routes::fit(std::span<const Client> clients) {
+  if (std::ranges::all_of(clients, [](auto& client) { return client.terms.pooled; }))
+    return std::nullopt;
+  const std::optional<Matrix> covariance = pooled_covariance(clients);
+  if (!covariance) return std::nullopt;
+  const Eigen::Index width = covariance->rows();
+  const Matrix whitening = covariance->llt().matrixL().solve(Matrix::Identity(width, width));
+
+  Routes routes;
+  Matrix means(width, std::ssize(clients));
+  for (Eigen::Index i = 0; i < means.cols(); ++i) {
+    means.col(i) = view(clients[i].sums.mean());
+    routes.is_destination.push_back(clients[i].terms.pooled ? 0 : 1);
+  }
+  const Vector centre = means.rowwise().mean();
+  routes.centre = to_vector<float>(centre);
+  routes.means = to_vector<float>((whitening * (means.colwise() - centre)).eval());
+  for (Eigen::Index column = 0; column < width; ++column) {
+    std::ranges::copy(to_vector<float>(whitening.col(column).tail(width - column)),
+                      std::back_inserter(routes.whitening));
+  }
+  return routes;
+}
+
+RouteFinder::RouteFinder(const Routes& routes)
+    : routes_(routes),
+      whiten_(as_layer(lower_triangular(routes.whitening, std::ssize(routes.centre)))),
+      along_means_(
+          as_layer({{std::ssize(routes.is_destination), std::ssize(routes.centre)}, routes.means})),
+      lengths_(to_vector<double>(
+          Eigen::Map<const Eigen::MatrixXf>(routes.means.data(), std::ssize(routes.centre),
+                                            std::ssize(routes.is_destination))
+              .colwise()
+              .norm())) {}
+
+Route RouteFinder::find(std::span<const float> vector) const {
+  std::vector<float> centred(vector.size());
+  std::ranges::transform(vector, routes_.centre, centred.begin(), std::minus());
+  const Array<float> white = whiten_(centred);
+  const std::vector<float> along = along_means_(white).values;
+  const double length =
+      Eigen::Map<const Eigen::VectorXf>(white.values.data(), std::ssize(vector)).norm();
+  Route route{.cosine = -1};
+  for (std::size_t task = 0; task < along.size(); ++task) {
+    // A lone task is the centre itself.
+    const double cosine = lengths_[task] * length > 0 ? along[task] / (lengths_[task] * length) : 0;
+    if (cosine > route.cosine) route = {task, cosine};
+  }
+  // Whitened, a task's reviews lie around its mean with a variance of 1 in each dimension. A review
+  // must point its way nearly as well as theirs do, and be not much further from it.
+  constexpr double least_share_of_cosine = 0.75;
+  constexpr double most_variance = 2.25;
+  const auto width = static_cast<double>(vector.size());
+  const double reach = lengths_[route.nearest];
+  const double usual_cosine = reach / std::sqrt(width + reach * reach);
+  const double distance_squared = length * length - 2 * along[route.nearest] + reach * reach;
+  route.accepted = routes_.is_destination[route.nearest] != 0 &&
+                   route.cosine >= least_share_of_cosine * usual_cosine &&
+                   distance_squared <= most_variance * width;
+  return route;
+}
+
+}  // namespace kan::analytic

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "encoders/corpus.hpp"
+#include "methods/analytic/head.hpp"
+#include "train/encoding.hpp"
+#include "train/learner.hpp"
+
+/// `analytic` on rows that ranks encode together.
+namespace kan::analytic {
+
+/// The totals of these rows, for Sums::from_totals. Collective.
+std::vector<double> add_up(const Documents& rows, std::size_t classes, Encoding& encoding,
+                           const Keeping& keeping);
+
+/// Gives every task its totals, and its dev and test splits their vectors. They are kept in
+/// `folder`, so that this is done once for all orders, and resumes. Collective.
+void encode_corpus(Corpus& corpus, Encoding& encoding, const Path& folder);
+
+/// [documents, classes], from their vectors.
+Array<float> logits_for(const Head& head, const Documents& documents);
+
+/// For the tasks of such a corpus. It solves every head again after each task.
+std::unique_ptr<Learner> make_learner(const RunIdentity& run, int threads, Comm& group);
+
+}  // namespace kan::analytic

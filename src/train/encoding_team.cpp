@@ -1,0 +1,16 @@
+#include "train/encoding_team.hpp"
+
+#include "comm/cores.hpp"
+
+namespace kan {
+
+EncodingTeam make_cpu_team(const HardwareOptions& hardware, Comm& world) {
+  const int share = default_threads(world);
+  EncodingTeam team{world,
+                    {.threads = hardware.threads > 0 ? hardware.threads : share},
+                    [&world](std::span<double> values) { world.sum_doubles(values); }};
+  together(world, [&] { team.backend.make = hardware.cpu_transformer(); });
+  return team;
+}
+
+}  // namespace kan
