@@ -6,9 +6,10 @@ kan_library(core
   HIDES spdlog::spdlog tomlplusplus::tomlplusplus dependency::utf8proc dependency::xxhash)
 
 kan_library(text
-  SOURCES normalise.cpp tokenizer.cpp
+  SOURCES normalise.cpp tokenizer.cpp unicode.cpp untokenise.cpp word_piece.cpp
   USES kan_core
   HIDES dependency::utf8proc)
+kan_either(kan_text KAN_SENTENCEPIECE text/sentence_piece dependency::sentencepiece OpenSSL::Crypto)
 
 kan_library(data
   SOURCES byte_source.cpp encoding.cpp labels.cpp line_reader.cpp read_options.cpp
@@ -26,18 +27,24 @@ kan_library(store
   HIDES HDF5::HDF5)
 
 kan_library(kernels
-  SOURCES thread_pool.cpp cpu/cpu_gru.cpp cpu/linear.cpp cpu/packed_weights.cpp cpu/simd.cpp
+  SOURCES thread_pool.cpp cpu/cpu_gru.cpp cpu/cpu_transformer.cpp cpu/linear.cpp
+          cpu/packed_weights.cpp cpu/simd.cpp
   USES kan_core
   HIDES hwy::hwy)
+kan_either(kan_kernels KAN_ONEDNN kernels/cpu/onednn DNNL::dnnl ${OpenMP_CXX_LIBRARIES})
 
 kan_library(encoders
   SOURCES audit.cpp corpus.cpp embed.cpp row_cache.cpp synthetic.cpp word_encoder.cpp
-  USES kan_data kan_store)
+          pretrained/bert.cpp pretrained/hub.cpp pretrained/pretrained.cpp pretrained/safetensors.cpp
+          pretrained/sentence_encoder.cpp pretrained/tokenizer_files.cpp
+  USES kan_data kan_kernels kan_store
+  HIDES nlohmann_json::nlohmann_json)
+kan_either(kan_encoders KAN_HUB encoders/pretrained/download CURL::libcurl OpenSSL::Crypto)
 
 kan_library(model
-  SOURCES export.cpp json.cpp migrations.cpp schema.cpp vectors.cpp
+  SOURCES export.cpp json.cpp migrations.cpp schema.cpp starter.cpp vectors.cpp
   USES kan_encoders
-  HIDES nlohmann_json::nlohmann_json)
+  HIDES nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 kan_library(layers IN infer/layers
   SOURCES classifier.cpp weights.cpp
@@ -49,9 +56,15 @@ kan_library(methods
           srk/classifier.cpp
   USES kan_layers)
 
+kan_library(analytic IN methods/analytic
+  SOURCES client.cpp clients.cpp discriminant.cpp explanation.cpp general.cpp heads.cpp regression.cpp
+          routes.cpp sums.cpp
+  USES kan_model
+  HIDES dependency::eigen)
+
 kan_library(infer
-  SOURCES predictor.cpp scores.cpp
-  USES kan_methods)
+  SOURCES encoder_answerer.cpp predictor.cpp scores.cpp word_answerer.cpp
+  USES kan_analytic kan_methods)
 
 add_library(kan SHARED infer/model.cpp)
 target_link_libraries(kan PRIVATE kan_infer)
@@ -68,12 +81,13 @@ kan_library(comm
   USES kan_core)
 
 kan_library(train
-  SOURCES checkpoint.cpp checkpointer.cpp learner.cpp options.cpp shared_work.cpp update_folder.cpp
+  SOURCES checkpoint.cpp checkpointer.cpp encoding.cpp encoding_team.cpp learner.cpp
+          options.cpp shared_work.cpp update_folder.cpp
   USES kan_comm kan_infer
   HIDES nlohmann_json::nlohmann_json)
 
 kan_library(counting IN methods
-  SOURCES best/train_ngrams.cpp lsc/train.cpp
+  SOURCES analytic/train.cpp best/train_ngrams.cpp lsc/train.cpp
   USES kan_train)
 
 kan_library(analysis
@@ -96,11 +110,22 @@ kan_library(experiment
   USES kan_train
   HIDES dependency::boost_math nlohmann_json::nlohmann_json)
 
+add_executable(claims EXCLUDE_FROM_ALL ../bench/claims.cpp)
+target_link_libraries(claims PRIVATE kan_counting kan_experiment)
+
+kan_library(clients IN update
+  SOURCES client_inputs.cpp client_model.cpp learn_client.cpp start.cpp upkeep.cpp
+  USES kan_counting)
+
+add_executable(crowd EXCLUDE_FROM_ALL ../bench/crowd.cpp)
+target_link_libraries(crowd PRIVATE kan_clients)
+
 kan_library(cli IN apps/cli
-  SOURCES aspects.cpp command_line.cpp config_text.cpp embed.cpp eval.cpp export.cpp inputs.cpp
-          inspect.cpp inspect_model.cpp inspect_reviews.cpp main.cpp predict.cpp record_stream.cpp
-          report.cpp status.cpp topics.cpp
-  USES kan_analysis kan_experiment nlohmann_json::nlohmann_json
+  SOURCES analysis_flags.cpp aspects.cpp bench_encoder.cpp coloured_words.cpp command_line.cpp
+          config_text.cpp embed.cpp encode.cpp eval.cpp export.cpp inputs.cpp inspect.cpp
+          inspect_model.cpp inspect_reviews.cpp learn.cpp main.cpp model_flags.cpp predict.cpp
+          record_stream.cpp report.cpp status.cpp to_label.cpp topics.cpp upkeep.cpp
+  USES kan_analysis kan_clients kan_experiment nlohmann_json::nlohmann_json
   HIDES CLI11::CLI11 ${CMAKE_DL_LIBS})
 set_source_files_properties(apps/cli/command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS KAN_VERSION="${PROJECT_VERSION}")
@@ -130,7 +155,7 @@ kan_library(mpi IN comm
 
 kan_library(torch IN train/torch
   SOURCES batch.cpp classifier.cpp cpu_device.cpp device.cpp engine.cpp fit.cpp gru_check.cpp
-          layers.cpp learner.cpp reference_gru.cpp stepper.cpp tensors.cpp
+          layers.cpp learner.cpp reference_gru.cpp stepper.cpp tensors.cpp transformer.cpp
   USES kan_train
   HIDES torch)
 
@@ -153,15 +178,15 @@ kan_library(learners IN methods
 
 kan_library(update
   SOURCES inputs.cpp update.cpp
-  USES kan_learners)
+  USES kan_clients kan_learners)
 
 kan_library(domain_training IN analysis/domains
   SOURCES train.cpp train_benchmark.cpp train_doc.cpp train_network.cpp
   USES kan_analysis kan_torch
   HIDES torch)
 
-add_executable(kan_trainer apps/cli/bench.cpp apps/cli/domains.cpp apps/cli/learn.cpp
-  apps/cli/train.cpp apps/cli/training_stack.cpp)
+add_executable(kan_trainer apps/cli/bench.cpp apps/cli/domains.cpp apps/cli/train.cpp
+  apps/cli/training_stack.cpp)
 target_link_libraries(kan_trainer PRIVATE kan_cli kan_domain_training kan_mpi kan_update)
 target_compile_options(kan_trainer PRIVATE -Og)
 set_target_properties(kan_trainer PROPERTIES OUTPUT_NAME kan_dist

@@ -1,12 +1,7 @@
 #include "update/update.hpp"
 
-#include <fmt/chrono.h>
-
-#include <algorithm>
-#include <ctime>
 #include <numeric>
 
-#include "core/hash.hpp"
 #include "core/log.hpp"
 #include "methods/train.hpp"
 #include "train/torch/device.hpp"
@@ -16,21 +11,12 @@
 namespace kan {
 namespace {
 
-std::string today() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  return fmt::format("{:%F}", *gmtime_r(&now, &parts));
-}
-
-std::string version_of(const Path& model) { return load_model(model).checksum(); }
-
 class Update {
  public:
-  Update(const UpdateRequest& request, UpdateInputs& inputs, Comm& world)
-      : request_(request),
-        inputs_(inputs),
+  Update(UpdateInputs& inputs, Comm& world)
+      : inputs_(inputs),
         world_(world),
-        task_(inputs.corpus.tasks.at(request.task)),
+        task_(inputs.corpus.tasks.at(inputs.request.task)),
         index_(static_cast<int>(inputs.model.identity.tasks.size())),
         folder_(inputs.path, version_of, inputs.parent, inputs.goal),
         device_(choose_device(inputs.settings, world)) {}
@@ -47,7 +33,7 @@ class Update {
     UpdateReport report{.method = inputs_.goal.id.method, .classes = task_.classes};
     // New settings are part of the update, so the scores before it are taken without them.
     if (!inputs_.checks.empty())
-      load_learner(settings_of(inputs_.model, inputs_.path, std::identity()), engine);
+      load_learner(settings_of(inputs_.model, inputs_.origin, std::identity()), engine);
     for (const auto& [task, documents] : inputs_.checks) {
       report.checks.push_back(
           {inputs_.goal.tasks[task].name, documents.size(), score(task, documents)});
@@ -86,24 +72,15 @@ class Update {
   }
 
   void judge(UpdateReport& report) {
-    TaskUpdate& update = report.update = describe_update(*learner_, task_, index_);
-    update.date = today();
-    update.parent = inputs_.parent;
-    for (const auto& [key, value] : inputs_.model.identity.settings) {
-      const auto now = inputs_.goal.settings.find(key);
-      if (now == inputs_.goal.settings.end() || now->second == value) continue;
-      update.changed_settings.push_back(fmt::format("{} from {} to {}", key, value, now->second));
-    }
+    report.update = describe_update(*learner_, task_, index_);
+    inputs_.stamp(report.update);
     if (task_.test.size() > 0) report.test_accuracy = score(index_, task_.test);
 
     for (std::size_t i = 0; i < inputs_.checks.size(); ++i) {
-      constexpr double rounding = 1e-9;
-      RegressionCheck& check = report.checks[i];
       const auto& [task, documents] = inputs_.checks[i];
-      check.after = score(task == task_.replaces ? index_ : task, documents);
-      check.too_low = check.before - check.after > request_.max_drop + rounding;
+      report.checks[i].after = score(task == task_.replaces ? index_ : task, documents);
     }
-    report.saved = std::ranges::none_of(report.checks, &RegressionCheck::too_low);
+    inputs_.weigh_checks(report);
   }
 
   [[nodiscard]] StoredModel result(const TaskUpdate& update) const {
@@ -115,7 +92,6 @@ class Update {
     return model;
   }
 
-  const UpdateRequest& request_;
   UpdateInputs& inputs_;
   Comm& world_;
   const Task& task_;
@@ -127,28 +103,11 @@ class Update {
 
 }  // namespace
 
-UpdateReport update_model(const UpdateRequest& request, const Overrides& overrides, Comm& world) {
-  world.set_deadline(loading_seconds);
-  std::optional<UpdateInputs> loaded;
-  together(world, [&] { loaded.emplace(request, overrides); });
-  if (!loaded) throw Error("the inputs were not loaded");
-  UpdateInputs& inputs = *loaded;
-  RunIdentity goal = inputs.goal;
-  goal.vectors_place.clear();
-  require_agreement(world, Hasher().add(inputs.parent).add(to_json_text(goal)).hex(),
-                    "data, settings or model");
-  if (!inputs.already_done) return Update(request, inputs, world).run();
-
-  if (world.leads()) {
-    log::info("the last job had already saved this task");
-    UpdateFolder::remove(inputs.path);
-  }
-  const StoredModel& model = inputs.model;
-  return {.method = goal.id.method,
-          .tasks = model.task_names(),
-          .classes = model.identity.tasks.back().classes,
-          .update = model.lineage.updates.back(),
-          .saved = true};
+UpdateReport update_model(UpdateStart start, Comm& world) {
+  std::unique_ptr<UpdateInputs> inputs;
+  together(world, [&] { inputs = std::make_unique<UpdateInputs>(std::move(start)); });
+  inputs->require_one_goal(world);
+  return inputs->already_done ? inputs->report_again(world) : Update(*inputs, world).run();
 }
 
 }  // namespace kan

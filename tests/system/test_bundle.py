@@ -18,7 +18,10 @@ PROGRAMS = {
     "compute-sanitizer": 'echo "$@"',
     "python3": f'[ "$2" != tarfile ] || exec {sys.executable} "$@"; echo 1',
 }
-STAGES = ["build", "bench", "experiment", "parity", "commands", "nccl", "resume", "sanitizer"]
+STAGES = [
+    *("build", "bench", "encoder", "experiment", "parity", "commands", "nccl", "resume"),
+    "sanitizer",
+]
 
 
 @pytest.fixture

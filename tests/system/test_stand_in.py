@@ -9,6 +9,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from clients import invent
 from harness import FAULT_SHIM, KAN_DIST, ONE_RUN, json_lines, read_json
 
 BIN = Path(KAN_DIST).parent
@@ -112,6 +113,21 @@ def test_learn_and_doc_and_then_both_models_on_one_thread(lab):
     job = start(lab, "predict", "m.h5", "--domains", "d.h5", text="good1 so2\nbad3\n")
     assert calls_of(job)[0]["our_kernels"] > 0
     assert [line["task"] for line in json_lines(job.stdout)] == ["Baby", "Baby"]
+
+
+def test_the_encoder_makes_lawful_calls_on_two_cards(shop):
+    flags = [
+        "--task",
+        "book",
+        "--train",
+        shop.write("rows.csv", invent(40)),
+        "--encoder",
+        "encoder",
+    ]
+    job = start(shop.lab, "learn", "m.h5", *flags, ranks=2, cards=2)
+    # Nothing is computed here, so it gets as far as looking at the vectors.
+    job.refuses("vectors are zero or not finite")
+    assert "(bf16, LibTorch)" in job.stderr
 
 
 def test_bench_runs_side_by_side(lab):

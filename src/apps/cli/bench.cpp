@@ -96,19 +96,9 @@ Speeds total_over_groups(const Speeds& own, bool leads_group, Comm& world) {
   return total;
 }
 
-std::string as_table(const Json& json) {
-  std::vector<std::vector<std::string>> rows;
-  for (const auto& [key, value] : json.items()) {
-    std::string text = value.is_string() ? value.get<std::string>() : value.dump();
-    if (value.is_number_float()) text = fmt::format("{:.0f}", value.get<double>());
-    rows.push_back({key, text});
-  }
-  return format_table(rows, 2);
-}
-
 }  // namespace
 
-int bench(const Job& job, const SettingArguments& arguments, const BenchArguments& bench) {
+int bench_training(const Job& job, const SettingArguments& arguments, const BenchArguments& bench) {
   Comm& world = job.world();
   Settings settings = default_settings();
   together(world, [&] { settings = layer(settings, arguments); });

@@ -45,6 +45,11 @@ struct LearnArguments {
   bool relearn = false;
   std::vector<std::string> checks;
   double max_drop = 0.02;
+  std::string from;
+  bool add = false;
+  bool is_private = false;
+  bool balanced = false;
+  std::string positive;
 };
 
 struct PredictArguments {
@@ -54,6 +59,10 @@ struct PredictArguments {
   bool csv = false;
   bool probabilities = false;
   bool tokens = false;
+  bool general = false;
+  bool route = false;
+  bool explain = false;
+  int least_sure = 0;
 };
 
 struct OpenArguments {
@@ -83,11 +92,17 @@ int domains_predict(const Job& job, const ModelArguments& model, const PredictAr
 int domains_benchmark(const Job& job, const ModelArguments& model, const OpenArguments& open);
 int learn(const Job& job, const ModelArguments& model, const LearnArguments& learn);
 int predict(const Job& job, const ModelArguments& model, const PredictArguments& predict);
-int eval(const Job& job, const ModelArguments& model, const Path& file);
+int eval(const Job& job, const ModelArguments& model, const Path& file, bool general);
+int refresh(const Job& job, const ModelArguments& model, const std::vector<std::string>& tasks);
+int pin(const Job& job, const ModelArguments& model, bool undo);
+int forget(const Job& job, const ModelArguments& model);
+int merge(const Job& job, const ModelArguments& model, const Path& output);
+int encode(const Job& job, const ModelArguments& arguments, PredictArguments files);
 int export_command(const Job& job, const ModelArguments& arguments, const Path& output);
 int inspect(const Job& job, const ModelArguments& arguments, bool unlabelled);
 int train(const Job& job, const SettingArguments& arguments, bool dry_run);
 int bench(const Job& job, const SettingArguments& arguments, const BenchArguments& bench);
+int bench_training(const Job& job, const SettingArguments& arguments, const BenchArguments& bench);
 int embed(const Job& job, const Path& text, const Path& output);
 int status(const Job& job, const std::vector<std::string>& folders, bool json);
 int report(const Job& job, const std::vector<std::string>& folders, const std::string& output);

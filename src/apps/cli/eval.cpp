@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "analysis/domains/router.hpp"
@@ -10,55 +9,61 @@
 #include "core/mean.hpp"
 #include "core/text.hpp"
 #include "data/labels.hpp"
+#include "infer/calibration.hpp"
 #include "infer/scores.hpp"
 
 namespace kan::cli {
 namespace {
 
-/// The mean gap between confidence and accuracy, over ten ranges of confidence.
 double calibration_error(const std::vector<Answer>& answers, const std::vector<int>& labels) {
-  std::array<double, 10> gaps{};
-  for (std::size_t i = 0; i < answers.size(); ++i) {
-    const double confidence = answers[i].probabilities[answers[i].label];
-    const auto range =
-        std::min(static_cast<std::size_t>(confidence * gaps.size()), gaps.size() - 1);
-    gaps.at(range) += confidence - (answers[i].label == labels[i] ? 1 : 0);
-  }
-  double total = 0;
-  for (const double gap : gaps) total += std::abs(gap);
-  return total / static_cast<double>(answers.size());
+  Calibration calibration;
+  for (std::size_t i = 0; i < answers.size(); ++i)
+    calibration.add(answers[i].probabilities, labels[i]);
+  return calibration.error();
 }
 
 /// How the reviews fare when their task is not given.
 Json measure_routing(const std::vector<TaskRecord>& tasks, int index,
-                     const std::vector<RoutedAnswer>& routed, const std::vector<int>& told,
+                     const std::vector<Answer>& routed, const std::vector<int>& told,
                      const std::vector<int>& labels) {
   std::vector<double> right;
   std::vector<double> right_if_told;
   for (std::size_t i = 0; i < labels.size(); ++i) {
-    const std::optional<int> task = routed[i].task;
-    if (!task) continue;
-    const std::string& answer = tasks[*task].classes[routed[i].answer.label];
+    if (routed[i].task == unknown_task) continue;
+    const std::string& answer = tasks[routed[i].task].classes[routed[i].label];
     right.push_back(meaning_of(answer) == meaning_of(tasks[index].classes[labels[i]]) ? 1 : 0);
     right_if_told.push_back(told[i] == labels[i] ? 1 : 0);
   }
   return {{"accepted", right.size()},
-          {"to_own_task", std::ranges::count(routed, std::optional(index), &RoutedAnswer::task)},
+          {"to_own_task", std::ranges::count(routed, index, &Answer::task)},
           {"accuracy", mean(right)},
           {"accuracy_with_own_task", mean(right_if_told)}};
 }
 
-Json measure(const ModelArguments& model, const Path& path) {
+/// Nothing unless the classes are three or more ratings.
+std::optional<double> mean_error_in_stars(const Names& classes, const std::vector<int>& given,
+                                          const std::vector<int>& labels) {
+  if (classes.size() < 3 || !std::ranges::all_of(classes, is_star, meaning_of)) return std::nullopt;
+  std::vector<double> errors;
+  for (std::size_t i = 0; i < labels.size(); ++i)
+    errors.push_back(
+        std::abs(meaning_of(classes[given[i]]).first - meaning_of(classes[labels[i]]).first));
+  return mean(errors);
+}
+
+Json measure(const ModelArguments& model, const Path& path, bool general) {
   const OpenModel opened(model.file, model.settings);
   const Predictor& predictor = *opened.predictor;
-  const int index = predictor.task_index(model.task);
-  const TaskRecord& task = predictor.model().identity.tasks[index];
+  const int index = general ? general_task : predictor.task_index(model.task);
+  predictor.require({index});
+  const TaskRecord& task = predictor.task(index);
   std::optional<Router> router;
   if (!model.domains.empty())
     router.emplace(predictor, open_domains(model.domains, model.settings), model.domains);
   ReviewFile file = read_reviews(path, opened.settings.get<ReadOptions>());
   const auto [texts, labels] =
-      Labels(task.classes, predictor.model().latest_update(index).stars, file).take_from(file);
+      Labels(task.classes, general || predictor.model().latest_update(index).stars, file)
+          .take_from(file);
   for (const std::string& remark : remarks_on(file)) log::warn("{}", remark);
 
   const std::vector<Answer> answers = predictor.answer(index, texts);
@@ -87,10 +92,12 @@ Json measure(const ModelArguments& model, const Path& path) {
                                {"recall", confusion.recall(label)},
                                {"f1", confusion.f1(label)}});
   }
+  if (const auto error = mean_error_in_stars(task.classes, given, labels))
+    json["mean_error_in_stars"] = *error;
   json["confusion"] = confusion.counts();
   if (router) {
     json["routing"] = measure_routing(predictor.model().identity.tasks, index,
-                                      router->answer(texts), given, labels);
+                                      router->answer({}, texts), given, labels);
   }
   return json;
 }
@@ -108,6 +115,9 @@ std::string as_text(const Json& json) {
       {"majority", figure(json["majority"]), "share of this file's most common class"},
       {"calibration error", figure(json["calibration_error"]),
        "mean gap between probability and accuracy"}};
+  if (json.contains("mean_error_in_stars"))
+    summary.push_back({"error in stars", figure(json["mean_error_in_stars"]),
+                       "mean distance from the true rating"});
   if (json.contains("routing")) {
     const Json& routing = json["routing"];
     summary.insert(
@@ -125,9 +135,9 @@ std::string as_text(const Json& json) {
 
 }  // namespace
 
-int eval(const Job& job, const ModelArguments& model, const Path& file) {
+int eval(const Job& job, const ModelArguments& model, const Path& file, bool general) {
   return alone(job, [&] {
-    const Json json = measure(model, file);
+    const Json json = measure(model, file, general);
     print(model.json ? to_line(json) : as_text(json));
   });
 }

@@ -2,19 +2,42 @@
 
 #include "apps/cli/inputs.hpp"
 #include "core/text.hpp"
+#include "encoders/pretrained/pretrained.hpp"
+#include "methods/analytic/heads.hpp"
+#include "model/starter.hpp"
+#include "model/vectors.hpp"
 
 namespace kan::cli {
+namespace {
+
+std::string export_heads(StoredModel model, const Path& origin, const std::string& encoder,
+                         const std::string& task, const Path& output) {
+  if (!encoder.empty())
+    model.identity.vectors_place = encoder_of(model.identity, origin, encoder)->place();
+  analytic::strip_for_export(model, origin, task);
+  std::string held =
+      fmt::format("{} for the encoder {}", count_of(model.identity.tasks.size(), "head"),
+                  printable(model.identity.vectors_place));
+  write_export(std::move(model), origin, nullptr, output);
+  return held;
+}
+
+}  // namespace
 
 int export_command(const Job& job, const ModelArguments& arguments, const Path& output) {
   return alone(job, [&] {
-    StoredModel model = load_model(arguments.file);
-    const Path vectors = settings_of(model, arguments.file, overrides_from(arguments.settings))
-                             .get<DataOptions>()
-                             .vectors;
-    const std::size_t tasks =
-        export_model(std::move(model), arguments.file, vectors, arguments.task, output);
-    print(fmt::format("{}: {} and the word vectors, {:.1f} MB\n", show(output),
-                      count_of(tasks, "task"), static_cast<double>(file_size(output)) / 1e6));
+    const Path origin = model_file(arguments.file);
+    StoredModel model = load_model(origin);
+    const auto data =
+        settings_of(model, origin, overrides_from(arguments.settings)).get<DataOptions>();
+    const std::string held =
+        model.identity.is_analytic()
+            ? export_heads(std::move(model), origin, data.encoder, arguments.task, output)
+            : count_of(export_model(std::move(model), origin, data.vectors, arguments.task, output),
+                       "task") +
+                  " and the word vectors";
+    print(fmt::format("{}: {}, {:.1f} MB\n", show(output), held,
+                      static_cast<double>(file_size(output)) / 1e6));
   });
 }
 

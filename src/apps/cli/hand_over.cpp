@@ -40,19 +40,20 @@ std::unique_ptr<Job> join_job(std::span<char*> arguments) {
   return std::make_unique<Job>();
 }
 
-// NOLINTBEGIN(readability-named-parameter)
+// NOLINTBEGIN(readability-named-parameter,performance-unnecessary-value-param)
 void require_training_stack() { hand_over(); }
 std::unique_ptr<Classifier> make_torch_method(const std::string&, const Settings&, const State&,
                                               int) {
   hand_over();
 }
 std::unique_ptr<Classifier> make_torch_doc(const Settings&, const State&) { hand_over(); }
+EncodingTeam make_torch_team(const Settings&, Comm&) { hand_over(); }
+UpdateReport update_by_training(UpdateStart, Comm&) { hand_over(); }
 int train(const Job&, const SettingArguments&, bool) { hand_over(); }
-int learn(const Job&, const ModelArguments&, const LearnArguments&) { hand_over(); }
-int bench(const Job&, const SettingArguments&, const BenchArguments&) { hand_over(); }
+int bench_training(const Job&, const SettingArguments&, const BenchArguments&) { hand_over(); }
 int domains_train(const Job&, const ModelArguments&) { hand_over(); }
 int domains_add(const Job&, const ModelArguments&, const Path&) { hand_over(); }
 int domains_benchmark(const Job&, const ModelArguments&, const OpenArguments&) { hand_over(); }
-// NOLINTEND(readability-named-parameter)
+// NOLINTEND(readability-named-parameter,performance-unnecessary-value-param)
 
 }  // namespace kan::cli

@@ -5,19 +5,13 @@
 #include "apps/cli/config_text.hpp"
 #include "apps/cli/training_stack.hpp"
 #include "core/log.hpp"
+#include "model/starter.hpp"
 
 namespace kan::cli {
 namespace {
 
-Overrides answering_overrides(const SettingArguments& arguments) {
-  return [&arguments](Settings base) {
-    base.assign("run.device=cpu");
-    return layer(std::move(base), arguments);
-  };
-}
-
-bool needs_torch(const HardwareOptions& hardware) {
-  if (hardware.gru == GruKind::reference || hardware.device == DeviceKind::cuda) return true;
+bool needs_torch(const HardwareOptions& hardware, KernelKind kernel) {
+  if (kernel == KernelKind::reference || hardware.device == DeviceKind::cuda) return true;
   if (hardware.device == DeviceKind::cpu) return false;
   if (KAN_HAS_CUDA && dlopen("libcuda.so.1", RTLD_LAZY) != nullptr) return true;
   log::info("not using a GPU: {}",
@@ -50,15 +44,36 @@ Overrides overrides_from(const SettingArguments& arguments) {
   return [&arguments](Settings base) { return layer(std::move(base), arguments); };
 }
 
-OpenModel::OpenModel(const Path& path, const SettingArguments& arguments) {
+Overrides answering_overrides(const SettingArguments& arguments) {
+  return [&arguments](Settings base) {
+    base.assign("run.device=cpu");
+    return layer(std::move(base), arguments);
+  };
+}
+
+EncodingTeam encoding_team(const Settings& settings, Comm& world) {
+  const auto hardware = settings.get<HardwareOptions>();
+  // Several ranks are in the trainer already, and must all choose alike.
+  if (world.size() > 1 || needs_torch(hardware, hardware.encoder))
+    return make_torch_team(settings, world);
+  return make_cpu_team(hardware, world);
+}
+
+OpenModel::OpenModel(const Path& name, const SettingArguments& arguments) {
+  const Path path = model_file(name);
   StoredModel model = load_model(path);
   settings = settings_of(model, path, answering_overrides(arguments));
   const auto hardware = settings.get<HardwareOptions>();
   const std::string method = model.identity.id.method;
   Backend backend;
-  if (needs_torch(hardware)) {
+  const auto data = settings.get<DataOptions>();
+  if (!data.encoder.empty()) require_analytic(model.identity, path, worded("`data.encoder`"));
+  if (model.identity.is_analytic()) {
+    if (needs_torch(hardware, hardware.encoder))
+      backend.transformer = make_torch_team(settings, *make_local_comm()).backend.make;
+  } else if (needs_torch(hardware, hardware.gru)) {
     require_training_stack();
-    backend = [&](const State& learner, int width) {
+    backend.classifier = [&](const State& learner, int width) {
       return make_torch_method(method, settings, learner, width);
     };
   }
@@ -71,15 +86,15 @@ OpenModel::OpenModel(const Path& path, const SettingArguments& arguments) {
       log::warn("{} answers with {} = {}; only learn can change that", show(path), key, value);
   }
   settings.load(own, path);
-  predictor = std::make_unique<Predictor>(std::move(model), path,
-                                          settings.get<DataOptions>().vectors, hardware, backend);
+  predictor = std::make_unique<Predictor>(std::move(model), path, data.vectors, hardware, backend,
+                                          data.encoder);
 }
 
 DomainModel open_domains(const Path& path, const SettingArguments& arguments) {
   return DomainModel(
       path, answering_overrides(arguments), [](const Settings& settings, const State& model) {
-        return needs_torch(settings.get<HardwareOptions>()) ? make_torch_doc(settings, model)
-                                                            : nullptr;
+        const auto hardware = settings.get<HardwareOptions>();
+        return needs_torch(hardware, hardware.gru) ? make_torch_doc(settings, model) : nullptr;
       });
 }
 

@@ -6,6 +6,7 @@
 #include "analysis/domains/router.hpp"
 #include "apps/cli/commands.hpp"
 #include "infer/predictor.hpp"
+#include "train/encoding_team.hpp"
 #include "train/options.hpp"
 
 /// From a command line to settings and models.
@@ -19,11 +20,17 @@ Settings agreed_settings(const Job& job, Settings base, const SettingArguments& 
 
 Overrides overrides_from(const SettingArguments& arguments);
 
-/// Models answer on the CPU unless the user says otherwise, since a card takes seconds to start.
-/// Open them before any input, which may be a pipe: opening can start the command again in the
+/// Answers come from the CPU unless the user says otherwise, since a card takes seconds to start.
+Overrides answering_overrides(const SettingArguments& arguments);
+
+/// The ranks' kernels or cards. It may start the command again in the trainer, so call it before
+/// reading any input. Collective.
+EncodingTeam encoding_team(const Settings& settings, Comm& world);
+
+/// Open models before any input, which may be a pipe: opening can start the command again in the
 /// trainer.
 struct OpenModel {
-  OpenModel(const Path& path, const SettingArguments& arguments);
+  OpenModel(const Path& name, const SettingArguments& arguments);
 
   Settings settings;
   std::unique_ptr<const Predictor> predictor;

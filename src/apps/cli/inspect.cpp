@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "experiment/run_folder.hpp"
 #include "experiment/status.hpp"
+#include "model/starter.hpp"
 
 namespace kan::cli {
 namespace {
@@ -114,7 +115,7 @@ int list_texts(const Job& job, const ModelArguments& arguments) {
 int inspect(const Job& job, const ModelArguments& arguments, bool unlabelled) {
   return alone(job, [&] {
     const auto options = layer(default_settings(), arguments.settings).get<ReadOptions>();
-    Description found = describe(arguments.file, options, unlabelled);
+    Description found = describe(model_file(arguments.file), options, unlabelled);
     found.json["format"] = 1;
     print(arguments.json ? to_line(found.json) : found.text);
   });

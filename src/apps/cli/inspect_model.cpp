@@ -2,7 +2,7 @@
 
 #include "apps/cli/inspect.hpp"
 #include "core/text.hpp"
-#include "model/schema.hpp"
+#include "update/client_model.hpp"
 
 namespace kan::cli {
 namespace {
@@ -13,15 +13,63 @@ std::string lineage_table(const Lineage& lineage) {
   Names changes;
   for (const TaskUpdate& update : lineage.updates) {
     Names& row = rows.emplace_back(Names{update.task, update.date, update.parent});
-    if (update.dev_rows == 0) continue;
-    row.insert(row.end(), {std::to_string(update.train_rows), std::to_string(update.dev_rows),
-                           fmt::format("{:.4f}", update.dev_accuracy),
-                           fmt::format("{:.4f}", update.dev_majority)});
+    if (update.train_rows > 0) row.push_back(std::to_string(update.train_rows));
+    if (update.dev_rows > 0) {
+      row.insert(row.end(),
+                 {std::to_string(update.dev_rows), fmt::format("{:.4f}", update.dev_accuracy),
+                  fmt::format("{:.4f}", update.dev_majority)});
+    }
     for (const std::string& change : update.changed_settings) {
       changes.push_back(printable(fmt::format("{} changed {}", update.task, change)) + "\n");
     }
   }
   return fmt::format("{}{}", format_table(rows, 3), fmt::join(changes, ""));
+}
+
+/// Each of these two adds to `tasks`, and returns the same as a table.
+std::string describe_temperatures(const StoredModel& model, Json& tasks) {
+  std::vector<Names> rows{{"task", "classes", "temperature"}};
+  for (int index = 0; index < std::ssize(model.identity.tasks); ++index) {
+    const TaskRecord& task = model.identity.tasks[index];
+    const TaskUpdate& update = model.latest_update(index);
+    const bool calibrated = update.dev_rows > 0 || model.identity.is_analytic();
+    tasks.push_back({{"name", task.name},
+                     {"classes", task.classes},
+                     {"calibrated", calibrated},
+                     {"temperature", update.temperature}});
+    rows.push_back({task.name, fmt::format("{}", fmt::join(task.classes, ", ")),
+                    calibrated ? fmt::format("{:.3f}", update.temperature) : "not calibrated"});
+  }
+  return format_table(rows, 2);
+}
+
+std::string describe_clients(const analytic::Clients& clients, Json& tasks) {
+  std::vector<Names> rows{{"task", "classes", "is", "reviews", "drew on", "expected accuracy"}};
+  for (Json& task : tasks) {
+    const analytic::Client& client = clients.at(task["name"]);
+    const analytic::Terms& terms = client.terms;
+    Names marks;
+    for (const auto& [name, holds] : {std::pair{"private", terms.is_private},
+                                      {"pinned", terms.pinned},
+                                      {"balanced", terms.balanced},
+                                      {"pooled", terms.pooled},
+                                      {"sentiment", terms.positive >= 0},
+                                      {"source", client.is_source()}}) {
+      task[name] = holds;
+      if (holds) marks.emplace_back(name);
+    }
+    task["rows"] = static_cast<std::int64_t>(client.sums.rows());
+    task["expected_accuracy"] = client.solution.forecast.accuracy;
+    task["drew_on"] = Json::array();
+    for (std::size_t other = 0; other < clients.all().size(); ++other) {
+      if (client.solution.access[other] != 0) task["drew_on"].push_back(clients.all()[other].name);
+    }
+    rows.push_back({client.name, fmt::format("{}", fmt::join(task["classes"].get<Names>(), ", ")),
+                    fmt::format("{}", fmt::join(marks, ", ")), task["rows"].dump(),
+                    std::to_string(task["drew_on"].size()),
+                    fmt::format("{:.2f}", client.solution.forecast.accuracy)});
+  }
+  return format_table(rows, 3);
 }
 
 }  // namespace
@@ -41,28 +89,24 @@ Description describe_model(const Path& path) {
             {"settings", identity.settings},
             {"lineage", Json::parse(to_json_text(model.lineage))["lessons"]}};
 
-  std::vector<Names> tasks{{"task", "classes", "temperature"}};
-  for (int index = 0; index < std::ssize(identity.tasks); ++index) {
-    const TaskRecord& task = identity.tasks[index];
-    const TaskUpdate& update = model.latest_update(index);
-    const bool calibrated = update.dev_rows > 0;
-    json["tasks"].push_back({{"name", task.name},
-                             {"classes", task.classes},
-                             {"calibrated", calibrated},
-                             {"temperature", update.temperature}});
-    tasks.push_back({task.name, fmt::format("{}", fmt::join(task.classes, ", ")),
-                     calibrated ? fmt::format("{:.3f}", update.temperature) : "not calibrated"});
+  std::string tasks = describe_temperatures(model, json["tasks"]);
+  if (identity.is_analytic()) {
+    json["encoder"] = {{"place", identity.vectors_place},
+                       {"fingerprint", identity.vectors_fingerprint}};
+    json["sums"] = model.holds_sums();
+    if (model.holds_sums())
+      tasks = describe_clients(ClientModel::load(path).clients, json["tasks"]);
   }
   std::vector<Names> settings{{"setting", "value"}};
   for (const auto& [key, value] : identity.settings) settings.push_back({key, value});
 
-  return {
-      json,
-      fmt::format("{}: a {} model of {}{}, version {}\nword vectors: {}\n\n{}\n{}\n{}", show(path),
-                  printable(identity.id.method), count_of(identity.tasks.size(), "task"),
-                  identity.synthetic ? " of SYNTHETIC data" : "", model.checksum(),
-                  holds_vectors ? "inside" : printable(identity.vectors_place),
-                  format_table(tasks, 2), lineage_table(model.lineage), format_table(settings, 2))};
+  return {json, fmt::format("{}: {} {} model of {}{}, version {}\n{}: {}\n\n{}\n{}\n{}", show(path),
+                            identity.is_analytic() ? "an" : "a", printable(identity.id.method),
+                            count_of(identity.tasks.size(), "task"),
+                            identity.synthetic ? " of SYNTHETIC data" : "", model.checksum(),
+                            identity.is_analytic() ? "encoder" : "word vectors",
+                            holds_vectors ? "inside" : printable(identity.vectors_place), tasks,
+                            lineage_table(model.lineage), format_table(settings, 2))};
 }
 
 }  // namespace kan::cli

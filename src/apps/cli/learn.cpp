@@ -5,9 +5,10 @@
 #include "apps/cli/commands.hpp"
 #include "apps/cli/inputs.hpp"
 #include "apps/cli/json.hpp"
+#include "apps/cli/training_stack.hpp"
 #include "core/log.hpp"
 #include "core/text.hpp"
-#include "update/update.hpp"
+#include "update/learn_client.hpp"
 
 namespace kan::cli {
 namespace {
@@ -15,6 +16,11 @@ namespace {
 UpdateRequest to_request(const ModelArguments& model, const LearnArguments& learn) {
   UpdateRequest request{model.file, model.task, learn.train, learn.dev, learn.test, learn.relearn};
   request.max_drop = learn.max_drop;
+  request.from = learn.from;
+  request.add = learn.add;
+  request.is_private = learn.is_private;
+  request.balanced = learn.balanced;
+  request.positive = learn.positive;
   for (const std::string& check : learn.checks) {
     // Either side may hold an equals sign, so the file decides.
     std::size_t equals = check.find('=');
@@ -29,6 +35,39 @@ UpdateRequest to_request(const ModelArguments& model, const LearnArguments& lear
   return request;
 }
 
+Json as_json(const Outlook& outlook) {
+  Json json{{"rows", static_cast<std::int64_t>(outlook.rows)},
+            {"expected_accuracy", outlook.forecast.accuracy},
+            {"expected_alone", outlook.alone.accuracy},
+            {"majority", outlook.majority},
+            {"drew_on", Json::array()},
+            {"warnings", outlook.warnings}};
+  for (const auto& [task, weight] : outlook.drew_on)
+    json["drew_on"].push_back({{"task", task}, {"weight", weight}});
+  return json;
+}
+
+std::string as_text(const std::string& task, const Outlook& outlook) {
+  constexpr std::size_t most_named = 8;
+  constexpr double enough_rows = 30;
+  const std::string text = fmt::format(
+      "{}: expect an accuracy of about {:.2f}, judging from {}{}; the majority answer scores "
+      "{:.2f}\n",
+      task, outlook.forecast.accuracy, outlook.rows < enough_rows ? "only " : "",
+      count_of(static_cast<std::size_t>(outlook.rows), "review"), outlook.majority);
+  if (outlook.drew_on.empty()) return text + fmt::format("{}: drew on no other task\n", task);
+  Names names;
+  for (const auto& [name, weight] : outlook.drew_on) names.push_back(printable(name));
+  if (names.size() > most_named) {
+    names[most_named] = fmt::format("and {} more", names.size() - most_named);
+    names.resize(most_named + 1);
+  }
+  return text + fmt::format("{}: drew on {}, for a gain of {:+.3f} over {:.3f} alone\n", task,
+                            fmt::join(names, ", "),
+                            outlook.forecast.accuracy - outlook.alone.accuracy,
+                            outlook.alone.accuracy);
+}
+
 Json as_json(const UpdateReport& report) {
   const TaskUpdate& update = report.update;
   Json json{{"format", 1},
@@ -41,6 +80,8 @@ Json as_json(const UpdateReport& report) {
             {"dev_accuracy", update.dev_accuracy},
             {"dev_majority", update.dev_majority},
             {"checks", Json::array()}};
+  if (update.dev_rows == 0) json["dev_accuracy"] = json["dev_majority"] = nullptr;
+  if (report.outlook) json.update(as_json(*report.outlook));
   if (report.test_accuracy) json["test_accuracy"] = *report.test_accuracy;
   for (const auto& [task, examples, before, after, too_low] : report.checks) {
     json["checks"].push_back({{"task", task},
@@ -54,9 +95,12 @@ Json as_json(const UpdateReport& report) {
 
 std::string as_text(const UpdateReport& report) {
   const TaskUpdate& update = report.update;
-  std::string text =
-      fmt::format("{}: dev accuracy {:.4f} on {}; the majority answer scores {:.4f}\n", update.task,
-                  update.dev_accuracy, count_of(update.dev_rows, "review"), update.dev_majority);
+  std::string text = report.outlook ? as_text(update.task, *report.outlook) : "";
+  if (update.dev_rows > 0) {
+    text += fmt::format("{}: dev accuracy {:.4f} on {}; the majority answer scores {:.4f}\n",
+                        update.task, update.dev_accuracy, count_of(update.dev_rows, "review"),
+                        update.dev_majority);
+  }
   if (report.test_accuracy) {
     text += fmt::format("{}: test accuracy {:.4f}\n", update.task, *report.test_accuracy);
   }
@@ -72,7 +116,11 @@ std::string as_text(const UpdateReport& report) {
 
 void announce(const UpdateRequest& request, const UpdateReport& report, bool json) {
   print(json ? to_line(as_json(report)) : as_text(report));
-  if (report.update.dev_accuracy <= report.update.dev_majority) {
+  if (report.outlook) {
+    for (const std::string& warning : report.outlook->warnings)
+      log::warn("{}: {}", request.task, warning);
+  } else if (report.update.dev_rows > 0 &&
+             report.update.dev_accuracy <= report.update.dev_majority) {
     log::warn(
         "the model does no better than the majority answer; check the labels with kan_dist "
         "inspect, or add reviews");
@@ -97,12 +145,21 @@ void announce(const UpdateRequest& request, const UpdateReport& report, bool jso
 
 int learn(const Job& job, const ModelArguments& model, const LearnArguments& learn) {
   Comm& world = job.world();
-  UpdateRequest request;
+  world.set_deadline(loading_seconds);
+  std::unique_ptr<UpdateStart> start;
   together(world, [&] {
     job.require_connected();
-    request = to_request(model, learn);
+    start = std::make_unique<UpdateStart>(to_request(model, learn), overrides_from(model.settings));
   });
-  const UpdateReport report = update_model(request, overrides_from(model.settings), world);
+  const UpdateRequest request = start->request;
+  require_agreement(world, start->model.identity.id.method, "data, settings or model");
+  UpdateReport report;
+  if (start->model.identity.is_analytic()) {
+    EncodingTeam team = encoding_team(start->settings, world);
+    report = learn_client(std::move(*start), std::move(team));
+  } else {
+    report = update_by_training(std::move(*start), world);
+  }
   return alone(job, [&] { announce(request, report, model.json); });
 }
 

@@ -1,14 +1,29 @@
 #include <algorithm>
 
 #include "analysis/domains/router.hpp"
+#include "apps/cli/coloured_words.hpp"
 #include "apps/cli/inputs.hpp"
-#include "apps/cli/record_stream.hpp"
+#include "apps/cli/to_label.hpp"
 
 namespace kan::cli {
 namespace {
 
-void spell(const TaskRecord& task, const Answer& answer, const PredictArguments& arguments,
+void spell(const TaskRecord& task, const analytic::Explanation& explanation, Json& json) {
+  json["explanation"] = Json::array();
+  for (const auto& [text, start, end, weight] : explanation.words)
+    json["explanation"].push_back(
+        {{"text", text}, {"start", start}, {"end", end}, {"weight", weight}});
+  json["base"] = explanation.base;
+  json["runner_up"] = task.classes[explanation.runner_up];
+}
+
+void spell(const Predictor& predictor, const Answer& answer, const PredictArguments& arguments,
            Json& json) {
+  if (answer.task == unknown_task) {
+    json.update({{"task", unknown_domain}, {"label", unknown_domain}, {"probability", nullptr}});
+    return;
+  }
+  const TaskRecord& task = predictor.task(answer.task);
   json["task"] = task.name;
   json["label"] = task.classes[answer.label];
   json["probability"] = rounded(answer.probabilities[answer.label]);
@@ -16,6 +31,7 @@ void spell(const TaskRecord& task, const Answer& answer, const PredictArguments&
     json["probabilities"][task.classes[i]] = rounded(answer.probabilities[i]);
   }
   if (arguments.tokens) json["tokens"] = answer.tokens;
+  if (arguments.explain) spell(task, answer.explanation, json);
 }
 
 Names columns_for(std::span<const TaskRecord> tasks, const PredictArguments& arguments) {
@@ -27,77 +43,95 @@ Names columns_for(std::span<const TaskRecord> tasks, const PredictArguments& arg
     }
   }
   if (arguments.tokens) columns.emplace_back("tokens");
+  if (arguments.explain) columns.insert(columns.end(), {"explanation", "base", "runner_up"});
   return columns;
 }
 
-void predict_one_task(const Predictor& predictor, int index, const ReadOptions& reading,
-                      const PredictArguments& arguments) {
-  const TaskRecord& task = predictor.model().identity.tasks[index];
-  answer_records(arguments, reading, columns_for({&task, 1}, arguments),
-                 [&](std::span<const std::string> texts, std::span<Json> lines) {
-                   const auto answers = predictor.answer(index, texts, arguments.tokens);
-                   for (std::size_t i = 0; i < answers.size(); ++i)
-                     spell(task, answers[i], arguments, lines[i]);
-                 });
+void write_answers(const PredictArguments& arguments, const ReadOptions& reading,
+                   const Names& columns, const BatchAnswerer& answerer) {
+  if (!arguments.explain || arguments.csv || !arguments.output.empty() || !shows_colours()) {
+    answer_records(arguments, reading, columns, answerer);
+    return;
+  }
+  stream_records(arguments.input, reading, answerer, [](std::span<const Json> answers) {
+    for (const Json& answer : answers) print(coloured_words(answer));
+  });
 }
 
-void predict_by_domain(const Predictor& predictor, Router& router, const ReadOptions& reading,
-                       const PredictArguments& arguments) {
-  const std::vector<TaskRecord>& tasks = predictor.model().identity.tasks;
+void predict_one_task(const Predictor& predictor, int task, const ReadOptions& reading,
+                      const PredictArguments& arguments) {
+  const Question question{task, arguments.tokens, arguments.explain};
+  predictor.require(question);
+  if (arguments.least_sure > 0) {
+    write_least_sure(predictor, task, reading, arguments);
+    return;
+  }
+  write_answers(arguments, reading, columns_for({&predictor.task(task), 1}, arguments),
+                [&](std::span<const std::string> texts, std::span<Json> lines) {
+                  const auto answers = predictor.answer(question, texts);
+                  for (std::size_t i = 0; i < answers.size(); ++i)
+                    spell(predictor, answers[i], arguments, lines[i]);
+                });
+}
+
+/// By a domain model if there is a `router`, and otherwise by the model's own sums.
+void predict_routed(const Predictor& predictor, Router* router, const ReadOptions& reading,
+                    const PredictArguments& arguments) {
+  const Question question{router != nullptr ? 0 : routed_task, arguments.tokens, arguments.explain};
+  predictor.require(question);
   std::optional<AnswerWriter> unknown;
   if (!arguments.unknown.empty()) {
     const bool csv = !arguments.unknown.ends_with(".jsonl");
     unknown.emplace(arguments.unknown, csv, Names{"id", "text", "label"}, arguments.input);
   }
   const auto answer = [&](std::span<const std::string> texts, std::span<Json> lines) {
-    const auto answers = router.answer(texts, arguments.tokens);
+    const auto answers =
+        router != nullptr ? router->answer(question, texts) : predictor.answer(question, texts);
     for (std::size_t i = 0; i < answers.size(); ++i) {
-      if (const std::optional<int> task = answers[i].task) {
-        spell(tasks[*task], answers[i].answer, arguments, lines[i]);
-      } else {
-        lines[i].update(
-            {{"task", unknown_domain}, {"label", unknown_domain}, {"probability", nullptr}});
-        if (unknown && !texts[i].empty())
-          unknown->add({{"id", lines[i]["id"]}, {"text", texts[i]}, {"label", ""}});
-      }
-      lines[i]["domain_probability"] = rounded(answers[i].domain_probability);
+      spell(predictor, answers[i], arguments, lines[i]);
+      if (router == nullptr) lines[i]["nearest"] = predictor.task(answers[i].nearest_task).name;
+      lines[i][router != nullptr ? "domain_probability" : "similarity"] =
+          rounded(answers[i].similarity);
+      if (unknown && answers[i].task == unknown_task && !texts[i].empty())
+        unknown->add({{"id", lines[i]["id"]}, {"text", texts[i]}, {"label", ""}});
     }
     if (unknown) unknown->flush();
   };
-  Names columns = columns_for(tasks, arguments);
-  columns.emplace_back("domain_probability");
-  answer_records(arguments, reading, columns, answer);
+  Names columns = columns_for(predictor.model().identity.tasks, arguments);
+  std::ranges::copy(
+      router != nullptr ? Names{"domain_probability"} : Names{"nearest", "similarity"},
+      std::back_inserter(columns));
+  write_answers(arguments, reading, columns, answer);
   if (unknown) unknown->finish();
 }
 
-/// The file of unknown reviews is there to be labelled, and that work must not be lost.
-void require_replaceable(const Path& unknown, const Path& output) {
-  if (!output.empty() &&
-      weakly_canonical(absolute(unknown)) == weakly_canonical(absolute(output))) {
+void require_place_for_unknown(const ModelArguments& model, const PredictArguments& arguments) {
+  if (model.domains.empty() && !arguments.route)
+    throw InputError("--unknown requires --domains or --route");
+  if (!arguments.output.empty() && weakly_canonical(absolute(Path(arguments.unknown))) ==
+                                       weakly_canonical(absolute(Path(arguments.output))))
     throw InputError("-o and --unknown name the same file; change one");
-  }
-  ReadOptions lenient;
-  lenient.skip_bad = true;
-  if (is_regular_file(unknown) && !survey_reviews(unknown, lenient, 0).reviews.empty()) {
-    throw InputError("{} holds labelled reviews; give --unknown another name", show(unknown));
-  }
+  require_unlabelled(arguments.unknown, "--unknown");
 }
 
 }  // namespace
 
 int predict(const Job& job, const ModelArguments& model, const PredictArguments& predict) {
   return alone(job, [&] {
-    if (!predict.unknown.empty()) require_replaceable(predict.unknown, predict.output);
+    if (!predict.unknown.empty()) require_place_for_unknown(model, predict);
     const OpenModel opened(model.file, model.settings);
     const Predictor& predictor = *opened.predictor;
     const auto reading = opened.settings.get<ReadOptions>();
     // A task that is named needs no routing.
-    if (model.domains.empty() || !model.task.empty()) {
-      predict_one_task(predictor, predictor.task_index(model.task), reading, predict);
-      return;
+    if (!model.domains.empty() && model.task.empty()) {
+      Router router(predictor, open_domains(model.domains, model.settings), model.domains);
+      predict_routed(predictor, &router, reading, predict);
+    } else if (predict.route) {
+      predict_routed(predictor, nullptr, reading, predict);
+    } else {
+      predict_one_task(predictor, predict.general ? general_task : predictor.task_index(model.task),
+                       reading, predict);
     }
-    Router router(predictor, open_domains(model.domains, model.settings), model.domains);
-    predict_by_domain(predictor, router, reading, predict);
   });
 }
 

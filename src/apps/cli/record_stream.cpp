@@ -14,13 +14,20 @@ namespace {
 
 std::string cell_of(const Json& value) {
   if (value.is_null()) return "";
-  if (value.is_array()) return fmt::format("{}", fmt::join(value.get<Names>(), " "));
-  return value.is_string() ? value.get<std::string>() : value.dump();
+  if (value.is_array() && (value.empty() || value[0].is_primitive())) {
+    Names cells;
+    for (const Json& element : value) cells.push_back(cell_of(element));
+    return fmt::format("{}", fmt::join(cells, " "));
+  }
+  return value.is_string() ? value.get<std::string>() : std::string(trim(to_line(value)));
 }
 
 class Batches {
  public:
-  Batches(AnswerWriter& writer, const Answerer& answerer) : writer_(writer), answerer_(answerer) {}
+  using Deliver = std::function<void(std::span<const Json>)>;
+
+  Batches(const BatchAnswerer& answerer, const Deliver& deliver)
+      : answerer_(answerer), deliver_(deliver) {}
 
   void add(Record record) {
     ++count_;
@@ -47,8 +54,7 @@ class Batches {
       }
       answers_[index]["error"] = fault;
     }
-    for (const Json& answer : answers_) writer_.add(answer);
-    writer_.flush();
+    deliver_(answers_);
     texts_.clear();
     answers_.clear();
     faults_.clear();
@@ -58,8 +64,8 @@ class Batches {
   Tallies oddities;
 
  private:
-  AnswerWriter& writer_;
-  const Answerer& answerer_;
+  const BatchAnswerer& answerer_;
+  const Deliver& deliver_;
   Names texts_;
   std::vector<Json> answers_;
   std::map<std::size_t, std::string> faults_;
@@ -112,12 +118,21 @@ void AnswerWriter::finish() {
 }
 
 void answer_records(const PredictArguments& arguments, const ReadOptions& options, Names columns,
-                    const Answerer& answerer) {
+                    const BatchAnswerer& answerer) {
   columns.insert(columns.begin(), "id");
   if (options.skip_bad) columns.emplace_back("error");
   AnswerWriter writer(arguments.output, arguments.csv, std::move(columns), arguments.input);
-  RecordReader reader(arguments.input, options, Purpose::prediction);
-  Batches batches(writer, answerer);
+  stream_records(arguments.input, options, answerer, [&](std::span<const Json> answers) {
+    for (const Json& answer : answers) writer.add(answer);
+    writer.flush();
+  });
+  writer.finish();
+}
+
+void stream_records(const Path& input, const ReadOptions& options, const BatchAnswerer& answerer,
+                    const std::function<void(std::span<const Json>)>& deliver) {
+  RecordReader reader(input, options, Purpose::prediction);
+  Batches batches(answerer, deliver);
   const auto next = [&] {
     try {
       return reader.next();
@@ -131,12 +146,11 @@ void answer_records(const PredictArguments& arguments, const ReadOptions& option
     if (batches.full() || !reader.ready()) batches.flush();
   }
   batches.flush();
-  writer.finish();
   for (const auto& [what, tally] : batches.oddities) {
-    log::warn("{}:{}: {} from here on {}", show(arguments.input), tally.first_line,
+    log::warn("{}:{}: {} from here on {}", show(input), tally.first_line,
               count_of(tally.count, "record"), what);
   }
-  for (const auto& remark : remarks_on({.path = arguments.input, .reading = reader.reading()}))
+  for (const auto& remark : remarks_on({.path = input, .reading = reader.reading()}))
     log::warn("{}", remark);
 }
 

@@ -29,12 +29,17 @@ class AnswerWriter {
 };
 
 /// Fills in each answer, which starts with its record's id, from its text.
-using Answerer = std::function<void(std::span<const std::string> texts, std::span<Json> answers)>;
+using BatchAnswerer =
+    std::function<void(std::span<const std::string> texts, std::span<Json> answers)>;
 
-/// Answers the input's records in batches, but holds none back while the input is silent.
-/// `columns` are those between "id" and "error".
+/// Answers the input's records in batches, but holds none back while the input is silent. A record
+/// that could not be read is delivered with an "error".
+void stream_records(const Path& input, const ReadOptions& options, const BatchAnswerer& answerer,
+                    const std::function<void(std::span<const Json>)>& deliver);
+
+/// The same, to the output. `columns` are those between "id" and "error".
 void answer_records(const PredictArguments& arguments, const ReadOptions& options, Names columns,
-                    const Answerer& answerer);
+                    const BatchAnswerer& answerer);
 
 /// Later digits depend on which reviews share a batch.
 double rounded(double probability);

@@ -15,6 +15,7 @@ constexpr unsigned reads_folder = 64;
 constexpr unsigned learns_domains = 128;
 constexpr unsigned chooses_system = 256;
 constexpr unsigned forms_groups = 512;
+constexpr unsigned encodes = 1024;
 
 struct FlagSpec {
   const char* flag;
@@ -32,11 +33,15 @@ constexpr std::array setting_flags{
     FlagSpec{"--order", "experiment.order", "A,B,C", "Only these domains", learns_domains},
     FlagSpec{"--vectors", "data.vectors", "FILE", "Word vectors, as text or from embed",
              trains | benchmarks | opens_model | learns_domains},
+    FlagSpec{"--encoder", "data.encoder", "NAME|DIR",
+             "For analytic: a Hugging Face name, or a folder",
+             trains | benchmarks | opens_model | encodes},
     FlagSpec{"--out", "experiment.out", "DIR", "Output folder", trains},
     FlagSpec{"--methods", "experiment.methods", "A,B",
-             "From best, kan, ncl, one, ewc, hat, owm, srk, lsc, joint and kan-random", trains},
+             "From analytic, best, kan, ncl, one, ewc, hat, owm, srk, lsc, joint and kan-random",
+             trains},
     FlagSpec{"--method,--methods", "experiment.methods", "NAME",
-             "The method of a new model; best if left out", learns},
+             "The method of a new model; else analytic, or best with --vectors", learns},
     FlagSpec{"--sequences", "experiment.sequences", "N", "How many orders of the tasks", trains},
     FlagSpec{"--tasks", "experiment.tasks", "N", "Use the first N tasks of each order",
              trains | benchmarks},
@@ -65,6 +70,8 @@ constexpr std::array setting_flags{
              reads_reviews},
     FlagSpec{"--label-map", "data.label_map", "FROM=TO,...",
              "Rename labels; an empty TO leaves one out", reads_reviews},
+    FlagSpec{"--stars", "data.stars", "merge|keep", "keep makes each rating a class",
+             reads_reviews},
     FlagSpec{"--skip-bad", "data.skip_bad", "", "Count malformed records and go on",
              reads_reviews}};
 

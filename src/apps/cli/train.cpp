@@ -7,6 +7,7 @@
 #include "core/stop.hpp"
 #include "experiment/experiment.hpp"
 #include "experiment/report/report.hpp"
+#include "methods/analytic/train.hpp"
 #include "methods/train.hpp"
 #include "train/torch/device.hpp"
 
@@ -32,6 +33,8 @@ std::unique_ptr<Plan> choose_plan(SettingArguments arguments, const Comm& world)
   if (local_config) arguments.configs = {"kan.toml"};
   Settings base = default_settings();
   const auto data = layer(base, arguments).get<DataOptions>();
+  if (!data.encoder.empty() && data.vectors.empty())
+    base.set("experiment.methods", analytic_method, "the default");
   if (local_config && world.leads()) log::info("using the settings in ./kan.toml");
   if (!is_synthetic(data)) return std::make_unique<Plan>(base, overrides_from(arguments));
 
@@ -41,16 +44,36 @@ std::unique_ptr<Plan> choose_plan(SettingArguments arguments, const Comm& world)
   base.load_toml(demonstration_training, "the demonstration");
   return std::make_unique<Plan>(base, [&](Settings settings) {
     settings.load_toml(demonstration_experiment, "the demonstration");
+    if (!data.encoder.empty()) settings.set("experiment.methods", analytic_method, "the default");
     return layer(std::move(settings), arguments);
   });
 }
 
 LearnerFactory open_lane(Device& device, const Plan& plan, Comm& group) {
-  const Corpus* in_use = &plan.corpora.front();
-  return [in_use, engine = device.open(in_use->table, group)](const RunRequest& run) mutable {
+  const auto first = std::ranges::find(plan.corpora, nullptr, &Corpus::pretrained);
+  const Corpus* in_use = first == plan.corpora.end() ? nullptr : &*first;
+  return [&device, &group, in_use,
+          engine = in_use != nullptr ? device.open(in_use->table, group)
+                                     : nullptr](const RunRequest& run) mutable {
+    if (run.identity.is_analytic())
+      return analytic::make_learner(run.identity, device.threads(), group);
     if (std::exchange(in_use, run.corpus) != run.corpus) use_table(*engine, run.corpus->table);
     return make_learner(run.identity.id.method, *run.settings, engine);
   };
+}
+
+void encode(Device& device, Plan& plan, Comm& world) {
+  const Path folder = plan.experiment.out / "encoded";
+  together(world, [&] {
+    if (!world.leads()) return;
+    make_folder(folder);
+    remove_temporaries(folder);
+  });
+  for (Corpus& corpus : plan.corpora) {
+    if (!corpus.pretrained) continue;
+    Encoding encoding(corpus.pretrained, device.encoding_team(world), plan.job.checkpoint_seconds);
+    analytic::encode_corpus(corpus, encoding, folder);
+  }
 }
 
 std::string describe_plan(const Experiment& experiment, const Device& device) {
@@ -96,7 +119,8 @@ int train(const Job& job, const SettingArguments& arguments, bool dry_run) {
   together(world, [&] { plan->load(); });
   require_agreement(world, plan->fingerprint(), "data or settings");
   const Experiment experiment{*plan, resources,
-                              [&](Comm& group) { return open_lane(*device, *plan, group); }};
+                              [&](Comm& group) { return open_lane(*device, *plan, group); },
+                              [&] { encode(*device, *plan, world); }};
 
   if (dry_run) {
     together(world, [&] {

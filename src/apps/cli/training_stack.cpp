@@ -4,6 +4,7 @@
 #include "methods/train.hpp"
 #include "train/torch/classifier.hpp"
 #include "train/torch/device.hpp"
+#include "update/update.hpp"
 
 namespace kan::cli {
 
@@ -13,6 +14,14 @@ std::unique_ptr<Job> join_job(std::span<char*> /*arguments*/) {
 }
 
 void require_training_stack() {}
+
+EncodingTeam make_torch_team(const Settings& settings, Comm& world) {
+  return choose_device(settings, world)->encoding_team(world);
+}
+
+UpdateReport update_by_training(UpdateStart start, Comm& world) {
+  return update_model(std::move(start), world);
+}
 
 std::unique_ptr<Classifier> make_torch_method(const std::string& method, const Settings& settings,
                                               const State& learner, int width) {

@@ -1,0 +1,34 @@
+#include <cmath>
+
+#include "apps/cli/inputs.hpp"
+#include "apps/cli/record_stream.hpp"
+#include "encoders/pretrained/sentence_encoder.hpp"
+#include "infer/scores.hpp"
+
+namespace kan::cli {
+
+int encode(const Job& job, const ModelArguments& arguments, PredictArguments files) {
+  return alone(job, [&] {
+    const Settings settings = answering_overrides(arguments.settings)(default_settings());
+    const EncoderBackend backend = encoding_team(settings, *make_local_comm()).backend;
+    const SentenceEncoder encoder(std::make_shared<Pretrained>(settings.get<DataOptions>().encoder,
+                                                               settings.get<EncoderOptions>()),
+                                  backend);
+    const auto answer = [&](std::span<const std::string> texts, std::span<Json> lines) {
+      std::vector<std::vector<std::int32_t>> tokens;
+      for (const std::string& text : texts)
+        tokens.push_back(encoder.pretrained().tokenise(text).tokens);
+      const Array<float> vectors =
+          encoder.encode(std::vector<TokenIds>(tokens.begin(), tokens.end()));
+      for (int i = 0; i < std::ssize(lines); ++i) {
+        lines[i]["tokens"] = tokens[i];
+        for (const double value : row_of(vectors, i))
+          lines[i]["vector"].push_back(std::round(value * 1e9) / 1e9);
+      }
+    };
+    files.csv = !arguments.json && !files.output.ends_with(".jsonl");
+    answer_records(files, settings.get<ReadOptions>(), {"tokens", "vector"}, answer);
+  });
+}
+
+}  // namespace kan::cli

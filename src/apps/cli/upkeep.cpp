@@ -1,0 +1,73 @@
+#include "update/upkeep.hpp"
+
+#include "apps/cli/inputs.hpp"
+#include "apps/cli/json.hpp"
+#include "core/log.hpp"
+
+namespace kan::cli {
+namespace {
+
+int threads_of(const ModelArguments& model) {
+  return layer(default_settings(), model.settings).get<HardwareOptions>().threads_alone();
+}
+
+void print_changes(const std::vector<HeadChange>& changes, bool as_json) {
+  Json json{{"format", 1}, {"tasks", Json::array()}};
+  std::vector<Names> rows{{"task", "head", "expected before", "after", "change"}};
+  for (const auto& [task, pinned, changed, before, after] : changes) {
+    json["tasks"].push_back({{"name", task},
+                             {"pinned", pinned},
+                             {"changed", changed},
+                             {"expected_before", before.accuracy},
+                             {"expected_after", after.accuracy}});
+    rows.push_back(
+        {task,
+         fmt::format("{}{}", pinned ? "pinned, " : "", changed ? "solved again" : "unchanged"),
+         fmt::format("{:.3f}", before.accuracy), fmt::format("{:.3f}", after.accuracy),
+         fmt::format("{:+.3f}", after.accuracy - before.accuracy)});
+  }
+  print(as_json ? to_line(json) : format_table(rows, 2));
+}
+
+}  // namespace
+
+int refresh(const Job& job, const ModelArguments& model, const Names& tasks) {
+  return alone(
+      job, [&] { print_changes(refresh_heads(model.file, tasks, threads_of(model)), model.json); });
+}
+
+int pin(const Job& job, const ModelArguments& model, bool undo) {
+  return alone(job, [&] {
+    const bool changed = set_pinned(model.file, model.task, !undo);
+    print(fmt::format("{} {} {}\n", model.task, changed ? "is now" : "was already",
+                      undo ? "free to change" : "pinned: its answers stay as they are"));
+  });
+}
+
+int forget(const Job& job, const ModelArguments& model) {
+  return alone(job, [&] {
+    const std::vector<HeadChange> changes = forget_task(model.file, model.task, threads_of(model));
+    print_changes(changes, model.json);
+    for (const HeadChange& change : changes) {
+      if (change.pinned && change.changed)
+        log::warn("{} is pinned, but drew on {}, so its head was solved again", quote(change.task),
+                  quote(model.task));
+    }
+    log::info(
+        "{} no longer holds {}, and no earlier version is kept. The other tasks were refreshed, so "
+        "their "
+        "answers may change. Copies and exports that you made still hold what they did",
+        show(model.file), quote(model.task));
+  });
+}
+
+int merge(const Job& job, const ModelArguments& model, const Path& output) {
+  return alone(job, [&] {
+    const double rows = merge_tasks(model.file, model.task, output);
+    print(fmt::format("{}: the sums of {}, {:.1f} MB\n", show(output),
+                      count_of(static_cast<std::size_t>(rows), "review"),
+                      static_cast<double>(file_size(output)) / 1e6));
+  });
+}
+
+}  // namespace kan::cli

@@ -1,0 +1,76 @@
+#include "update/client_inputs.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "encoders/pretrained/pretrained.hpp"
+#include "model/options.hpp"
+#include "model/vectors.hpp"
+#include "update/client_model.hpp"
+
+namespace kan {
+
+ClientInputs::ClientInputs(UpdateStart start) : UpdateStart(std::move(start)) {
+  if (!is_first()) require_sums(model, origin, "learning");
+  read_reviews();
+  Task& read = corpus.tasks.at(request.task);
+  for (const auto& [index, reviews] : read_checks(read)) {
+    Documents& documents = checks.emplace_back(index, Documents()).second;
+    for (std::size_t i = 0; i < reviews.texts.size(); ++i)
+      documents.add(corpus.pretrained->tokenise(reviews.texts[i]).tokens, reviews.labels[i]);
+  }
+  aim_at(read, corpus.pretrained->fingerprint(), corpus.pretrained->place());
+  settle_terms(read);
+}
+
+void ClientInputs::read_reviews() {
+  TaskText text = read_task();
+  text.needs_dev = false;
+  std::optional<Labels> learned;
+  if (request.add) {
+    const int index = model.task_index(request.task, origin);
+    learned = Labels::extended(model.identity.tasks[index].classes,
+                               model.latest_update(index).stars, text.train);
+  } else {
+    // Before any download, so that a wrong file is refused at once.
+    Labels(text.train).require_trainable(text.train);
+  }
+  const std::string place = settings.get<DataOptions>().encoder;
+  corpus =
+      corpus_for(is_first() ? std::make_shared<Pretrained>(place, settings.get<EncoderOptions>())
+                            : encoder_of(model.identity, origin, place),
+                 settings.get<SplitOptions>().drop_leaked);
+  settings.load(corpus.pretrained->settings(), origin);
+  corpus.tasks[request.task] = load_task(
+      request.task, text, [&](auto review) { return corpus.pretrained->tokenise(review); },
+      corpus.options, learned ? &*learned : nullptr);
+}
+
+void ClientInputs::settle_terms(const Task& read) {
+  if (read.replaces) {
+    const auto& tasks = model.identity.tasks;
+    const auto heads = blaming(
+        origin, [&] { return analytic::Heads::load(model.learner.group(tensors_group), tasks); });
+    terms = heads.terms.at(analytic::places_by_name(tasks)[*read.replaces]);
+    if (terms.pinned && !already_done) {
+      throw InputError(
+          "{} is pinned, and learning would change its answers; first run kan_dist pin with `undo`",
+          quote(read.name));
+    }
+    if (tasks[*read.replaces].classes != read.classes) terms.positive = -1;
+    terms.pooled = terms.pooled && request.add;
+  }
+  terms.is_private |= request.is_private;
+  terms.balanced |= request.balanced;
+  if (terms.positive < 0 && are_negative_and_positive(read.classes)) terms.positive = 1;
+  if (request.positive.empty()) return;
+  const auto named = std::ranges::find(read.classes, meaning_of(request.positive), meaning_of);
+  if (named == read.classes.end() || read.classes.size() != 2) {
+    throw InputError("`positive` must name one of two classes, and {} has {}", quote(read.name),
+                     quote(fmt::format("{}", fmt::join(read.classes, ", "))));
+  }
+  terms.positive = static_cast<int>(named - read.classes.begin());
+}
+
+}  // namespace kan
