@@ -2,9 +2,9 @@
 # gpu-check.sh [--bundle DIR] [--work DIR] [--data DIR --vectors FILE] [--rehearse] [STAGE]...
 # Builds kan_dist from a bundle (see bundle.sh) and checks it on this host's GPUs. It needs only a
 # C++ compiler, CUDA, CMake, ninja, and a python3 with the torch and NCCL wheels.
-# Stages: build bench experiment parity commands nccl resume sanitizer. A call takes at most nine
-# minutes (KAN_TURN_SECONDS); status 75 means that the same command will go on. A stage that has
-# passed or failed is repeated only if it is named or the bundle is new.
+# Stages: build bench encoder experiment parity commands nccl resume sanitizer. A call takes at most
+# nine minutes (KAN_TURN_SECONDS); status 75 means that the same command will go on. A stage that
+# has passed or failed is repeated only if it is named or the bundle is new.
 # --rehearse needs no GPU: it runs each stage's CPU counterpart.
 # shellcheck disable=SC2329  # the stages are called by name
 set -euo pipefail
@@ -16,7 +16,7 @@ die() {
 }
 
 # Measurements come first, because time on a card is short.
-all_stages=(build bench experiment parity commands nccl resume sanitizer)
+all_stages=(build bench encoder experiment parity commands nccl resume sanitizer)
 unfinished=75 skipped=77 timed_out=124 killed=137
 bundle=$(dirname "$(readlink -f "$0")")
 work=gpu-check
@@ -104,6 +104,28 @@ stage_bench() {
     tee "$results/speeds.txt"
 }
 
+# Speed does not depend on the weights, so random ones of the default encoder's shape serve.
+stage_encoder() {
+  local size=(--steps 1000) batches=(8192 32768 131072) reviews=() words=() folder=$work/encoder
+  [[ $device == cuda ]] || size=(--steps 1 --set encoder.layer=1 --set run.encoder=reference) batches=(512)
+  set -- "${data_flags[@]}"
+  while (($# > 0)); do
+    if [[ $1 == --data ]]; then reviews=("$1" "$2"); elif [[ $2 == *.txt ]]; then words=("$2"); fi
+    shift 2
+  done
+  rm -rf "$folder" "$work/sample.model"
+  python3 "$work/source/bench/random_encoder.py" "$folder" "${words[@]}"
+  kan_dist bench --json --device "$device" --encoder "$folder" "${reviews[@]}" "${size[@]}" \
+    --export-batches "$work/sample.json" | tee "$results/encoder.json"
+  python3 -c 'import transformers' || die "the comparison needs transformers" "$skipped"
+  python3 "$work/source/bench/encoder_peer.py" transformers "$work/sample.json" --encoder "$folder" \
+    --device "$device" --batch-tokens "${batches[@]}" | tee "$results/encoder-peer.json"
+  python3 -c 'import json, sys
+ours, peer = (json.load(open(name))["encode_tokens_per_s"] for name in sys.argv[1:])
+print(f"The encoder: {ours:,.0f} tokens a second, {ours / peer:.2f} times transformers in bf16; 2 is wanted")' \
+    "$results"/encoder{,-peer}.json | tee "$results/speeds-encoder.txt"
+}
+
 stage_experiment() {
   local size=()
   ((${#data_flags[@]} > 0)) || die "the bundle has no data; give --data DIR and --vectors FILE" "$skipped"
@@ -118,7 +140,7 @@ stage_experiment() {
 
 stage_parity() {
   local filter='GpuKernel.*:Gpu.*'
-  [[ $device == cuda ]] || filter='GruAgainstLibTorch.*:StartUpCheck.*:ReferenceGru.*'
+  [[ $device == cuda ]] || filter='GruAgainstLibTorch.*:StartUpCheck.*:ReferenceGru.*:TorchTransformer.*'
   google_test neural_tests --gtest_filter="$filter"
 }
 
@@ -212,7 +234,7 @@ is_pending() { [[ $(verdict_of "$1") =~ ^(not run|unfinished)$ ]]; }
 
 checksum=$(cat "$bundle"/*.tar.xz | cksum)
 if [[ $(cat "$work/checksum" 2>/dev/null) != "$checksum" ]]; then
-  rm -f "$work/unpacked" "$work"/*/*.verdict "$work"/*/*.seconds "$work"/*/speeds.txt
+  rm -f "$work/unpacked" "$work"/*/*.verdict "$work"/*/*.seconds "$work"/*/speeds*.txt
   echo "$checksum" >"$work/checksum"
 fi
 wanted=("${named[@]}")
@@ -234,7 +256,7 @@ done
 
 sleep 0.2 # for the last stage's tee
 echo
-cat "$results/speeds.txt" 2>/dev/null || true
+cat "$results"/speeds*.txt 2>/dev/null || true
 printf '\n%-12s%-28s%s\n' stage "on $device" "seconds of each turn"
 for stage in "${all_stages[@]}"; do
   printf '%-12s%-28s%s\n' "$stage" "$(verdict_of "$stage")" "$(xargs 2>/dev/null <"$results/$stage.seconds")"
