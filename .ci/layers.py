@@ -33,6 +33,8 @@ LIBRARIES = {
     r"nlohmann/": r"data/formats/|encoders/pretrained/|model/json|train/checkpoint\.cpp"
     r"|experiment/|apps/",
     r"CLI/": r"apps/cli/",
+    r"httplib|prometheus/": r"apps/server/",
+    r"nanobind/": r"apps/python/",
 }
 # Another program's flag may be named, and "--" may be a dash or a name in CSS.
 FLAG = re.compile(r'"[^"]*(?<![\w({;-])--(?!mpi=)[a-z]{2,}(?![\w-]*:)')

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# launch/bench.sh [compare|encoder|claims|clients|serving|scaling|libraries|pooled|crfsuite] [ARGS]:
+# launch/bench.sh [compare|encoder|claims|clients|server|serving|scaling|libraries|pooled|crfsuite] [ARGS]:
 # runs one of the benchmarks in bench/, by default the comparison with PyTorch. Run nothing else
 # meanwhile.
 set -euo pipefail
@@ -10,12 +10,13 @@ install_encoder_peers() {
   [[ -e $ENVIRONMENT/.wheels ]] && return
   say "installing the encoder's peers into $ENVIRONMENT (first use only)"
   logged "$ENVIRONMENT.log" "pip" "$ENVIRONMENT/bin/python" -m pip install --no-cache-dir --no-compile \
-    ctranslate2==4.9.5 onnx==1.24.0 onnxruntime==1.32.0 sentence-transformers==6.3.0 transformers==5.17.0
+    ctranslate2==4.9.5 onnx==1.24.0 onnxruntime==1.32.0 sentence-transformers==6.3.0 transformers==5.17.0 \
+    'fastapi==0.*' 'uvicorn[standard]==0.*'
   touch "$ENVIRONMENT/.wheels"
 }
 
 benchmark=compare
-if [[ ${1:-} =~ ^(compare|encoder|claims|clients|serving|scaling|libraries|pooled|crfsuite)$ ]]; then
+if [[ ${1:-} =~ ^(compare|encoder|claims|clients|server|serving|scaling|libraries|pooled|crfsuite)$ ]]; then
   benchmark=$1
   shift
 fi
@@ -26,11 +27,11 @@ if [[ $benchmark == claims ]]; then
   exec claims "$@"
 fi
 build kan_dist
-[[ $benchmark != serving ]] || build callers
+[[ $benchmark != serv* ]] || build callers
 [[ $benchmark != clients ]] || build crowd
 prepare_mpi
 prepare_single_host
-if [[ $benchmark == encoder ]]; then
+if [[ $benchmark == encoder || $benchmark == server ]]; then
   environment encoder-peers
   locked "$ENVIRONMENT.lock" install_encoder_peers
 else

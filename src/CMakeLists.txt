@@ -120,19 +120,36 @@ kan_library(clients IN update
 add_executable(crowd EXCLUDE_FROM_ALL ../bench/crowd.cpp)
 target_link_libraries(crowd PRIVATE kan_clients)
 
+kan_library(records IN apps/records
+  SOURCES answers.cpp reports.cpp
+  USES kan_clients nlohmann_json::nlohmann_json)
+target_compile_definitions(kan_records PUBLIC KAN_VERSION="${PROJECT_VERSION}")
+
+kan_library(server IN apps/server
+  SOURCES api.cpp batcher.cpp keys.cpp
+  USES kan_records)
+kan_either(kan_server KAN_SERVER apps/server/server dependency::httplib prometheus-cpp::core)
+if(KAN_SERVER)
+  file(READ apps/server/page.html page)
+  file(READ apps/server/openapi.json openapi)
+  set_directory_properties(PROPERTIES
+    CMAKE_CONFIGURE_DEPENDS "apps/server/page.html;apps/server/openapi.json")
+  configure_file(apps/server/assets.hpp.in apps/server/assets.hpp @ONLY)
+  target_include_directories(kan_server PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+  target_sources(kan_server PRIVATE apps/server/listener.cpp)
+endif()
+
 kan_library(cli IN apps/cli
   SOURCES analysis_flags.cpp aspects.cpp bench_encoder.cpp coloured_words.cpp command_line.cpp
           config_text.cpp embed.cpp encode.cpp eval.cpp export.cpp inputs.cpp inspect.cpp
           inspect_model.cpp inspect_reviews.cpp learn.cpp main.cpp model_flags.cpp predict.cpp
-          record_stream.cpp report.cpp status.cpp to_label.cpp topics.cpp upkeep.cpp
-  USES kan_analysis kan_clients kan_experiment nlohmann_json::nlohmann_json
+          record_stream.cpp report.cpp serve.cpp status.cpp to_label.cpp topics.cpp upkeep.cpp
+  USES kan_analysis kan_experiment kan_server
   HIDES CLI11::CLI11 ${CMAKE_DL_LIBS})
-set_source_files_properties(apps/cli/command_line.cpp PROPERTIES
-  COMPILE_DEFINITIONS KAN_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(apps/cli/inputs.cpp PROPERTIES
   COMPILE_DEFINITIONS KAN_HAS_CUDA=$<IF:$<BOOL:${KAN_CUDA}>,true,false>)
 # These only arrange what the others compute, and optimising them doubles the build.
-foreach(target kan_cli kan_experiment)
+foreach(target kan_cli kan_experiment kan_server)
   target_compile_options(${target} PRIVATE -Og)
 endforeach()
 

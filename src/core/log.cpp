@@ -34,6 +34,8 @@ Output& output() {
   return instance;
 }
 
+void (*receiver)(Level, std::string_view) = nullptr;
+
 }  // namespace
 
 void open_file(const Path& path) {
@@ -58,7 +60,13 @@ void set_live_display(bool live) {
   output().console->set_pattern(live ? "\x1b[J%v" : "%v");
 }
 
+void divert(void (*receive)(Level, std::string_view)) { receiver = receive; }
+
 void write(Level level, std::string_view message) {
+  if (receiver != nullptr) {
+    receiver(level, message);
+    return;
+  }
   constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                               spdlog::level::err};
   constexpr std::array prefixes{"", "", "warning: ", "error: "};

@@ -28,6 +28,9 @@ void set_label(std::string_view label);
 /// Says that a progress display is drawn below the cursor, so each message must erase it first.
 void set_live_display(bool live);
 
+/// Sends every message there instead. A program may call this once, as it starts.
+void divert(void (*receive)(Level level, std::string_view message));
+
 void write(Level level, std::string_view message);
 
 template <typename... Args>

@@ -2,11 +2,13 @@
 
 #include <atomic>
 #include <csignal>
+#include <utility>
 
 namespace kan {
 namespace {
 
 constinit std::atomic<bool> requested = false;
+thread_local std::function<bool()> own_poll;
 
 void mask_usr1(int how) {
   sigset_t only;
@@ -32,6 +34,13 @@ void carry_stop_request_over_exec() {
   if (requested) raise(SIGUSR1);
 }
 
-bool stop_requested() { return requested; }
+bool stop_requested() { return requested || interrupted(); }
+
+Interruptible::Interruptible(std::function<bool()> poll)
+    : outer_(std::exchange(own_poll, std::move(poll))) {}
+
+Interruptible::~Interruptible() { own_poll = std::move(outer_); }
+
+bool interrupted() { return own_poll && own_poll(); }
 
 }  // namespace kan

@@ -58,29 +58,48 @@ void find_odd_labels(ReviewFile& file, bool skips) {
   }
 }
 
+/// Sorts records into the reviews of a file and those that it skips.
+class Collector {
+ public:
+  Collector(const Path& path, const ReadOptions& options, std::size_t texts)
+      : options_(options),
+        texts_(texts),
+        file_{.path = path, .mapped = !options.label_map.empty() || options.keep_stars} {}
+
+  void add(Record record) {
+    if (!record.text) {
+      skipped_[record.fault.empty() ? "no text" : "malformed"].add(record.line);
+    } else if (std::string label = mapped_label(record, options_, file_.path); label.empty()) {
+      skipped_[worded("left out by `data.label_map`")].add(record.line);
+    } else {
+      if (record.text->empty()) doubts_["an empty text"].add(record.line);
+      file_.reviews.push_back({file_.reviews.size() < texts_ ? std::move(*record.text) : "",
+                               std::move(label), record.line});
+    }
+  }
+
+  ReviewFile finish(const Reading& reading) && {
+    file_.reading = reading;
+    file_.reading.skipped = std::move(skipped_);
+    file_.reading.doubts = std::move(doubts_);
+    if (options_.label_map.empty()) find_odd_labels(file_, options_.skip_bad);
+    return std::move(file_);
+  }
+
+ private:
+  const ReadOptions& options_;
+  std::size_t texts_;
+  ReviewFile file_;
+  Tallies skipped_, doubts_;
+};
+
 }  // namespace
 
 ReviewFile survey_reviews(const Path& path, const ReadOptions& options, std::size_t texts) {
   RecordReader reader(path, options, Purpose::labelled);
-  ReviewFile file{.path = path, .mapped = !options.label_map.empty() || options.keep_stars};
-  Tallies skipped;
-  Tallies doubts;
-  while (auto record = reader.next()) {
-    if (!record->text) {
-      skipped[record->fault.empty() ? "no text" : "malformed"].add(record->line);
-    } else if (std::string label = mapped_label(*record, options, path); label.empty()) {
-      skipped[worded("left out by `data.label_map`")].add(record->line);
-    } else {
-      if (record->text->empty()) doubts["an empty text"].add(record->line);
-      file.reviews.push_back({file.reviews.size() < texts ? std::move(*record->text) : "",
-                              std::move(label), record->line});
-    }
-  }
-  file.reading = reader.reading();
-  file.reading.skipped = std::move(skipped);
-  file.reading.doubts = std::move(doubts);
-  if (options.label_map.empty()) find_odd_labels(file, options.skip_bad);
-  return file;
+  Collector collector(path, options, texts);
+  while (auto record = reader.next()) collector.add(std::move(*record));
+  return std::move(collector).finish(reader.reading());
 }
 
 ReviewFile read_reviews(const Path& path, const ReadOptions& options) {
@@ -89,6 +108,21 @@ ReviewFile read_reviews(const Path& path, const ReadOptions& options) {
     throw InputError("{} holds no reviews; add some, or see kan_dist inspect for what was skipped",
                      show(path));
   }
+  return file;
+}
+
+ReviewFile reviews_of(const Path& name, const Names& texts, const Names& labels,
+                      const ReadOptions& options) {
+  Collector collector(name, options, texts.size());
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    Record record;
+    record.text = trim(texts[i]);
+    record.label = labels.at(i);
+    record.line = static_cast<std::int64_t>(i);
+    collector.add(std::move(record));
+  }
+  ReviewFile file = std::move(collector).finish({});
+  if (file.reviews.empty()) throw InputError("there are no labelled reviews; give some");
   return file;
 }
 

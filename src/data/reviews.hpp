@@ -25,6 +25,10 @@ struct ReviewFile {
 /// All the labelled reviews of a file. Throws InputError, also if there are none.
 ReviewFile read_reviews(const Path& path, const ReadOptions& options = {});
 
+/// The same for reviews in memory, whose indices stand for lines.
+ReviewFile reviews_of(const Path& name, const Names& texts, const Names& labels,
+                      const ReadOptions& options);
+
 /// Like `read_reviews`, but keeping only the first `texts` texts, and content with none.
 ReviewFile survey_reviews(const Path& path, const ReadOptions& options, std::size_t texts);
 

@@ -18,6 +18,8 @@ struct Question {
   int task = 0;
   bool tokens = false;
   bool explain = false;
+
+  bool operator==(const Question&) const = default;
 };
 
 struct Answer {

@@ -54,8 +54,8 @@ class EncoderAnswerer final : public Answerer {
     if (lacks_general) {
       throw InputError(
           "{} has no task of sentiment to answer from: one that is not private, has been learned "
-          "well, and "
-          "has stars, positive and negative, or a label named by `positive`. Give `task`, or use "
+          "well, and has stars, positive and negative, or a label named by `positive`. Give "
+          "`task`, or use "
           "the model starter",
           show(origin_));
     }

@@ -21,7 +21,8 @@ const SentenceEncoder& Encoding::encoder() {
   together(team_.world,
            [&] { encoder_ = std::make_unique<SentenceEncoder>(pretrained_, team_.backend); });
   if (team_.world.leads()) log::info("encoding with {}", encoder_->describe());
-  constexpr std::size_t batches_in_a_round = 32;
+  // Ranks wait for each other after a round, and a request to stop waits for its end.
+  const std::size_t batches_in_a_round = team_.world.size() > 1 ? 32 : 10;
   std::array tokens{static_cast<double>(batches_in_a_round * encoder_->tokens_at_once())};
   team_.world.sum_doubles(tokens);
   tokens_in_a_round_ = static_cast<std::size_t>(tokens[0]);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "data/reviews.hpp"
 #include "methods/analytic/head.hpp"
 #include "model/schema.hpp"
 
@@ -25,6 +26,7 @@ struct UpdateRequest {
   bool is_private = false;
   bool balanced = false;
   std::string positive;
+  std::optional<ReviewFile> rows;  ///< if they are in memory; `train` then only names them
 };
 
 struct RegressionCheck {

@@ -98,7 +98,8 @@ UpdateStart::UpdateStart(UpdateRequest given, const Overrides& overrides)
 
 TaskText UpdateStart::read_task() const {
   const auto options = settings.get<ReadOptions>();
-  TaskText text{.train = read_reviews(request.train, options), .needs_test = false};
+  TaskText text{.train = request.rows ? *request.rows : read_reviews(request.train, options),
+                .needs_test = false};
   if (!request.dev.empty()) text.dev = read_reviews(request.dev, options);
   if (!request.test.empty()) text.test = read_reviews(request.test, options);
   return text;

@@ -8,6 +8,7 @@
 #include "analysis/domains/options.hpp"
 #include "analysis/topics/options.hpp"
 #include "apps/cli/setting_flags.hpp"
+#include "apps/server/options.hpp"
 #include "support/scratch.hpp"
 #include "train/options.hpp"
 
@@ -27,7 +28,7 @@ std::string values_of(const Option& option) {
 std::string settings_table() {
   const Settings settings =
       default_settings(options_of<DomainOptions, DetectorOptions, DocOptions, topics::TopicOptions,
-                                  aspects::AspectOptions>());
+                                  aspects::AspectOptions, server::ServerOptions>());
   const SpelledSettings defaults = settings.spelled();
   std::string table =
       "| Key | Flag | Default | Values | Meaning |\n| --- | --- | --- | --- | --- |\n";

@@ -3,12 +3,11 @@
 launch/test.sh runs these with the Python of launch/environments/peer.txt.
 """
 
-import shutil
 import subprocess
 import sys
 
 import pytest
-from harness import ROOT, json_lines, read_json, require
+from harness import ROOT, json_lines, read_json
 
 
 def test_the_h5py_example_repeats_our_predictions(lab):
@@ -48,24 +47,6 @@ def test_intervals_and_t_tests_match_scipy(lab):
         )
         margin = stats.t.ppf(0.975, len(own) - 1) * stats.sem(own)
         assert summary["ci95"]["all_tasks"] == pytest.approx(margin)
-
-
-@pytest.fixture
-def browser():
-    webdriver = pytest.importorskip("selenium.webdriver")
-    require(shutil.which("chromedriver"), "Chromium and its driver")
-    options = webdriver.ChromeOptions()
-    # The page is a local file, so the browser gets no names to look up.
-    for flag in [
-        "--headless",
-        "--no-sandbox",
-        "--disable-dev-shm-usage",
-        "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE localhost",
-    ]:
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
-        yield driver
 
 
 MARKS_OUTSIDE_THEIR_PLOT = """

@@ -4,7 +4,7 @@
 #include "analysis/aspects/files.hpp"
 #include "analysis/aspects/summary.hpp"
 #include "apps/cli/inputs.hpp"
-#include "apps/cli/json.hpp"
+#include "apps/records/json.hpp"
 #include "core/mean.hpp"
 #include "core/text.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "apps/cli/commands.hpp"
 #include "apps/cli/inputs.hpp"
-#include "apps/cli/json.hpp"
+#include "apps/records/json.hpp"
 #include "core/text.hpp"
 #include "encoders/synthetic.hpp"
 #include "experiment/plan.hpp"

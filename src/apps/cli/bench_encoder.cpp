@@ -1,5 +1,5 @@
 #include "apps/cli/inputs.hpp"
-#include "apps/cli/json.hpp"
+#include "apps/records/json.hpp"
 #include "experiment/plan.hpp"
 #include "methods/analytic/train.hpp"
 

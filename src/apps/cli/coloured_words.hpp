@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apps/cli/json.hpp"
+#include "apps/records/json.hpp"
 
 namespace kan::cli {
 

@@ -93,6 +93,7 @@ int domains_benchmark(const Job& job, const ModelArguments& model, const OpenArg
 int learn(const Job& job, const ModelArguments& model, const LearnArguments& learn);
 int predict(const Job& job, const ModelArguments& model, const PredictArguments& predict);
 int eval(const Job& job, const ModelArguments& model, const Path& file, bool general);
+int serve(const Job& job, const ModelArguments& model);
 int refresh(const Job& job, const ModelArguments& model, const std::vector<std::string>& tasks);
 int pin(const Job& job, const ModelArguments& model, bool undo);
 int forget(const Job& job, const ModelArguments& model);

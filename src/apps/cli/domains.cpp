@@ -3,7 +3,7 @@
 #include "analysis/domains/train.hpp"
 #include "analysis/domains/train_benchmark.hpp"
 #include "apps/cli/inputs.hpp"
-#include "apps/cli/json.hpp"
+#include "apps/records/json.hpp"
 #include "core/mean.hpp"
 #include "core/text.hpp"
 #include "experiment/statistics.hpp"

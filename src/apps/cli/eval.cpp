@@ -4,7 +4,7 @@
 #include "analysis/domains/router.hpp"
 #include "apps/cli/commands.hpp"
 #include "apps/cli/inputs.hpp"
-#include "apps/cli/json.hpp"
+#include "apps/records/json.hpp"
 #include "core/log.hpp"
 #include "core/mean.hpp"
 #include "core/text.hpp"

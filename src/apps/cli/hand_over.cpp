@@ -28,7 +28,7 @@ std::span<char*> own_arguments;
               KAN_TRAINER_AS_BUILT);
     execv(KAN_TRAINER_AS_BUILT, own_arguments.data());
   }
-  throw Error("this needs the trainer, and {} cannot be started: {}. Install all of kan_dist",
+  throw Error("this needs the trainer, and {} cannot be started: {}. Install the full package",
               show(beside), std::generic_category().message(failure));
 }
 

@@ -59,10 +59,13 @@ EncodingTeam encoding_team(const Settings& settings, Comm& world) {
   return make_cpu_team(hardware, world);
 }
 
-OpenModel::OpenModel(const Path& name, const SettingArguments& arguments) {
+OpenModel::OpenModel(const Path& name, const SettingArguments& arguments, const Options& more) {
   const Path path = model_file(name);
   StoredModel model = load_model(path);
-  settings = settings_of(model, path, answering_overrides(arguments));
+  settings = settings_of(model, path, [&](Settings base) {
+    base.declare(more);
+    return answering_overrides(arguments)(std::move(base));
+  });
   const auto hardware = settings.get<HardwareOptions>();
   const std::string method = model.identity.id.method;
   Backend backend;

@@ -30,7 +30,8 @@ EncodingTeam encoding_team(const Settings& settings, Comm& world);
 /// Open models before any input, which may be a pipe: opening can start the command again in the
 /// trainer.
 struct OpenModel {
-  OpenModel(const Path& name, const SettingArguments& arguments);
+  /// `more` are the command's own options, which the arguments may also set.
+  OpenModel(const Path& name, const SettingArguments& arguments, const Options& more = {});
 
   Settings settings;
   std::unique_ptr<const Predictor> predictor;

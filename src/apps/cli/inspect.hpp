@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "apps/cli/json.hpp"
+#include "apps/records/json.hpp"
 #include "data/reviews.hpp"
 
 namespace kan::cli {

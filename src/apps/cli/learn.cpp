@@ -4,8 +4,8 @@
 
 #include "apps/cli/commands.hpp"
 #include "apps/cli/inputs.hpp"
-#include "apps/cli/json.hpp"
 #include "apps/cli/training_stack.hpp"
+#include "apps/records/reports.hpp"
 #include "core/log.hpp"
 #include "core/text.hpp"
 #include "update/learn_client.hpp"
@@ -35,18 +35,6 @@ UpdateRequest to_request(const ModelArguments& model, const LearnArguments& lear
   return request;
 }
 
-Json as_json(const Outlook& outlook) {
-  Json json{{"rows", static_cast<std::int64_t>(outlook.rows)},
-            {"expected_accuracy", outlook.forecast.accuracy},
-            {"expected_alone", outlook.alone.accuracy},
-            {"majority", outlook.majority},
-            {"drew_on", Json::array()},
-            {"warnings", outlook.warnings}};
-  for (const auto& [task, weight] : outlook.drew_on)
-    json["drew_on"].push_back({{"task", task}, {"weight", weight}});
-  return json;
-}
-
 std::string as_text(const std::string& task, const Outlook& outlook) {
   constexpr std::size_t most_named = 8;
   constexpr double enough_rows = 30;
@@ -66,31 +54,6 @@ std::string as_text(const std::string& task, const Outlook& outlook) {
                             fmt::join(names, ", "),
                             outlook.forecast.accuracy - outlook.alone.accuracy,
                             outlook.alone.accuracy);
-}
-
-Json as_json(const UpdateReport& report) {
-  const TaskUpdate& update = report.update;
-  Json json{{"format", 1},
-            {"saved", report.saved},
-            {"method", report.method},
-            {"task", update.task},
-            {"classes", report.classes},
-            {"train_rows", update.train_rows},
-            {"dev_rows", update.dev_rows},
-            {"dev_accuracy", update.dev_accuracy},
-            {"dev_majority", update.dev_majority},
-            {"checks", Json::array()}};
-  if (update.dev_rows == 0) json["dev_accuracy"] = json["dev_majority"] = nullptr;
-  if (report.outlook) json.update(as_json(*report.outlook));
-  if (report.test_accuracy) json["test_accuracy"] = *report.test_accuracy;
-  for (const auto& [task, examples, before, after, too_low] : report.checks) {
-    json["checks"].push_back({{"task", task},
-                              {"examples", examples},
-                              {"before", before},
-                              {"after", after},
-                              {"too_low", too_low}});
-  }
-  return json;
 }
 
 std::string as_text(const UpdateReport& report) {

@@ -97,6 +97,18 @@ Command add_eval(CLI::App& app, Arguments& given) {
   return [](auto& job, auto& all) { return eval(job, all.model, all.input, all.predict.general); };
 }
 
+Command add_serve(CLI::App& app, Arguments& given) {
+  CLI::App& command = *app.add_subcommand("serve", "Answer over HTTP");
+  add_text(command, "MODEL", given.model.file, "FILE.h5", "The model, or starter for the ready one")
+      ->required();
+  add_settings(command, given.model.settings, serves | opens_model);
+  command.footer(R"(It takes up the model and the keys again whenever they change. Examples:
+  kan_dist serve starter
+  kan_dist serve shop.h5 --host 0.0.0.0 --keys keys.txt
+  curl 127.0.0.1:8080/predict -d '{"task": "Toys", "inputs": "It broke in a week."}')");
+  return [](auto& job, auto& all) { return serve(job, all.model); };
+}
+
 Command add_export(CLI::App& app, Arguments& given) {
   CLI::App& command =
       add_model_command(app, given.model, "export",
@@ -190,7 +202,7 @@ Command add_encode(CLI::App& app, Arguments& given) {
 
 void add_model_commands(CLI::App& app, Arguments& given, Commands& commands) {
   add_all(app,
-          {add_learn, add_predict, add_eval, add_refresh, add_pin, add_forget, add_merge,
+          {add_learn, add_predict, add_eval, add_serve, add_refresh, add_pin, add_forget, add_merge,
            add_export, add_inspect, add_encode},
           given, commands);
 }

@@ -8,32 +8,6 @@
 namespace kan::cli {
 namespace {
 
-void spell(const TaskRecord& task, const analytic::Explanation& explanation, Json& json) {
-  json["explanation"] = Json::array();
-  for (const auto& [text, start, end, weight] : explanation.words)
-    json["explanation"].push_back(
-        {{"text", text}, {"start", start}, {"end", end}, {"weight", weight}});
-  json["base"] = explanation.base;
-  json["runner_up"] = task.classes[explanation.runner_up];
-}
-
-void spell(const Predictor& predictor, const Answer& answer, const PredictArguments& arguments,
-           Json& json) {
-  if (answer.task == unknown_task) {
-    json.update({{"task", unknown_domain}, {"label", unknown_domain}, {"probability", nullptr}});
-    return;
-  }
-  const TaskRecord& task = predictor.task(answer.task);
-  json["task"] = task.name;
-  json["label"] = task.classes[answer.label];
-  json["probability"] = rounded(answer.probabilities[answer.label]);
-  for (std::size_t i = 0; arguments.probabilities && i < task.classes.size(); ++i) {
-    json["probabilities"][task.classes[i]] = rounded(answer.probabilities[i]);
-  }
-  if (arguments.tokens) json["tokens"] = answer.tokens;
-  if (arguments.explain) spell(task, answer.explanation, json);
-}
-
 Names columns_for(std::span<const TaskRecord> tasks, const PredictArguments& arguments) {
   Names columns{"task", "label", "probability"};
   for (const TaskRecord& task : tasks) {
@@ -70,7 +44,8 @@ void predict_one_task(const Predictor& predictor, int task, const ReadOptions& r
                 [&](std::span<const std::string> texts, std::span<Json> lines) {
                   const auto answers = predictor.answer(question, texts);
                   for (std::size_t i = 0; i < answers.size(); ++i)
-                    spell(predictor, answers[i], arguments, lines[i]);
+                    spell_answer(predictor, question, answers[i], arguments.probabilities,
+                                 lines[i]);
                 });
 }
 
@@ -88,10 +63,8 @@ void predict_routed(const Predictor& predictor, Router* router, const ReadOption
     const auto answers =
         router != nullptr ? router->answer(question, texts) : predictor.answer(question, texts);
     for (std::size_t i = 0; i < answers.size(); ++i) {
-      spell(predictor, answers[i], arguments, lines[i]);
-      if (router == nullptr) lines[i]["nearest"] = predictor.task(answers[i].nearest_task).name;
-      lines[i][router != nullptr ? "domain_probability" : "similarity"] =
-          rounded(answers[i].similarity);
+      spell_answer(predictor, question, answers[i], arguments.probabilities, lines[i]);
+      if (router != nullptr) lines[i]["domain_probability"] = rounded(answers[i].similarity);
       if (unknown && answers[i].task == unknown_task && !texts[i].empty())
         unknown->add({{"id", lines[i]["id"]}, {"text", texts[i]}, {"label", ""}});
     }

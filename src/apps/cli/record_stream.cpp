@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <cmath>
-
 #include "core/log.hpp"
 #include "core/text.hpp"
 #include "data/reviews.hpp"
@@ -74,8 +72,6 @@ class Batches {
 };
 
 }  // namespace
-
-double rounded(double probability) { return std::round(probability * 1e6) / 1e6; }
 
 AnswerWriter::AnswerWriter(const Path& output, bool csv, Names columns, const Path& input)
     : csv_(csv || ascii_lower(output.extension().string()) == ".csv"),

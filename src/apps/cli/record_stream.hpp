@@ -5,7 +5,7 @@
 #include <span>
 
 #include "apps/cli/commands.hpp"
-#include "apps/cli/json.hpp"
+#include "apps/records/answers.hpp"
 #include "data/record_reader.hpp"
 
 namespace kan::cli {
@@ -40,8 +40,5 @@ void stream_records(const Path& input, const ReadOptions& options, const BatchAn
 /// The same, to the output. `columns` are those between "id" and "error".
 void answer_records(const PredictArguments& arguments, const ReadOptions& options, Names columns,
                     const BatchAnswerer& answerer);
-
-/// Later digits depend on which reviews share a batch.
-double rounded(double probability);
 
 }  // namespace kan::cli

@@ -16,6 +16,7 @@ constexpr unsigned learns_domains = 128;
 constexpr unsigned chooses_system = 256;
 constexpr unsigned forms_groups = 512;
 constexpr unsigned encodes = 1024;
+constexpr unsigned serves = 2048;
 
 struct FlagSpec {
   const char* flag;
@@ -53,7 +54,10 @@ constexpr std::array setting_flags{
              trains | benchmarks | forms_groups},
     FlagSpec{"--device", "run.device", "KIND", "auto, cpu or cuda", trains | benchmarks | computes},
     FlagSpec{"--threads", "run.threads", "N", "CPU threads for each rank",
-             trains | benchmarks | computes},
+             trains | benchmarks | computes | serves},
+    FlagSpec{"--host", "serve.host", "HOST", "The address to listen on; else 127.0.0.1", serves},
+    FlagSpec{"--port", "serve.port", "N", "Else 8080; 0 takes a free one", serves},
+    FlagSpec{"--keys", "serve.keys", "FILE", "Lines of a key and a task that it opens", serves},
     FlagSpec{"--format", "data.format", "KIND", "csv, tsv, json, jsonl, fasttext or text",
              reads_reviews},
     FlagSpec{"--encoding", "data.encoding", "NAME", "Such as utf-16 or windows-1250",

@@ -4,7 +4,7 @@
 
 #include "analysis/topics/lifelong.hpp"
 #include "apps/cli/inputs.hpp"
-#include "apps/cli/json.hpp"
+#include "apps/records/json.hpp"
 #include "core/text.hpp"
 
 namespace kan::cli {

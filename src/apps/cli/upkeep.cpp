@@ -1,7 +1,7 @@
 #include "update/upkeep.hpp"
 
 #include "apps/cli/inputs.hpp"
-#include "apps/cli/json.hpp"
+#include "apps/records/reports.hpp"
 #include "core/log.hpp"
 
 namespace kan::cli {
@@ -11,22 +11,16 @@ int threads_of(const ModelArguments& model) {
   return layer(default_settings(), model.settings).get<HardwareOptions>().threads_alone();
 }
 
-void print_changes(const std::vector<HeadChange>& changes, bool as_json) {
-  Json json{{"format", 1}, {"tasks", Json::array()}};
+void print_changes(const std::vector<HeadChange>& changes, bool json) {
   std::vector<Names> rows{{"task", "head", "expected before", "after", "change"}};
   for (const auto& [task, pinned, changed, before, after] : changes) {
-    json["tasks"].push_back({{"name", task},
-                             {"pinned", pinned},
-                             {"changed", changed},
-                             {"expected_before", before.accuracy},
-                             {"expected_after", after.accuracy}});
     rows.push_back(
         {task,
          fmt::format("{}{}", pinned ? "pinned, " : "", changed ? "solved again" : "unchanged"),
          fmt::format("{:.3f}", before.accuracy), fmt::format("{:.3f}", after.accuracy),
          fmt::format("{:+.3f}", after.accuracy - before.accuracy)});
   }
-  print(as_json ? to_line(json) : format_table(rows, 2));
+  print(json ? to_line(as_json(changes)) : format_table(rows, 2));
 }
 
 }  // namespace
@@ -55,8 +49,7 @@ int forget(const Job& job, const ModelArguments& model) {
     }
     log::info(
         "{} no longer holds {}, and no earlier version is kept. The other tasks were refreshed, so "
-        "their "
-        "answers may change. Copies and exports that you made still hold what they did",
+        "their answers may change. Copies and exports that you made still hold what they did",
         show(model.file), quote(model.task));
   });
 }

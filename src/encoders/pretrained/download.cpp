@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "core/log.hpp"
+#include "core/stop.hpp"
 #include "core/stopwatch.hpp"
 #include "core/text.hpp"
 
@@ -36,6 +37,11 @@ class Request {
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
     set(CURLOPT_LOW_SPEED_TIME,
         parse_number<long>(patience == nullptr ? "" : patience).value_or(30));
+    // A package's libcurl names the certificates of the place where it was built.
+    for (const char* file :
+         {"/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/certs/ca-certificates.crt"}) {
+      if (access(file, R_OK) == 0) set(CURLOPT_CAINFO, file);
+    }
     for (const char* name : {"CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
       if (const char* file = std::getenv(name); file != nullptr && *file != '\0')
         set(CURLOPT_CAINFO, file);
@@ -105,6 +111,7 @@ struct Progress {
   static int report(void* self, curl_off_t /*expected*/, curl_off_t received,
                     curl_off_t /*to_send*/, curl_off_t /*sent*/) {
     auto& progress = *static_cast<Progress*>(self);
+    if (interrupted()) return 1;
     if (progress.since_report.seconds() < 2) return 0;
     progress.since_report.lap();
     log::info("{}: {:.0f} of {:.0f} MB", progress.name,
@@ -173,7 +180,7 @@ void download(const std::string& url, const std::string& token, const RemoteFile
   for (int attempt = 1;; ++attempt) {
     const std::string failure = fetch_rest(url, token, file, partial);
     if (failure.empty()) break;
-    if (attempt == tries) {
+    if (attempt == tries || interrupted()) {
       throw InputError("the download of {} was cut: {}. Run the same command to resume it", url,
                        failure);
     }

@@ -2,6 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include <atomic>
+
+#include "core/stop.hpp"
 #include "core/text.hpp"
 #include "methods/analytic/general.hpp"
 #include "methods/analytic/stored.hpp"
@@ -98,7 +101,10 @@ Names Clients::unpinned() const {
 
 void Clients::solve(const Names& names, ThreadPool& pool) {
   const Solver solver(clients_);
+  std::atomic<bool> stopped = false;
   pool.for_each_checked(static_cast<int>(names.size()), [&](int index) {
+    if (interrupted()) stopped = true;
+    if (stopped) throw Stopped();
     Client& client = clients_.at(place_of(names[index]));
     client.solution = solver.solve(client);
   });

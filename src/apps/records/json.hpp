@@ -7,7 +7,7 @@
 
 #include "core/text.hpp"
 
-namespace kan::cli {
+namespace kan {
 
 using Json = nlohmann::ordered_json;
 
@@ -27,4 +27,4 @@ inline std::string as_table(const Json& json) {
   return format_table(rows, 2);
 }
 
-}  // namespace kan::cli
+}  // namespace kan

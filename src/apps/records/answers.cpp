@@ -1,0 +1,48 @@
+#include "apps/records/answers.hpp"
+
+#include <cmath>
+
+#include "analysis/domains/domain_model.hpp"
+
+namespace kan {
+namespace {
+
+void spell_explanation(const TaskRecord& task, const analytic::Explanation& explanation,
+                       Json& json) {
+  json["explanation"] = Json::array();
+  for (const auto& [text, start, end, weight] : explanation.words)
+    json["explanation"].push_back(
+        {{"text", text}, {"start", start}, {"end", end}, {"weight", weight}});
+  json["base"] = explanation.base;
+  json["runner_up"] = task.classes[explanation.runner_up];
+}
+
+void spell_label(const TaskRecord& task, const Answer& answer, bool with_probabilities,
+                 Json& json) {
+  json["task"] = task.name;
+  json["label"] = task.classes[answer.label];
+  json["probability"] = rounded(answer.probabilities[answer.label]);
+  for (std::size_t i = 0; with_probabilities && i < task.classes.size(); ++i)
+    json["probabilities"][task.classes[i]] = rounded(answer.probabilities[i]);
+}
+
+}  // namespace
+
+double rounded(double probability) { return std::round(probability * 1e6) / 1e6; }
+
+void spell_answer(const Predictor& predictor, const Question& question, const Answer& answer,
+                  bool with_probabilities, Json& json) {
+  if (answer.task == unknown_task) {
+    json.update({{"task", unknown_domain}, {"label", unknown_domain}, {"probability", nullptr}});
+  } else {
+    const TaskRecord& task = predictor.task(answer.task);
+    spell_label(task, answer, with_probabilities, json);
+    if (question.tokens) json["tokens"] = answer.tokens;
+    if (question.explain) spell_explanation(task, answer.explanation, json);
+  }
+  if (question.task != routed_task) return;
+  json["nearest"] = predictor.task(answer.nearest_task).name;
+  json["similarity"] = rounded(answer.similarity);
+}
+
+}  // namespace kan

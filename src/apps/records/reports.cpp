@@ -1,0 +1,57 @@
+#include "apps/records/reports.hpp"
+
+namespace kan {
+namespace {
+
+Json as_json(const Outlook& outlook) {
+  Json json{{"rows", static_cast<std::int64_t>(outlook.rows)},
+            {"expected_accuracy", outlook.forecast.accuracy},
+            {"expected_alone", outlook.alone.accuracy},
+            {"majority", outlook.majority},
+            {"drew_on", Json::array()},
+            {"warnings", outlook.warnings}};
+  for (const auto& [task, weight] : outlook.drew_on)
+    json["drew_on"].push_back({{"task", task}, {"weight", weight}});
+  return json;
+}
+
+}  // namespace
+
+Json as_json(const UpdateReport& report) {
+  const TaskUpdate& update = report.update;
+  Json json{{"format", 1},
+            {"saved", report.saved},
+            {"method", report.method},
+            {"task", update.task},
+            {"classes", report.classes},
+            {"train_rows", update.train_rows},
+            {"dev_rows", update.dev_rows},
+            {"dev_accuracy", update.dev_accuracy},
+            {"dev_majority", update.dev_majority},
+            {"checks", Json::array()}};
+  if (update.dev_rows == 0) json["dev_accuracy"] = json["dev_majority"] = nullptr;
+  if (report.outlook) json.update(as_json(*report.outlook));
+  if (report.test_accuracy) json["test_accuracy"] = *report.test_accuracy;
+  for (const auto& [task, examples, before, after, too_low] : report.checks) {
+    json["checks"].push_back({{"task", task},
+                              {"examples", examples},
+                              {"before", before},
+                              {"after", after},
+                              {"too_low", too_low}});
+  }
+  return json;
+}
+
+Json as_json(const std::vector<HeadChange>& changes) {
+  Json json{{"format", 1}, {"tasks", Json::array()}};
+  for (const auto& [task, pinned, changed, before, after] : changes) {
+    json["tasks"].push_back({{"name", task},
+                             {"pinned", pinned},
+                             {"changed", changed},
+                             {"expected_before", before.accuracy},
+                             {"expected_after", after.accuracy}});
+  }
+  return json;
+}
+
+}  // namespace kan

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "core/files.hpp"
+
+namespace kan::server {
+
+/// The tasks that a caller may use, or even know of.
+struct Access {
+  [[nodiscard]] bool opens(const std::string& task) const { return all || tasks.contains(task); }
+
+  bool all = false;
+  std::set<std::string> tasks;
+};
+
+class Keys {
+ public:
+  /// A line is a key, white space, and a task's name or * for all. Throws InputError, with no word
+  /// of the line in it.
+  explicit Keys(const Path& file);
+
+  /// From an Authorization header. Throws Refusal.
+  [[nodiscard]] const Access& admit(std::string_view authorization) const;
+
+ private:
+  std::map<std::string, Access> by_key_;
+};
+
+}  // namespace kan::server
