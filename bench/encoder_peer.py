@@ -47,16 +47,25 @@ def with_sentence_transformers(folder: Path, _given: argparse.Namespace) -> Enco
     return lambda batch: model(padded(batch))["sentence_embedding"]
 
 
+class LastStates(torch.nn.Module):
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.model = transformers.AutoModel.from_pretrained(folder, attn_implementation="eager")
+
+    def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        return self.model(input_ids=ids, attention_mask=mask).last_hidden_state
+
+
 def export_onnx(folder: Path, file: Path) -> None:
     from onnxruntime.quantization import quantize_dynamic
     from onnxruntime.transformers.optimizer import optimize_model
 
-    model = transformers.AutoModel.from_pretrained(folder, attn_implementation="eager")
+    model = LastStates(folder).eval()
     inputs, plain = padded([[1, 2, 3], [1, 2]]), str(folder / "plain.onnx")
     axes = {name: {0: "texts", 1: "tokens"} for name in [*inputs, "states"]}
     names = {"input_names": list(inputs), "output_names": ["states"], "dynamic_axes": axes}
-    torch.onnx.export(model, (), plain, kwargs=inputs, dynamo=False, opset_version=17, **names)
-    sizes = model.config.num_attention_heads, model.config.hidden_size
+    torch.onnx.export(model, tuple(inputs.values()), plain, dynamo=False, opset_version=17, **names)
+    sizes = model.model.config.num_attention_heads, model.model.config.hidden_size
     optimize_model(plain, "bert", *sizes).save_model_to_file(plain)
     quantize_dynamic(plain, file, extra_options={"DefaultTensorType": 1})
 

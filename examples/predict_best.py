@@ -1,4 +1,4 @@
-"""Repeats the predictions of an exported two-class task of the method best.
+"""Repeats the predictions of an exported task of the method best that has the shared head.
 
 kan_dist predict books.h5 --tokens reviews.txt | python predict_best.py books.h5
 """
@@ -43,6 +43,8 @@ with h5py.File(sys.argv[1]) as file, torch.no_grad():
     rows = {letters[starts[i] : starts[i + 1]]: i for i in reversed(range(len(starts) - 1))}
     vectors, task = file["vectors/vectors"], file["tensors/tasks/0"]
 
+    if "weight" in task["head"]:
+        sys.exit("this task has a head of its own, which the example does not cover")
     hidden = int(about["settings"]["model.hidden"])
     width = vectors.shape[1]
     gru = torch.nn.GRU(width + 3, hidden)

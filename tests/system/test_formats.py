@@ -149,6 +149,27 @@ def test_a_released_best_model_that_reads_its_ngrams_answers_as_it_did(lab):
     unpack_and_check_answers(lab, "best-notes.h5.gz", [0.844392, 0.816045])
 
 
+def test_models_of_version_3_answer_and_learn(lab):
+    shutil.copytree(FIXTURES.with_name("v3"), lab.folder, dirs_exist_ok=True)
+    flags = ["--encoder=encoder", "--set=run.precision=fp32"]
+    text = "very good thing\nthing very bad\n"
+    rows = f"--train={FIXTURES}/data/B_train.tsv"
+    lab.run("learn", "analytic.h5", "--task", "C", rows, *flags)
+    for model in ["analytic.h5", "heads.h5"]:
+        answers = lab.predict(model, "A", *flags, text=text)
+        assert [(answer["label"], answer["probability"]) for answer in answers] == [
+            ("1", pytest.approx(0.960897, abs=1e-4)),
+            ("-1", pytest.approx(0.717391, abs=1e-4)),
+        ]
+    tasks = json.loads(lab.run("inspect", "analytic.h5", "--json").stdout)["tasks"]
+    assert [task["private"] for task in tasks] == [False, True, False]
+
+    packed = (lab.folder / "best-apart.h5.gz").read_bytes()
+    (lab.folder / "best.h5").write_bytes(gzip.decompress(packed))
+    answers = lab.predict("best.h5", "A", f"--vectors={FIXTURES}/vectors.h5", text=text)
+    assert [it["probability"] for it in answers] == pytest.approx([0.510317, 0.515585], abs=1e-5)
+
+
 def test_a_released_run_is_not_resumed_under_a_newer_setting(lab):
     shutil.copytree(FIXTURES / "stopped", lab.out)
     flags = ["--config", FIXTURES / "settings.toml", "--out", "out", "--set", "kan.compensate=true"]
