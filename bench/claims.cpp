@@ -151,7 +151,7 @@ class Claims {
         const std::size_t width = routes->centre.size();
         for (auto rest = split(order[i]).vectors(); !rest.empty(); rest = rest.subspan(width)) {
           const Route route = finder.find(rest.first(width));
-          answers.push_back(static_cast<int>(route.accepted ? route.nearest : seen));
+          answers.push_back(route.accepted ? route.nearest : static_cast<int>(seen));
           labels.push_back(static_cast<int>(std::min(i, seen)));
         }
       }

@@ -101,15 +101,18 @@ Labels Labels::extended(const Names& classes, bool learned_from_stars, const Rev
       file.reviews, [](auto& review) { return std::isfinite(meaning_of(review.label).first); });
   std::map<LabelMeaning, std::string> spellings;
   for (const std::string& name : classes) spellings[meaning_of(name)] = name;
+  // As -1 and 1 do for 0 and 1, a new label may stand for an old one that is absent.
+  const bool may_replace_one =
+      !met.empty() && met.size() < classes.size() && (in_numbers || classes.size() == 2);
   for (const auto& [meaning, reviews] : strangers) {
     const bool is_slip = reviews.size() == 1;
-    const bool is_other_scheme = (met.empty() && strangers.size() > 1) ||
+    const bool is_other_scheme = may_replace_one || (met.empty() && strangers.size() > 1) ||
                                  (in_numbers && (known.stars_ || learned_from_stars));
     if (is_slip || is_other_scheme) {
       throw InputError(
           "{}:{}: the label {} is none of the task's classes, which are {}; correct it or give "
-          "`data.label_map`. A new class needs two reviews, in a file that spells the old ones as "
-          "before",
+          "`data.label_map`. A new class needs two reviews, in a file of its own or with all the "
+          "old ones",
           show(file.path), reviews[0]->line, quote(reviews[0]->label),
           quote(fmt::format("{}", fmt::join(classes, ", "))));
     }

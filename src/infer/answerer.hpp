@@ -18,6 +18,7 @@ struct Question {
   int task = 0;
   bool tokens = false;
   bool explain = false;
+  std::vector<bool> among;  ///< marks the tasks that routing may choose; empty for all
 
   bool operator==(const Question&) const = default;
 };
@@ -28,7 +29,7 @@ struct Answer {
   Names tokens;                       ///< if they were asked for
   analytic::Explanation explanation;  ///< likewise
   int task = 0;                       ///< that answered
-  int nearest_task = 0;               ///< if routed
+  int nearest_task = unknown_task;    ///< if routed
   double similarity = 0;              ///< to that one
 };
 

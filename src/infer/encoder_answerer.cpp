@@ -85,12 +85,11 @@ class EncoderAnswerer final : public Answerer {
                                   std::span<const float> states) const {
     std::vector<float> vector = mean_of(states, heads_.width());
     const double length = scale_to_unit(vector, vector);
-    Answer answer = question.task == routed_task ? route(vector) : Answer{.task = question.task};
+    Answer answer = question.task == routed_task ? route(vector, question.among)
+                                                 : Answer{.task = question.task};
     if (answer.task == unknown_task) return answer;
 
-    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): `require` has seen to it
-    const analytic::Head& head =
-        answer.task == general_task ? *heads_.general : heads_.tasks[places_.at(answer.task)];
+    const analytic::Head& head = head_of(answer.task);
     const std::vector<float> logits = head.logits(vector);
     answer.label = best_class(logits);
     answer.probabilities = probabilities(logits, 1);
@@ -102,13 +101,23 @@ class EncoderAnswerer final : public Answerer {
     return answer;
   }
 
-  [[nodiscard]] Answer route(std::span<const float> vector) const {
-    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): `require` has seen to it
-    std::call_once(made_finder_,
-                   [&] { finder_ = std::make_unique<analytic::RouteFinder>(*heads_.routes); });
-    const analytic::Route found = finder_->find(vector);
-    const auto nearest =
-        static_cast<int>(std::ranges::find(places_, found.nearest) - places_.begin());
+  [[nodiscard]] const analytic::Head& head_of(int task) const {
+    return task == general_task && heads_.general ? *heads_.general
+                                                  : heads_.tasks[places_.at(task)];
+  }
+
+  [[nodiscard]] Answer route(std::span<const float> vector, const std::vector<bool>& among) const {
+    std::call_once(made_finder_, [&] {
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): `require` has seen to it
+      finder_ = std::make_unique<analytic::RouteFinder>(*heads_.routes);
+    });
+    std::vector<bool> by_name(among.size());
+    for (std::size_t task = 0; task < among.size(); ++task)
+      by_name.at(places_.at(task)) = among[task];
+    const analytic::Route found = finder_->find(vector, by_name);
+    if (found.nearest < 0) return {.task = unknown_task};
+    const auto nearest = static_cast<int>(
+        std::ranges::find(places_, static_cast<std::size_t>(found.nearest)) - places_.begin());
     return {.task = found.accepted ? nearest : unknown_task,
             .nearest_task = nearest,
             .similarity = found.cosine};

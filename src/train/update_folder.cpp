@@ -120,6 +120,15 @@ void UpdateFolder::abandon() const {
   if (checkpoints_in(folder_of(file_)).empty()) remove(file_);
 }
 
+bool UpdateFolder::drop_checkpoints_of(const std::string& task) const {
+  bool found = false;
+  for (const Path& file : checkpoints_in(folder_of(file_))) {
+    const std::vector<TaskRecord> tasks = read_checkpoint(file).result.identity.tasks;
+    if (!tasks.empty() && tasks.back().name == task) found |= std::filesystem::remove(file);
+  }
+  return found;
+}
+
 void UpdateFolder::require_lock() const {
   if (lock_ && lock_->held()) return;
   throw InputError("another job has taken over {}; run the same command again", show(file_));

@@ -33,6 +33,9 @@ class UpdateFolder {
   /// Removes this update's checkpoint, and the folder unless it holds another's.
   void abandon() const;
 
+  /// Removes the checkpoints of a task's updates, and says whether there were any.
+  [[nodiscard]] bool drop_checkpoints_of(const std::string& task) const;
+
   /// Keeps the present version, and has `write` replace it.
   void commit(const std::function<void()>& write) const;
   /// Instead it first removes the version before and every checkpoint, and keeps none.

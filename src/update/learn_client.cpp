@@ -33,6 +33,13 @@ Names warnings_on(const Client& client, const analytic::Clients& clients) {
         worded("its positive reviews read like the other tasks' negative ones; if its labels are "
                "swapped, correct them and give `relearn`"));
   }
+  const auto place = &client - clients.all().data();
+  for (const Client& other : clients.all()) {
+    if (!client.terms.is_private || other.solution.access[place] == 0) continue;
+    warnings.push_back(fmt::format("{} drew on it before it was private; {}run kan_dist refresh",
+                                   quote(other.name),
+                                   other.terms.pinned ? "unpin that, and " : ""));
+  }
   return warnings;
 }
 
@@ -131,9 +138,7 @@ class ClientUpdate {
     Names files;
     if (inputs_.request.add) {
       const Client& before = model_.clients.at(task_.name);
-      const Names& old_classes =
-          model_.identity.tasks.at(inputs_.model.task_index(task_.name, inputs_.origin)).classes;
-      sums = merge(std::array{analytic::Part{&before.sums, places_of(old_classes)},
+      sums = merge(std::array{analytic::Part{&before.sums, places_of(old_classes())},
                               analytic::Part{&sums, places_of(task_.classes)}},
                    task_.classes.size());
       files = before.files;
@@ -146,6 +151,11 @@ class ClientUpdate {
     }
     ThreadPool alone(1);
     model_.clients.solve({task_.name}, alone);
+  }
+
+  [[nodiscard]] const Names& old_classes() const {
+    return inputs_.model.identity.tasks.at(inputs_.model.task_index(task_.name, inputs_.origin))
+        .classes;
   }
 
   [[nodiscard]] std::vector<int> places_of(const Names& classes) const {
@@ -163,6 +173,12 @@ class ClientUpdate {
   void judge(UpdateReport& report) const {
     const Client& client = model_.clients.at(task_.name);
     report.outlook = outlook_of(client, model_.clients);
+    for (const std::string& name : inputs_.request.add ? task_.classes : Names()) {
+      if (std::ranges::count(old_classes(), name) > 0) continue;
+      report.outlook->warnings.push_back(
+          fmt::format("{} is a new class; if it is a slip, put {} back before the next update",
+                      quote(name), show(previous_version_of(inputs_.path))));
+    }
     TaskUpdate& update = report.update = {.task = task_.name,
                                           .train_rows = task_.train.size(),
                                           .dev_rows = task_.dev.size(),

@@ -77,8 +77,14 @@ bool set_pinned(const Path& model, const std::string& task, bool pinned) {
 }
 
 std::vector<HeadChange> forget_task(const Path& model, const std::string& task, int threads) {
-  LockedModel locked(model, {task}, "forget");
+  LockedModel locked(model, {}, "forget");
   auto& [identity, lineage, clients] = locked.model;
+  if (std::ranges::count(identity.task_names(), task) == 0) {
+    const bool was_begun = locked.folder.drop_checkpoints_of(task);
+    locked.finish(false);
+    if (!was_begun) checked_version(locked.path, {task}, "forget");
+    return {};
+  }
   if (identity.tasks.size() == 1) {
     locked.finish(false);
     throw InputError("{} is the only task, and a model needs one; delete {}, and {} if it is there",

@@ -23,7 +23,8 @@ std::vector<HeadChange> refresh_heads(const Path& model, const Names& tasks, int
 bool set_pinned(const Path& model, const std::string& task, bool pinned);
 
 /// Leaves the refreshed model that never saw the task, and no earlier version. A pinned head
-/// changes only if it drew on it.
+/// changes only if it drew on it. A task whose learning never ended has only checkpoints to remove,
+/// and gives no changes.
 std::vector<HeadChange> forget_task(const Path& model, const std::string& task, int threads);
 
 /// Writes a new model of one task: the merged sums behind the general head. Returns their rows.

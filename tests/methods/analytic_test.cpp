@@ -210,8 +210,8 @@ TEST_F(Analytic, RoutesFindKnownDomainsAndRejectAnother) {
     learn(std::to_string(task), Rows(std::to_string(task), 200, mood, 2 + task));
   const Routes routes = clients.heads().routes.value_or(Routes());
   const RouteFinder finder(routes);
-  for (std::size_t domain = 0; domain < 4; ++domain) {
-    const Rows rows("unseen", 100, mood, 2 + static_cast<int>(domain));
+  for (int domain = 0; domain < 4; ++domain) {
+    const Rows rows("unseen", 100, mood, 2 + domain);
     int right = 0;
     for (int row = 0; row < 100; ++row) {
       const Route route = finder.find(rows.at(row));
@@ -219,6 +219,21 @@ TEST_F(Analytic, RoutesFindKnownDomainsAndRejectAnother) {
     }
     EXPECT_GT(right, 75) << domain;
   }
+}
+
+TEST_F(Analytic, ASmallClientKeepsItsReviewsBesideAPoolAndAPrivateTwin) {
+  learn("pool", Rows("pool", 2000), {.pooled = true});
+  learn("small", Rows("small", 8));
+  learn("twin", Rows("twin", 200), {.is_private = true});
+  const Routes routes = clients.heads().routes.value_or(Routes());
+  const RouteFinder finder(routes);
+  int accepted = 0;
+  for (int row = 0; row < 100; ++row) {
+    const Route route = finder.find(unseen.at(row), {true, true, false});
+    accepted += route.accepted && route.nearest == 1 ? 1 : 0;
+  }
+  EXPECT_GT(accepted, 75);
+  EXPECT_EQ(finder.find(unseen.at(0), {true, false, false}).nearest, -1);
 }
 
 TEST_F(Analytic, SumsFromWhichNoHeadFollowsAreRefused) {

@@ -49,6 +49,7 @@ def test_adding_rows_and_a_class_equals_learning_them_at_once(shop):
     shop.learn("book", months[0])
     reports = [shop.learn("book", month, "--add") for month in months[1:]]
     shop.learn("book", [row for month in months for row in month], model="once.h5")
+    assert "'neutral' is a new class" in reports[0]["warnings"][0]
     assert reports[-1]["rows"] == 71
     assert reports[-1]["classes"] == ["negative", "neutral", "positive"]
     assert chances(shop.predict()) == pytest.approx(
@@ -71,6 +72,21 @@ def test_rows_that_were_learned_or_are_spelled_otherwise_are_not_added(shop):
     assert shop.beside_model() == ["m.h5"]
     stars = invent(10, classes={"1": "bad", "5": "good"}, seed=3)
     assert shop.learn("book", stars, "--add")["classes"] == list(SENTIMENT)
+
+
+@pytest.mark.parametrize("names", [["-1", "1"], ["1", "2", "4", "5"], ["1", "junk"]])
+def test_another_way_to_write_the_classes_is_not_taken_for_new_ones(shop, names):
+    shop.learn("book", invent(40, classes={"0": "bad", "1": "good"}))
+    rows = invent(40, classes=dict.fromkeys(names, "so"), seed=1)
+    shop.start("book", rows, "--add").refuses("none of the task's classes", "--label-map")
+
+
+def test_a_client_that_turns_private_is_told_who_drew_on_it(shop):
+    shop.stock("book", "toy")
+    (warning,) = shop.learn("book", invent(9, seed=1), "--add", "--private")["warnings"]
+    assert "'toy' drew on it" in warning
+    shop.lab.run("refresh", "m.h5")
+    assert shop.learn("book", invent(9, seed=2), "--add")["warnings"] == []
 
 
 def test_repeated_rows_count_once(shop):
@@ -128,6 +144,9 @@ def test_a_model_holds_no_row_and_refuses_another_encoder(shop):
     answers = shop.predict()
     (shop.folder / "encoder").rename(shop.folder / "moved")
     assert shop.predict("--encoder", "moved") == answers
+    vocabulary = shop.folder / "moved/vocab.txt"
+    vocabulary.write_text("\n".join(sorted(vocabulary.read_text().split())))
+    shop.lab.start("predict", "m.h5", "--encoder", "moved").refuses("encoder")
     tiny_encoder(shop.folder / "encoder", seed=1)
     shop.lab.start("predict", "m.h5").refuses("encoder")
     shop.start("toy", invent(9)).refuses("encoder")

@@ -122,8 +122,9 @@ def test_a_key_opens_only_its_own_tasks_and_shows_no_other_name(stocked):
     assert "toy" not in shown
     assert "wine" not in shown
 
-    keys.write_text(f"{ALL_KEY} *\n")
-    wait_for(lambda: server.call("/info", key=BOOK_KEY)[0] == 401)
+    keys.write_text(f"{ALL_KEY} *\n{ALL_KEY} toy # Acme\n")
+    wait_for(lambda: "keys.txt:2: the model has no such task" in server.job.stderr)
+    assert server.call("/info", key=BOOK_KEY)[0] == 401
     keys.unlink()
     wait_for(lambda: "stays in use" in server.job.stderr)
     assert server.call("/info")[0] == 401

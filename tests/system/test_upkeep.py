@@ -61,6 +61,16 @@ def test_forgetting_leaves_the_model_that_never_saw_the_client_and_no_trace(shop
     shop.lab.start("forget", "m.h5", "--task", "Acme Ltd").refuses("book", "toy")
 
 
+def test_a_client_whose_learning_never_ended_can_be_forgotten(shop):
+    shop.stock("book")
+    shop.start("Acme", invent(50), fault="fsync:1:kill", env={"KAN_FAULT_PATH": TEMPORARY}).wait()
+    assert list(shop.folder.glob("m.h5.unfinished/*.h5"))
+    shop.lab.run("forget", "m.h5", "--task", "Acme")
+    assert not [
+        path for path in shop.folder.glob("m.*") if path.is_dir() or b"Acme" in path.read_bytes()
+    ]
+
+
 def test_forgetting_solves_only_the_pinned_heads_that_drew_on_the_client(shop):
     shop.stock("book", "toy", "wine")
     for task in ["book", "wine"]:

@@ -15,15 +15,23 @@ namespace {
 
 std::span<char*> own_arguments;
 
+Path near_program(const char* relative) {
+  return (canonical(Path("/proc/self/exe")).parent_path() / relative).lexically_normal();
+}
+
+/// A small package or a wheel, which has the ready model and no trainer.
+bool stands_alone() {
+  return !exists(near_program(KAN_TRAINER_FROM_BIN)) && exists(near_program("../share/kan_dist"));
+}
+
 [[noreturn]] void hand_over() {
-  const Path beside =
-      (canonical(Path("/proc/self/exe")).parent_path() / KAN_TRAINER_FROM_BIN).lexically_normal();
+  const Path beside = near_program(KAN_TRAINER_FROM_BIN);
   carry_piped_configs_over_exec();
   carry_stop_request_over_exec();
   execv(beside.c_str(), own_arguments.data());
   const int failure = errno;
   // A lone copy of the front program still finds the trainer that was built with it.
-  if (failure == ENOENT && access(KAN_TRAINER_AS_BUILT, X_OK) == 0) {
+  if (failure == ENOENT && !stands_alone() && access(KAN_TRAINER_AS_BUILT, X_OK) == 0) {
     log::warn("{} is missing; using {}, which changes with each build", show(beside),
               KAN_TRAINER_AS_BUILT);
     execv(KAN_TRAINER_AS_BUILT, own_arguments.data());
@@ -36,7 +44,7 @@ std::span<char*> own_arguments;
 
 std::unique_ptr<Job> join_job(std::span<char*> arguments) {
   own_arguments = arguments;
-  if (started_by_launcher()) hand_over();
+  if (started_by_launcher() && !(stands_alone() && launched_alone())) hand_over();
   return std::make_unique<Job>();
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "apps/cli/commands.hpp"
 #include "apps/cli/inputs.hpp"
@@ -93,9 +94,9 @@ void announce(const UpdateRequest& request, const UpdateReport& report, bool jso
         *std::ranges::find(report.checks, true, &RegressionCheck::too_low);
     throw Error(
         "{} would fall from {:.4f} to {:.4f}, so {} is unchanged. To accept that, run the "
-        "same command with a --max-drop above {:.4f}; it will not train again",
+        "same command with a --max-drop of {:.4f} or more; it will not train again",
         quote(first.task), first.before, first.after, show(request.model),
-        first.before - first.after);
+        std::ceil(1e4 * (first.before - first.after)) / 1e4);
   }
   const Path model = is_symlink(request.model) ? canonical(request.model) : request.model;
   log::info("{} holds {}{}", show(model), count_of(report.tasks.size(), "task"),

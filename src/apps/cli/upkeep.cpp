@@ -41,6 +41,11 @@ int pin(const Job& job, const ModelArguments& model, bool undo) {
 int forget(const Job& job, const ModelArguments& model) {
   return alone(job, [&] {
     const std::vector<HeadChange> changes = forget_task(model.file, model.task, threads_of(model));
+    if (changes.empty()) {
+      if (model.json) print(to_line(as_json(changes)));
+      log::info("the learning of {} had never ended; its checkpoint is deleted", quote(model.task));
+      return;
+    }
     print_changes(changes, model.json);
     for (const HeadChange& change : changes) {
       if (change.pinned && change.changed)

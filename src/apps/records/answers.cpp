@@ -41,6 +41,8 @@ void spell_answer(const Predictor& predictor, const Question& question, const An
     if (question.explain) spell_explanation(task, answer.explanation, json);
   }
   if (question.task != routed_task) return;
+  json.update({{"nearest", nullptr}, {"similarity", nullptr}});
+  if (answer.nearest_task == unknown_task) return;
   json["nearest"] = predictor.task(answer.nearest_task).name;
   json["similarity"] = rounded(answer.similarity);
 }

@@ -80,19 +80,15 @@ Question question_of(const Caller& caller, Body& body) {
   Question question{general ? general_task : routed_task, flag(body, "tokens"),
                     flag(body, "explain")};
   if (!general && !route) question.task = task_named(caller, body["task"]);
+  if (route && !caller.access.all) {
+    for (const TaskRecord& task : caller.predictor.model().identity.tasks)
+      question.among.push_back(caller.access.opens(task.name));
+  }
   if (can_answer(caller.predictor, question)) return question;
   if (!caller.predictor.model().identity.is_analytic())
     throw Refusal(422, "general, route and explain need a model of the method analytic");
   throw Refusal(422, "this model holds too little for {}; give task",
                 general ? "general" : "route");
-}
-
-/// Makes a review that was routed to another client's task one of no known task.
-void hide_other_clients(const Caller& caller, Json& line) {
-  if (caller.access.opens(line["nearest"].get<std::string>())) return;
-  line = {{"id", line["id"]}};
-  spell_answer(caller.predictor, {}, {.task = unknown_task}, false, line);
-  line["nearest"] = line["similarity"] = nullptr;
 }
 
 int most_inputs(const ServerOptions& options) {
@@ -111,7 +107,6 @@ Json predict(const Caller& caller, std::string_view body, const ServerOptions& o
   for (const Answer& answer : batcher.answer(caller.predictor, question, std::move(texts))) {
     Json line{{"id", lines.size() + 1}};
     spell_answer(caller.predictor, question, answer, probabilities, line);
-    if (question.task == routed_task) hide_other_clients(caller, line);
     lines.push_back(std::move(line));
   }
   return lines;

@@ -38,7 +38,7 @@ Batcher::Batcher(int workers, std::size_t most_waiting, std::function<void(std::
 }
 
 std::vector<Answer> Batcher::answer(const Predictor& predictor, Question question, Names texts) {
-  Request request{predictor, question, std::move(texts)};
+  Request request{predictor, std::move(question), std::move(texts)};
   const std::size_t count = request.texts.size();
   if (count == 0) return {};
   std::unique_lock lock(mutex_);

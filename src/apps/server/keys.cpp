@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "apps/server/refusal.hpp"
-#include "core/error.hpp"
+#include "core/log.hpp"
 #include "core/text.hpp"
 #include "data/line_reader.hpp"
 
@@ -44,6 +44,14 @@ Keys::Keys(const Path& file) {
     Access& access = by_key_[std::string(key)];
     access.all |= task == "*";
     access.tasks.emplace(task);
+    if (task != "*") task_by_place_[lines.place()] = task;
+  }
+}
+
+void Keys::warn_of_others_than(const Names& tasks) const {
+  for (const auto& [place, task] : task_by_place_) {
+    if (std::ranges::count(tasks, task) == 0)
+      log::warn("{}: the model has no such task; all of the line after the key is its name", place);
   }
 }
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "core/files.hpp"
+#include "core/settings.hpp"
 
 namespace kan::server {
 
@@ -24,8 +24,12 @@ class Keys {
   /// From an Authorization header. Throws Refusal.
   [[nodiscard]] const Access& admit(std::string_view authorization) const;
 
+  /// Of each line whose task is none of these.
+  void warn_of_others_than(const Names& tasks) const;
+
  private:
   std::map<std::string, Access> by_key_;
+  std::map<std::string, std::string> task_by_place_;
 };
 
 }  // namespace kan::server

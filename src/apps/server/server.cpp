@@ -54,6 +54,7 @@ class Service {
         }) {
     add_routes();
     add_guards();
+    check_keys();
   }
 
   void run(const std::function<void(const std::string&)>& ready) {
@@ -62,8 +63,8 @@ class Service {
     // Opening a model takes a while, and deadlines must be kept meanwhile.
     const std::jthread watcher([this](const std::stop_token& stop) {
       for (; !stop.stop_requested(); std::this_thread::sleep_for(tick)) {
-        count_reload("model", model_.update());
-        count_reload("keys", keys_.update());
+        note_reload("model", model_.update());
+        note_reload("keys", keys_.update());
       }
     });
     auto accepting =
@@ -79,8 +80,14 @@ class Service {
  private:
   static constexpr std::chrono::milliseconds tick{50};
 
-  void count_reload(const char* file, Reload outcome) {
+  void check_keys() const {
+    if (const auto keys = keys_.get())
+      keys->warn_of_others_than(model_.get()->model().task_names());
+  }
+
+  void note_reload(const char* file, Reload outcome) {
     if (outcome == Reload::unchanged) return;
+    check_keys();
     metrics_.reloads
         .Add({{"file", file}, {"outcome", outcome == Reload::taken ? "taken" : "refused"}})
         .Increment();

@@ -24,7 +24,7 @@ Pretrained::Pretrained(const std::string& name, EncoderOptions options)
       weights_(folder_.path / "model.safetensors", settle_options()),
       tokenizer_(PretrainedTokenizer::load(folder_.path)),
       opening_{{tokenizer_.first}},
-      fingerprint_(weights_.fingerprint()) {
+      weights_fingerprint_(weights_.fingerprint()) {
   for (const Piece& piece : tokenizer_.split(options_.prefix)) opening_.push_back({piece.id});
   if (std::ssize(opening_) + 1 >= options_.max_tokens)
     throw InputError("encoder.prefix leaves no room for a review; raise encoder.max_tokens");
@@ -42,6 +42,14 @@ BertConfig Pretrained::settle_options() {
   options_.max_tokens = std::min(options_.max_tokens, config.longest_text());
   config.shape.layers = options_.layer;
   return config;
+}
+
+std::string Pretrained::fingerprint() const {
+  Hasher hasher;
+  hasher.add(weights_fingerprint_);
+  for (const Piece& piece : tokenizer_.split("A very good thing, or a bad one? It cost 25 pounds."))
+    hasher.add_values(std::array{piece.id});
+  return hasher.hex();
 }
 
 SpelledSettings Pretrained::settings() const {

@@ -20,7 +20,9 @@ class Pretrained {
   Pretrained(const std::string& name, EncoderOptions options);
 
   [[nodiscard]] const std::string& place() const { return folder_.place; }
-  [[nodiscard]] const std::string& fingerprint() const { return fingerprint_; }
+  /// Of the weights, and of what the tokeniser does, in whichever file it comes.
+  [[nodiscard]] std::string fingerprint() const;
+  [[nodiscard]] const std::string& weights_fingerprint() const { return weights_fingerprint_; }
   [[nodiscard]] const TransformerWeights& weights() const { return weights_; }
   [[nodiscard]] int width() const { return static_cast<int>(weights_.shape().width); }
 
@@ -39,7 +41,7 @@ class Pretrained {
   BertWeights weights_;
   PretrainedTokenizer tokenizer_;
   std::vector<Piece> opening_;
-  std::string fingerprint_;
+  std::string weights_fingerprint_;
 };
 
 }  // namespace kan

@@ -79,7 +79,7 @@ Heads Heads::load(State tensors, std::span<const TaskRecord> tasks) {
   if (State routes = tensors.extract("routes"); !routes.empty()) {
     heads.routes = {take<float>(routes, "whitening", {width * (width + 1) / 2}),
                     take<float>(routes, "centre", {width}), take<float>(routes, "means", shape),
-                    take<std::int64_t>(routes, "is_destination", {shape[0]})};
+                    take<float>(routes, "rows", {shape[0]})};
   }
   if (tensors.entries().contains("terms")) heads.terms = read_terms(tensors, classes);
   return heads;
@@ -93,7 +93,7 @@ State Heads::save() const {
     put(state, "routes/whitening", routes->whitening);
     put(state, "routes/centre", routes->centre);
     put(state, "routes/means", routes->means, std::ssize(routes->centre));
-    put(state, "routes/is_destination", routes->is_destination);
+    put(state, "routes/rows", routes->rows);
   }
   std::vector<std::int64_t> table;
   for (const Terms& own : terms) {

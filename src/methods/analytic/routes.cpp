@@ -47,11 +47,13 @@ std::optional<Routes> Routes::fit(std::span<const Client> clients) {
 
   Routes routes;
   Matrix means(width, std::ssize(clients));
+  Vector shared(means.cols());
   for (Eigen::Index i = 0; i < means.cols(); ++i) {
     means.col(i) = view(clients[i].sums.mean());
-    routes.is_destination.push_back(clients[i].terms.pooled ? 0 : 1);
+    shared[i] = clients[i].terms.is_private ? 0 : 1;
+    routes.rows.push_back(clients[i].terms.pooled ? 0 : static_cast<float>(clients[i].sums.rows()));
   }
-  const Vector centre = means.rowwise().mean();
+  const Vector centre = means * shared / shared.sum();
   routes.centre = to_vector<float>(centre);
   routes.means = to_vector<float>((whitening * (means.colwise() - centre)).eval());
   for (Eigen::Index column = 0; column < width; ++column) {
@@ -64,39 +66,44 @@ std::optional<Routes> Routes::fit(std::span<const Client> clients) {
 RouteFinder::RouteFinder(const Routes& routes)
     : routes_(routes),
       whiten_(as_layer(lower_triangular(routes.whitening, std::ssize(routes.centre)))),
-      along_means_(
-          as_layer({{std::ssize(routes.is_destination), std::ssize(routes.centre)}, routes.means})),
-      lengths_(to_vector<double>(
-          Eigen::Map<const Eigen::MatrixXf>(routes.means.data(), std::ssize(routes.centre),
-                                            std::ssize(routes.is_destination))
-              .colwise()
-              .norm())) {}
+      along_means_(as_layer({{std::ssize(routes.rows), std::ssize(routes.centre)}, routes.means})),
+      lengths_(to_vector<double>(Eigen::Map<const Eigen::MatrixXf>(routes.means.data(),
+                                                                   std::ssize(routes.centre),
+                                                                   std::ssize(routes.rows))
+                                     .colwise()
+                                     .norm())) {}
 
-Route RouteFinder::find(std::span<const float> vector) const {
+Route RouteFinder::find(std::span<const float> vector, const std::vector<bool>& among) const {
   std::vector<float> centred(vector.size());
   std::ranges::transform(vector, routes_.centre, centred.begin(), std::minus());
   const Array<float> white = whiten_(centred);
   const std::vector<float> along = along_means_(white).values;
   const double length =
       Eigen::Map<const Eigen::VectorXf>(white.values.data(), std::ssize(vector)).norm();
-  Route route{.cosine = -1};
-  for (std::size_t task = 0; task < along.size(); ++task) {
+  Route route;
+  for (int task = 0; task < std::ssize(along); ++task) {
+    if (routes_.rows[task] == 0 || (!among.empty() && !among[task])) continue;
     // A lone task is the centre itself.
     const double cosine = lengths_[task] * length > 0 ? along[task] / (lengths_[task] * length) : 0;
-    if (cosine > route.cosine) route = {task, cosine};
+    if (route.nearest < 0 || cosine > route.cosine) route = {task, cosine};
   }
-  // Whitened, a task's reviews lie around its mean with a variance of 1 in each dimension. A review
-  // must point its way nearly as well as theirs do, and be not much further from it.
-  constexpr double least_share_of_cosine = 0.75;
-  constexpr double most_variance = 2.25;
-  const auto width = static_cast<double>(vector.size());
-  const double reach = lengths_[route.nearest];
-  const double usual_cosine = reach / std::sqrt(width + reach * reach);
-  const double distance_squared = length * length - 2 * along[route.nearest] + reach * reach;
-  route.accepted = routes_.is_destination[route.nearest] != 0 &&
-                   route.cosine >= least_share_of_cosine * usual_cosine &&
-                   distance_squared <= most_variance * width;
+  route.accepted = route.nearest >= 0 && is_usual_for(route.nearest, along[route.nearest], length);
   return route;
+}
+
+/// Whitened, a task's reviews lie around its mean with a variance of 1 in each dimension. A review
+/// must point its way nearly as well as theirs do, and be not much further from it.
+bool RouteFinder::is_usual_for(int task, double along, double length) const {
+  constexpr double least_share = 0.75;
+  constexpr double least_slack = 1.3;  // in deviations, for a task that lies near the centre
+  constexpr double most_variance = 2.25;
+  const auto width = static_cast<double>(routes_.centre.size());
+  const double reach = lengths_[task];
+  // The mean of few rows lies further out than their fellows do.
+  const double usual = reach * reach - width / routes_.rows[task];
+  const double least = std::min(least_share * usual, usual - least_slack * reach);
+  return along * std::sqrt(width + std::max(0.0, usual)) >= least * length &&
+         length * length - 2 * along + reach * reach <= most_variance * width;
 }
 
 }  // namespace kan::analytic

@@ -13,13 +13,13 @@ struct Routes {
   static std::optional<Routes> fit(std::span<const Client> clients);
 
   std::vector<float> whitening;  ///< a lower triangular matrix, as its triangle
-  std::vector<float> centre;     ///< of the tasks' means
+  std::vector<float> centre;     ///< of the means of the tasks that are not private
   std::vector<float> means;      ///< [tasks, width], from there, whitened
-  std::vector<std::int64_t> is_destination;
+  std::vector<float> rows;       ///< behind each mean; 0 for a pool, to which nothing is routed
 };
 
 struct Route {
-  std::size_t nearest = 0;
+  int nearest = -1;  ///< that if there is no task to choose from
   double cosine = 0;
   bool accepted = false;
 };
@@ -28,9 +28,13 @@ class RouteFinder {
  public:
   explicit RouteFinder(const Routes& routes);
 
-  [[nodiscard]] Route find(std::span<const float> vector) const;
+  /// `among` marks the tasks to choose from, or is empty for all.
+  [[nodiscard]] Route find(std::span<const float> vector,
+                           const std::vector<bool>& among = {}) const;
 
  private:
+  [[nodiscard]] bool is_usual_for(int task, double along, double length) const;
+
   const Routes& routes_;
   Linear whiten_, along_means_;
   std::vector<double> lengths_;  ///< of the means

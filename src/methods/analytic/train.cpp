@@ -19,7 +19,7 @@ Keeping keep_in(const Path& folder, const std::string& what, const Documents& ro
                 std::size_t classes, const Pretrained& pretrained) {
   Hasher name;
   name.add(what)
-      .add(pretrained.fingerprint())
+      .add(pretrained.weights_fingerprint())
       .add(fmt::format("{} {}", pretrained.settings(), classes));
   for (int i = 0; i < rows.size(); ++i)
     name.add_values(rows.tokens(i)).add_values(std::array{rows.label(i)});
