@@ -140,8 +140,8 @@ class Claims {
     std::vector<double> scores;
     for (int draw = 0; draw < draws; ++draw) {
       const std::vector<int> order = Random(Key(draw).with("seen")).permutation(tasks_.size());
-      std::vector<Client> known;
-      for (std::size_t i = 0; i < seen; ++i) known.push_back(whole_[order[i]]);
+      std::vector<Client> known(seen);
+      for (std::size_t i = 0; i < seen; ++i) known[i] = whole_[order[i]];
       const std::optional<Routes> routes = Routes::fit(known);
       if (!routes) throw InputError("routing needs four tasks or more");
       const RouteFinder finder(*routes);
@@ -239,8 +239,7 @@ void run(const Names& arguments) {
 
   Claims claims(corpus, arguments[2] == "dev" ? &Task::dev : &Task::test, team.backend.threads);
   claims.all_rows();
-  for (const std::size_t quarters : {1, 2, 3, 4})
-    claims.routing(corpus.tasks.size() * quarters / 4);
+  for (const std::size_t quarters : {1, 2, 3}) claims.routing(corpus.tasks.size() * quarters / 4);
   claims.few_labels(4);
   claims.ready_model();
   claims.spoilt_sources();

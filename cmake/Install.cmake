@@ -1,7 +1,9 @@
-# cmake --install and CPack. Dependencies are not copied: the binaries find them where the build did.
+# cmake --install and CPack. The binaries find their libraries where the build did, until
+# launch/vendor.py copies them in. The small package is the component "answering".
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME answering)
 set(kan_data "${CMAKE_INSTALL_DATADIR}/kan_dist")
 set(kan_package "${CMAKE_INSTALL_LIBDIR}/cmake/kan")
 
@@ -9,7 +11,8 @@ set_target_properties(kan kan_dist PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS kan_dist)
 if(KAN_NEURAL)
   set_target_properties(kan_trainer PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS kan_trainer DESTINATION "${CMAKE_INSTALL_BINDIR}/../${KAN_TRAINER_DIR}")
+  install(TARGETS kan_trainer DESTINATION "${CMAKE_INSTALL_BINDIR}/../${KAN_TRAINER_DIR}"
+    COMPONENT training)
 endif()
 install(TARGETS kan EXPORT kan INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(FILES include/kan/model.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/kan")
@@ -34,11 +37,13 @@ file(RELATIVE_PATH kan_bin_from_data
   "${CMAKE_INSTALL_FULL_DATADIR}/kan_dist" "${CMAKE_INSTALL_FULL_BINDIR}")
 configure_file(cmake/installed.sh.in installed.sh @ONLY)
 install(DIRECTORY configs examples DESTINATION "${kan_data}")
-install(DIRECTORY cluster DESTINATION "${kan_data}" USE_SOURCE_PERMISSIONS
+install(DIRECTORY starter DESTINATION share/kan_dist USE_SOURCE_PERMISSIONS)
+configure_file(starter/starter.h5 share/kan_dist/starter/starter.h5 COPYONLY)
+install(DIRECTORY cluster DESTINATION "${kan_data}" COMPONENT training USE_SOURCE_PERMISSIONS
   REGEX "/(bundle\\.|gpu-check|__pycache__)" EXCLUDE)
 install(FILES launch/common.sh launch/mpi.sh launch/amazon24.sha256 "${PROJECT_BINARY_DIR}/installed.sh"
-  DESTINATION "${kan_data}/launch")
-install(PROGRAMS launch/fetch-data.sh DESTINATION "${kan_data}/launch")
+  DESTINATION "${kan_data}/launch" COMPONENT training)
+install(PROGRAMS launch/fetch-data.sh DESTINATION "${kan_data}/launch" COMPONENT training)
 install(FILES README.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 

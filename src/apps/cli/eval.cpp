@@ -45,6 +45,7 @@ std::optional<double> mean_error_in_stars(const Names& classes, const std::vecto
                                           const std::vector<int>& labels) {
   if (classes.size() < 3 || !std::ranges::all_of(classes, is_star, meaning_of)) return std::nullopt;
   std::vector<double> errors;
+  errors.reserve(labels.size());
   for (std::size_t i = 0; i < labels.size(); ++i)
     errors.push_back(
         std::abs(meaning_of(classes[given[i]]).first - meaning_of(classes[labels[i]]).first));

@@ -40,7 +40,7 @@ Names departures_of(const Comparison& comparison, const Settings& paper) {
   }
   const SpelledSettings papers = paper.spelled();
   for (const auto& [key, values] : settings) {
-    if (key == "experiment.seed" || !papers.contains(key)) continue;
+    if (key == "experiment.seed" || key.starts_with("encoder.") || !papers.contains(key)) continue;
     for (const auto& [value, methods] : values) {
       if (value == papers.at(key)) continue;
       const std::string whose =

@@ -4,6 +4,21 @@
 #include <cmath>
 
 namespace kan::analytic {
+namespace {
+
+/// By what factor a smaller penalty's error must be less, where the prior is the safer guide.
+double margin_for_prior(const Moments& task, double error_of_prior, double least_error) {
+  // Few rows cannot tell penalties apart. This is twice a log-likelihood.
+  const double for_few_rows = std::exp(8 / task.rows);
+  // Reviews of one product resemble each other, which cross-validation takes for something to
+  // learn. So what little it finds beyond a prior that already fits is mostly lost on other
+  // products.
+  const double total = 1 - task.shares.squaredNorm();
+  const bool fits_already = total - error_of_prior >= 0.9 * (total - least_error);
+  return fits_already ? std::max(for_few_rows, 1.15) : for_few_rows;
+}
+
+}  // namespace
 
 Regression::Regression(const Moments& task)
     : task_(task),
@@ -27,10 +42,9 @@ std::optional<Fit> Regression::fit(const Vector* prior) const {
       fits.push_back(std::move(*found));
     }
   }
-  // Few rows cannot tell penalties apart, and then the prior is the safer guide. This is by how
-  // much, as twice a log-likelihood, a smaller penalty must win.
-  const double margin = prior != nullptr ? 8 : 0;
-  const double good_enough = least * std::exp(margin / task_.rows);
+  if (fits.empty()) return std::nullopt;
+  const double good_enough =
+      least * (prior != nullptr ? margin_for_prior(task_, fits.front().error.trace(), least) : 1);
   const auto chosen = std::ranges::find_if(
       fits, [&](auto& one) { return one.error.trace() <= std::max(least, good_enough); });
   if (chosen == fits.end()) return std::nullopt;

@@ -22,7 +22,7 @@ std::optional<Matrix> pooled_covariance(std::span<const Client> clients) {
   const Matrix covariance = unpack(add_scatters(shared, std::vector<double>(shared.size(), 1)),
                                    static_cast<Eigen::Index>(width)) /
                             freedom;
-  const double shrinkage = std::max(0.1, width / (width + freedom));
+  const double shrinkage = std::max(0.02, width / (width + freedom));
   Matrix shrunk = (1 - shrinkage) * covariance;
   shrunk.diagonal() = covariance.diagonal().cwiseMax(0.1 * covariance.trace() / width);
   return shrunk;
@@ -94,14 +94,16 @@ Route RouteFinder::find(std::span<const float> vector, const std::vector<bool>& 
 /// Whitened, a task's reviews lie around its mean with a variance of 1 in each dimension. A review
 /// must point its way nearly as well as theirs do, and be not much further from it.
 bool RouteFinder::is_usual_for(int task, double along, double length) const {
-  constexpr double least_share = 0.75;
-  constexpr double least_slack = 1.3;  // in deviations, for a task that lies near the centre
+  constexpr double least_share = 0.85;
   constexpr double most_variance = 2.25;
   const auto width = static_cast<double>(routes_.centre.size());
   const double reach = lengths_[task];
-  // The mean of few rows lies further out than their fellows do.
-  const double usual = reach * reach - width / routes_.rows[task];
-  const double least = std::min(least_share * usual, usual - least_slack * reach);
+  // The mean of few rows lies further out than their fellows do, by an amount that is itself
+  // unsure.
+  const double noise = width / routes_.rows[task];
+  const double usual = reach * reach - noise;
+  const double least =
+      std::min(least_share * usual, usual - 1.3 * (reach * reach > noise ? noise / reach : reach));
   return along * std::sqrt(width + std::max(0.0, usual)) >= least * length &&
          length * length - 2 * along + reach * reach <= most_variance * width;
 }
