@@ -48,22 +48,21 @@ RunIdentity identify(const RunId& id, const Names& order, const Settings& settin
   return identity;
 }
 
-InputError half_missing(const std::string& missing) {
-  return InputError(
+[[noreturn]] void refuse_without(const std::string& missing) {
+  throw InputError(
       "{} is missing: real data needs both `data.dir` DIR and, for every method but analytic, "
-      "`data.vectors` FILE. "
-      "launch/fetch-data.sh gets the paper's",
+      "`data.vectors` FILE. launch/fetch-data.sh gets the paper's",
       missing);
 }
 
 void require_vectors(const DataOptions& data) {
-  if (!is_synthetic(data) && data.vectors.empty()) throw half_missing(worded("`data.vectors`"));
+  if (!is_synthetic(data) && data.vectors.empty()) refuse_without(worded("`data.vectors`"));
 }
 
 }  // namespace
 
 bool is_synthetic(const DataOptions& data) {
-  if (data.dir.empty() && !data.vectors.empty()) throw half_missing(worded("`data.dir`"));
+  if (data.dir.empty() && !data.vectors.empty()) refuse_without(worded("`data.dir`"));
   return data.dir.empty();
 }
 

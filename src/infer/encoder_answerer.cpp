@@ -67,9 +67,9 @@ class EncoderAnswerer final : public Answerer {
   [[nodiscard]] std::vector<Answer> answer(const Question& question,
                                            std::span<const std::string> texts) const override {
     std::vector<std::vector<Piece>> pieces(texts.size());
-    std::vector<std::vector<std::int32_t>> tokens;
+    std::vector<std::vector<std::int32_t>> tokens(texts.size());
     for (std::size_t i = 0; i < texts.size(); ++i)
-      tokens.push_back(encoder_.pretrained().tokenise(texts[i], &pieces[i]).tokens);
+      tokens[i] = encoder_.pretrained().tokenise(texts[i], &pieces[i]).tokens;
     std::vector<Answer> answers(texts.size());
     encoder_.for_each_text(std::vector<TokenIds>(tokens.begin(), tokens.end()),
                            question.explain ? Pooling::none : Pooling::mean,

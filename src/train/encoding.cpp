@@ -100,6 +100,7 @@ int Encoding::advance(const Documents& rows, int first, const Add& add, std::spa
   together(team_.world, [&] {
     std::vector<int> chosen = balance(lengths, team_.world.size())[team_.world.rank()];
     std::vector<TokenIds> texts;
+    texts.reserve(chosen.size());
     for (int& row : chosen) texts.push_back(rows.tokens(row += first));
     add(chosen, own.encode(texts).values, totals);
   });

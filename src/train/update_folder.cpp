@@ -11,6 +11,9 @@ namespace {
 
 Path folder_of(const Path& file) { return Path(file).concat(".unfinished"); }
 
+/// The present version, until its successor is in place.
+Path outgoing_of(const Path& file) { return folder_of(file) / "outgoing"; }
+
 std::string prefix_for(const std::string& parent) { return parent.empty() ? "new-" : parent + "-"; }
 
 std::vector<Path> checkpoints_in(const Path& folder) {
@@ -98,10 +101,21 @@ State UpdateFolder::load() const {
 void UpdateFolder::commit(const std::function<void()>& write) const {
   require_same_parent();
   require_lock();
-  // A copy, not a rename: there must be no moment without a model.
-  if (!parent_.empty()) keep_copy(file_, previous_version_of(file_));
+  std::filesystem::remove(outgoing_of(file_));
+  if (!parent_.empty()) {
+    // Not a rename: there must be no moment without a model. Some file systems have no links.
+    std::error_code unlinkable;
+    create_hard_link(file_, outgoing_of(file_), unlinkable);
+    if (unlinkable) keep_copy(file_, outgoing_of(file_));
+  }
   write();
-  remove(file_);
+  conclude(file_);
+}
+
+void UpdateFolder::conclude(const Path& file) {
+  if (exists(outgoing_of(file)))
+    std::filesystem::rename(outgoing_of(file), previous_version_of(file));
+  remove(file);
 }
 
 void UpdateFolder::commit_leaving_no_past(const std::function<void()>& write) const {
@@ -109,6 +123,7 @@ void UpdateFolder::commit_leaving_no_past(const std::function<void()>& write) co
   require_lock();
   // In this order a kill leaves the same command to run again, and never a trace that none would.
   std::filesystem::remove(previous_version_of(file_));
+  std::filesystem::remove(outgoing_of(file_));
   for (const Path& checkpoint : checkpoints_in(folder_of(file_)))
     std::filesystem::remove(checkpoint);
   write();

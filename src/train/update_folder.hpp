@@ -22,7 +22,8 @@ class UpdateFolder {
   UpdateFolder(const Path& file, VersionOf version_of, std::string parent, RunIdentity goal);
 
   static bool has_checkpoint_from(const Path& file, const std::string& parent);
-  static void remove(const Path& file);
+  /// What is left of `commit` once the file has been replaced.
+  static void conclude(const Path& file);
 
   /// Only the leader locks and writes. Throws InputError if another update holds the lock.
   void lock();
@@ -36,12 +37,13 @@ class UpdateFolder {
   /// Removes the checkpoints of a task's updates, and says whether there were any.
   [[nodiscard]] bool drop_checkpoints_of(const std::string& task) const;
 
-  /// Keeps the present version, and has `write` replace it.
+  /// Keeps the present version, and has `write` replace it. If that fails, neither file changes.
   void commit(const std::function<void()>& write) const;
   /// Instead it first removes the version before and every checkpoint, and keeps none.
   void commit_leaving_no_past(const std::function<void()>& write) const;
 
  private:
+  static void remove(const Path& file);
   void require_lock() const;
   void require_same_parent() const;
 

@@ -188,7 +188,7 @@ void UpdateStart::weigh_checks(UpdateReport& report) const {
 UpdateReport UpdateStart::report_again(Comm& world) const {
   if (world.leads()) {
     log::info("the last job had already saved this task");
-    UpdateFolder::remove(path);
+    UpdateFolder::conclude(path);
   }
   return {.method = goal.id.method,
           .tasks = model.task_names(),

@@ -190,7 +190,7 @@ def test_an_update_resumes_from_a_checkpoint_that_another_release_named(lab):
     [
         ("rename:3:kill", ".unfinished/"),
         ("write:1:kill", "/m.h5.????????.kan-tmp"),
-        ("fsync:1:EIO", "/m.previous"),
+        ("fsync:1:EIO", "/m.h5.????????.kan-tmp"),
     ],
 )
 def test_a_failed_update_leaves_the_model_whole_and_resumes(lab, fault, place):

@@ -50,8 +50,8 @@ class Watched {
   [[nodiscard]] Stamp stamp() const {
     struct stat status{};
     stat(path_.c_str(), &status);
-    return {static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_ctim.tv_sec,
-            status.st_ctim.tv_nsec};
+    return {static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_mtim.tv_sec,
+            status.st_mtim.tv_nsec};
   }
 
   void replace(Pointer fresh) {

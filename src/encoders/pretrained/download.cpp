@@ -146,7 +146,7 @@ std::string fetch_rest(const std::string& url, const std::string& token, const R
     throw unwritable();
   if (outcome == CURLE_RANGE_ERROR) remove(partial);
   if (outcome != CURLE_OK) return request.cause();
-  return static_cast<std::int64_t>(file_size(partial)) < remote.size ? "it ended early" : "";
+  return std::cmp_less(file_size(partial), remote.size) ? "it ended early" : "";
 }
 
 }  // namespace

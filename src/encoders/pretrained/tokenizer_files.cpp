@@ -8,8 +8,8 @@ namespace {
 
 using Json = nlohmann::json;
 
-InputError unsupported(std::string_view what) {
-  return InputError(
+[[noreturn]] void refuse(std::string_view what) {
+  throw InputError(
       "{} is not supported; give `data.encoder` a model with BERT's WordPiece or XLM-RoBERTa's "
       "SentencePiece",
       what);
@@ -30,7 +30,7 @@ void read_word_piece(const Json& json, PretrainedTokenizer& tokenizer) {
   if (!normaliser.is_object() || normaliser.at("type") != "BertNormalizer" ||
       json.at("pre_tokenizer").at("type") != "BertPreTokenizer" ||
       stored.value("continuing_subword_prefix", "##") != "##")
-    throw unsupported("this variant of WordPiece");
+    refuse("this variant of WordPiece");
   WordPieceModel model = normalisation(normaliser, "lowercase", "handle_chinese_chars");
   stored.at("vocab").get_to(model.ids);
   tokenizer.unknown = model.unknown =
@@ -46,7 +46,7 @@ std::string character_map_of(const Json& normaliser) {
   if (type == "Strip" ||
       (type == "Replace" && normaliser.at("pattern") == Json{{"Regex", " {2,}"}}))
     return "";
-  if (type != "Sequence") throw unsupported("the normaliser " + quote(type));
+  if (type != "Sequence") refuse("the normaliser " + quote(type));
   std::string map;
   for (const Json& step : normaliser.at("normalizers")) map += character_map_of(step);
   return map;
@@ -54,7 +54,7 @@ std::string character_map_of(const Json& normaliser) {
 
 void read_unigram(const Json& json, PretrainedTokenizer& tokenizer) {
   const Json& stored = json.at("model");
-  if (stored.value("byte_fallback", false)) throw unsupported("falling back to bytes");
+  if (stored.value("byte_fallback", false)) refuse("falling back to bytes");
   UnigramModel model{.unknown = stored.at("unk_id"),
                      .character_map = character_map_of(json.at("normalizer"))};
   stored.at("vocab").get_to(model.pieces);
@@ -64,10 +64,10 @@ void read_unigram(const Json& json, PretrainedTokenizer& tokenizer) {
 
 /// The id of the special token at one end of every text.
 std::int32_t end_token(const Json& processor, bool first) {
-  if (!processor.is_object()) throw unsupported("a tokeniser that adds no special tokens");
+  if (!processor.is_object()) refuse("a tokeniser that adds no special tokens");
   if (processor.contains("cls")) return processor.at(first ? "cls" : "sep").at(1);
   const Json& layout = processor.at("single");
-  if (layout.size() != 3) throw unsupported("this layout of special tokens");
+  if (layout.size() != 3) refuse("this layout of special tokens");
   const std::string name = layout.at(first ? 0 : 2).at("SpecialToken").at("id");
   return processor.at("special_tokens").at(name).at("ids").at(0);
 }
@@ -76,10 +76,9 @@ PretrainedTokenizer from_json(const Json& json) {
   PretrainedTokenizer tokenizer;
   // The oldest files do not name their type.
   const Json& model = json.at("model");
-  const std::string type = model.value("type", model.contains("merges")   ? "BPE"
-                                               : model.contains("unk_id") ? "Unigram"
-                                                                          : "WordPiece");
-  if (type != "WordPiece" && type != "Unigram") throw unsupported("the tokeniser " + quote(type));
+  const char* const without_merges = model.contains("unk_id") ? "Unigram" : "WordPiece";
+  const std::string type = model.value("type", model.contains("merges") ? "BPE" : without_merges);
+  if (type != "WordPiece" && type != "Unigram") refuse("the tokeniser " + quote(type));
   type == "Unigram" ? read_unigram(json, tokenizer) : read_word_piece(json, tokenizer);
   for (const Json& token : json.at("added_tokens"))
     tokenizer.special[token.at("content")] = token.at("id");

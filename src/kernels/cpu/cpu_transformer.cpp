@@ -114,11 +114,12 @@ class Batch {
     return {memory_.states.data() + token * shape_.width, shape_.width};
   }
 
-  void multiply(const Product& product) {
+  void multiply(const Product& product) const {
     product.multiply(memory_.operand, tokens_, memory_.sums.data());
   }
 
-  std::span<float> finish(const Product& product, std::size_t token, std::size_t outputs) {
+  // NOLINTNEXTLINE(modernize-use-nodiscard): it works in place
+  std::span<float> finish(const Product& product, std::size_t token, std::size_t outputs) const {
     const std::span row(memory_.sums.data() + token * outputs, outputs);
     product.finish(row, token, memory_.operand);
     return row;

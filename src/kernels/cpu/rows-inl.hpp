@@ -57,8 +57,10 @@ HWY_INLINE Vector power_of_two(Vector x) {
   const Vector rounder = splat(0x1.8p23F);
   const Vector shifted = hn::Add(x, rounder);
   const Vector fraction = hn::Sub(x, hn::Sub(shifted, rounder));
+  // NOLINTBEGIN(modernize-use-std-numbers): these are fitted, and one is only near ln 2
   const Vector near_one = polynomial(fraction, 0.001326698F, 0.009675469F, 0.05550743F, 0.2402212F,
                                      0.6931469F, 1.0000001F);
+  // NOLINTEND(modernize-use-std-numbers)
   return hn::BitCast(floats, hn::Add(hn::BitCast(integers, near_one),
                                      hn::ShiftLeft<23>(hn::BitCast(integers, shifted))));
 }

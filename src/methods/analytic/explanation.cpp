@@ -12,8 +12,8 @@ namespace {
 
 /// The start of the character that ends at `end`.
 std::size_t step_back(std::string_view text, std::size_t end) {
-  while (--end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0) == 0x80) {
-  }
+  --end;
+  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0) == 0x80) --end;
   return end;
 }
 

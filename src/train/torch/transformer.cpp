@@ -43,7 +43,10 @@ struct Layout {
     constexpr std::int64_t alignment = 16;
     for (const TokenIds text : batch)
       longest = std::max(longest, (std::ssize(text) + alignment - 1) / alignment * alignment);
-    std::vector<std::int64_t> all_ids, all_positions, all_cells, all_starts;
+    std::vector<std::int64_t> all_ids;
+    std::vector<std::int64_t> all_positions;
+    std::vector<std::int64_t> all_cells;
+    std::vector<std::int64_t> all_starts;
     std::vector<std::int64_t> sources(texts * longest);
     std::vector<float> hidden(sources.size(), -INFINITY);
     for (std::int64_t row = 0; const TokenIds text : batch) {
@@ -107,7 +110,7 @@ class TorchTransformer final : public Transformer {
                                                layout.starts, false, mean_mode));
       }
       states = states.cpu().contiguous();
-      const float* const values = states.const_data_ptr<float>();
+      const auto* const values = states.const_data_ptr<float>();
       return Array<float>{states.sizes().vec(), {values, values + states.numel()}};
     });
   }

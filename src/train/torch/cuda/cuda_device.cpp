@@ -65,9 +65,9 @@ class CudaEngine final : public Engine {
 
   /// The same for doubles on the host, which go to the card and back.
   void sum_doubles(std::span<double> values) {
-    if (!nccl_) return;
     const at::Tensor host = at::from_blob(values.data(), {std::ssize(values)}, at::kDouble);
     const at::Tensor copy = upload(host);
+    if (!nccl_) return;
     nccl_->sum_doubles({copy.data_ptr<double>(), values.size()});
     mark()();
     host.copy_(download(copy)());
