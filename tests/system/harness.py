@@ -55,6 +55,15 @@ def require(condition, what):
         (pytest.fail if os.environ.get("KAN_REQUIRE_CLUSTER") else pytest.skip)(f"needs {what}")
 
 
+def snapshot(folder):
+    """A repository of the working tree, so that what has not been committed is tested too."""
+    git = ["git", "--git-dir", folder / "origin.git", "--work-tree", ROOT]
+    identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for command in [["init"], ["add", "--all"], [*identity, "commit", "--message", "Snapshot"]]:
+        subprocess.run([*git, *command], cwd=ROOT, check=True, capture_output=True)
+    return folder / "origin.git"
+
+
 def wait_for(condition, seconds=90, pause=0.005):
     deadline = time.monotonic() + seconds
     while not (value := condition()):

@@ -2,12 +2,11 @@
 
 import os
 import shutil
-import subprocess
 import tarfile
 from pathlib import Path
 
 import pytest
-from harness import KAN_DIST, ONE_RUN, ROOT, json_lines, require
+from harness import KAN_DIST, ONE_RUN, ROOT, json_lines, require, snapshot
 
 BUILD = Path(KAN_DIST).parents[1]
 BARE = ["env", "-i", "PATH=/usr/bin:/bin"]
@@ -67,12 +66,7 @@ def test_a_clone_builds_trains_and_predicts(lab):
         (BUILD / "environment").exists() and (ROOT / ".git").exists(),
         "a checkout built by the launch scripts",
     )
-    # A commit of the working tree, so that the compiler's cache serves what has not been committed.
-    git = ["git", "--git-dir", lab.folder / "origin.git", "--work-tree", ROOT]
-    identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
-    for command in [["init"], ["add", "--all"], [*identity, "commit", "--message", "Snapshot"]]:
-        subprocess.run([*git, *command], cwd=ROOT, check=True, capture_output=True)
-    lab.spawn("git", "clone", (lab.folder / "origin.git").as_uri(), "clone").ends_with(0)
+    lab.spawn("git", "clone", snapshot(lab.folder).as_uri(), "clone").ends_with(0)
 
     cache = {
         "KAN_CACHE": os.environ.get("KAN_CACHE", ""),

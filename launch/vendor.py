@@ -1,0 +1,133 @@
+"""Copies into an installed tree the libraries that it takes from this Python's environment.
+
+The tree then needs only the system's C library. launch/install.sh and the wheel's build start it.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+ENVIRONMENT = Path(sys.prefix).resolve()
+# What a library opens by name as it runs, which ldd cannot see.
+OPENED_LATER = {
+    "libmkl_core": ["libmkl_avx*.so.*", "libmkl_def.so.*", "libmkl_mc3.so.*", "libmkl_vml_*.so.*"],
+    "libtorch_cuda": ["libcudnn_*.so.?", "libnvrtc*.so.*", "libtorch_cuda_linalg.so"],
+}
+MPI_PROGRAMS = ["mpirun", "prte", "prted", "prterun"]
+MPIRUN = """#!/bin/sh
+# Open MPI must be told where it has moved to.
+OPAL_PREFIX=$(dirname "$(dirname "$(readlink -f "$0")")")/libexec/mpi
+export OPAL_PREFIX PRTE_PREFIX="$OPAL_PREFIX" PMIX_PREFIX="$OPAL_PREFIX"
+export PMIX_MCA_pcompress_base_silence_warning=1
+exec "$OPAL_PREFIX/bin/mpirun" "$@"
+"""
+
+
+def tool(name: str, *arguments: str | Path) -> None:
+    subprocess.run([ENVIRONMENT / "bin" / name, *arguments], check=True)
+
+
+def is_binary(path: Path) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == b"\x7fELF"
+
+
+def needed_by(binaries: list[Path]) -> dict[str, Path]:
+    env = {**os.environ, "LD_LIBRARY_PATH": str(ENVIRONMENT / "lib")}
+    listing = subprocess.check_output(["ldd", *binaries], text=True, env=env)
+    found = {name: Path(at).resolve() for name, at in re.findall(r"(\S+) => (.+) \(0x", listing)}
+    return {name: path for name, path in found.items() if path.is_relative_to(ENVIRONMENT)}
+
+
+def libraries_for(binaries: list[Path]) -> dict[str, Path]:
+    found = needed_by(binaries)
+    later = [
+        path
+        for name in found
+        for pattern in OPENED_LATER.get(name.partition(".")[0], [])
+        for path in (ENVIRONMENT / "lib").glob(pattern)
+    ]
+    return found | {path.name: path.resolve() for path in later} | needed_by([*binaries, *later])
+
+
+def add_mpi(tree: Path) -> None:
+    home = tree / "libexec/mpi"
+    (home / "bin").mkdir(parents=True)
+    for name in MPI_PROGRAMS:
+        shutil.copy(ENVIRONMENT / "bin" / name, home / "bin")
+    for name in ["openmpi", "pmix", "prte"]:
+        shutil.copytree(ENVIRONMENT / "share" / name, home / "share" / name)
+    (tree / "bin/mpirun").write_text(MPIRUN)
+    (tree / "bin/mpirun").chmod(0o755)
+
+
+def drop_unique_symbols(binary: Path) -> None:
+    """The loader shares those among all copies of a library, and two libstdc++ must not."""
+    data = bytearray(binary.read_bytes())
+    (table,), (count,) = struct.unpack_from("<Q", data, 0x28), struct.unpack_from("<H", data, 0x3C)
+    dynamic_symbols, unique, weak = 11, 10, 2
+    for section in range(table, table + 64 * count, 64):
+        kind, start, size = struct.unpack_from("<4xI16xQQ", data, section)
+        for info in range(start + 4, start + size, 24) if kind == dynamic_symbols else []:
+            if data[info] >> 4 == unique:
+                data[info] = weak << 4 | data[info] & 15
+    binary.write_bytes(data)
+
+
+def copy_licences(libraries: set[Path], folder: Path) -> None:
+    folder.mkdir(parents=True)
+    lines = []
+    for record in sorted((ENVIRONMENT / "conda-meta").glob("*.json")):
+        package = json.loads(record.read_text())
+        if not any(ENVIRONMENT / name in libraries for name in package["files"]):
+            continue
+        lines.append(f"{package['name']} {package['version']}: {package.get('license')}\n")
+        texts = Path(package.get("link", {}).get("source", record)) / "info/licenses"
+        if texts.is_dir():
+            shutil.copytree(texts, folder / package["name"])
+    heading = "The libraries in lib/kan_dist are conda-forge's builds of these packages.\n\n"
+    (folder / "README").write_text(heading + "".join(lines))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tree", type=Path)
+    parser.add_argument("--mpi", action="store_true", help="add mpirun")
+    parser.add_argument(
+        "--private", action="store_true", help="rename them, for a process that has other copies"
+    )
+    given = parser.parse_args()
+    if given.mpi:
+        add_mpi(given.tree)
+    binaries = list(filter(is_binary, given.tree.rglob("*")))
+    libraries = libraries_for(binaries)
+    names = {name: f"kan-{name}" if given.private else name for name in libraries}
+    home = given.tree / "lib/kan_dist"
+    home.mkdir(parents=True)
+    copies = [Path(shutil.copy(path, home / names[name])) for name, path in libraries.items()]
+    strip = subprocess.check_output([ENVIRONMENT / "bin/gcc", "-print-prog-name=strip"], text=True)
+    renaming = [word for pair in names.items() for word in ("--replace-needed", *pair)]
+    for binary in [*binaries, *copies]:
+        binary.chmod(0o755)
+        tool(strip.strip(), "--strip-unneeded", binary)
+        if given.private:
+            drop_unique_symbols(binary)
+            tool("patchelf", *renaming, binary)
+        if given.private and binary in copies:
+            tool("patchelf", "--set-soname", binary.name, binary)
+        # Unlike a run path, this outranks LD_LIBRARY_PATH, which a site's modules set.
+        place = f"$ORIGIN/{os.path.relpath(home, binary.parent)}"
+        tool("patchelf", "--force-rpath", "--set-rpath", place, binary)
+    copy_licences(set(libraries.values()), given.tree / "share/doc/kan_dist/licences")
+
+
+if __name__ == "__main__":
+    main()

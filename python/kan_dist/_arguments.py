@@ -1,0 +1,66 @@
+"""From what people pass to what the native module takes."""
+
+import os
+from collections.abc import Iterable, Mapping, Set
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+PathName = str | os.PathLike[str]
+Settings = Mapping[str, str | int | float | bool]
+
+
+def column(values: Iterable[Any], name: str) -> list[Any]:
+    """Iterating over a string or a table would give its letters or its headings."""
+    if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
+        raise TypeError(f"{name} must be a list, an array or a column, not {type(values).__name__}")
+    shape: tuple[int, ...] = getattr(values, "shape", (0,))
+    if len(shape) == 1:
+        return list(values)
+    if len(shape) != 2 or shape[1] != 1:
+        raise ValueError(f"{name} has the shape {shape}; give one column")
+    return list(np.asarray(values, dtype=object)[:, 0])
+
+
+def texts_of(values: Iterable[str]) -> list[str]:
+    texts = column(values, "texts")
+    for index, text in enumerate(texts):
+        if not isinstance(text, str):
+            kind = type(text).__name__
+            raise TypeError(f"texts[{index}] is {kind}, not str; fill or drop missing values")
+    # Half of an emoji, as a cut string has it, cannot be UTF-8.
+    return [text.encode(errors="replace").decode() for text in texts]
+
+
+def label_of(value: object, name: str) -> str:
+    if isinstance(value, bool | np.bool_):
+        return str(value)
+    if isinstance(value, Real) and np.isfinite(float(value)):
+        return str(value).removesuffix(".0")
+    if isinstance(value, str) and value.strip():
+        return str(value).strip()
+    raise ValueError(f"{name} is {value!r}, which is no label; fill or drop missing values")
+
+
+def model_path(model: PathName) -> Path:
+    """Raises what open() does for a file that cannot be read."""
+    path = Path(model)
+    if path != Path("starter"):
+        path.open("rb").close()
+    return path
+
+
+def choices_of(
+    settings: Settings | None,
+    threads: int,
+    encoder: PathName | None = None,
+    vectors: PathName | None = None,
+) -> dict[str, str]:
+    given = {"run.threads": threads or None, "data.encoder": encoder, "data.vectors": vectors}
+    return {
+        key: str(value).lower() if isinstance(value, bool) else str(value)
+        for key, value in [*(settings or {}).items(), *given.items()]
+        if value is not None
+    }

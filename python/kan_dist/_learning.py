@@ -1,0 +1,78 @@
+"""Changing a model file, as the commands of these names do. A report is what --json prints."""
+
+import json
+import logging
+from collections.abc import Iterable
+from typing import Any
+
+from kan_dist import _native
+from kan_dist._arguments import (
+    PathName,
+    Settings,
+    choices_of,
+    column,
+    label_of,
+    model_path,
+    texts_of,
+)
+
+Report = dict[str, Any]
+
+
+def learn(
+    model: PathName,
+    task: str,
+    texts: Iterable[str],
+    labels: Iterable[object],
+    *,
+    start: PathName | None = None,
+    add: bool = False,
+    relearn: bool = False,
+    private: bool = False,
+    balanced: bool = False,
+    positive: object = None,
+    encoder: PathName | None = None,
+    threads: int = 0,
+    settings: Settings | None = None,
+) -> Report:
+    """Creates an analytic model or adds a task to it. A new one is a copy of `start`, if given.
+
+    After Ctrl-C the model is as it was, and the same call resumes.
+    """
+    rows = texts_of(texts)
+    names = [label_of(label, f"labels[{i}]") for i, label in enumerate(column(labels, "labels"))]
+    if len(rows) != len(names):
+        raise ValueError(f"there are {len(rows)} texts and {len(names)} labels")
+    if add and relearn:
+        raise ValueError("give only one of add and relearn")
+    request = _native.Request()
+    request.model, request.task = model, task
+    request.add, request.relearn = bool(add), bool(relearn)
+    request.private, request.balanced = bool(private), bool(balanced)
+    if start is not None:
+        request.start = model_path(start)
+    if positive is not None:
+        request.positive = label_of(positive, "positive")
+    choices = choices_of(settings, threads, encoder)
+    report: Report = json.loads(_native.learn(request, rows, names, choices))
+    for warning in report.get("warnings", []):
+        logging.getLogger("kan_dist").warning("%s: %s", task, warning)
+    return report
+
+
+def refresh(model: PathName, task: str | Iterable[str] = (), *, threads: int = 0) -> Report:
+    """Lets older tasks gain from newer ones: all that are not pinned, or those named."""
+    tasks = [task] if isinstance(task, str) else list(task)
+    report: Report = json.loads(_native.refresh(model_path(model), tasks, choices_of({}, threads)))
+    return report
+
+
+def forget(model: PathName, task: str, *, threads: int = 0) -> Report:
+    """Removes a task, all that the others drew from it, and the version before. It is final."""
+    report: Report = json.loads(_native.forget(model_path(model), task, choices_of({}, threads)))
+    return report
+
+
+def pin(model: PathName, task: str, *, undo: bool = False) -> None:
+    """Holds a task's answers still, or frees them."""
+    _native.pin(model_path(model), task, not undo)

@@ -1,0 +1,87 @@
+"""A classifier of texts for scikit-learn, which this module alone needs."""
+
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from kan_dist import Model, learn
+from kan_dist._arguments import PathName, column
+
+TASK = "scikit-learn"
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """The method analytic, on raw texts. Every distinct label is a class, ratings too.
+
+    It draws on the tasks of the model `start`, such as "starter", which never changes. With few
+    rows of sentiment, name the `positive` label. A pickle holds the model with its sums.
+    """
+
+    def __init__(
+        self,
+        *,
+        start: PathName | None = None,
+        encoder: PathName | None = None,
+        positive: object = None,
+        balanced: bool = False,
+        threads: int = 0,
+    ) -> None:
+        self.start = start
+        self.encoder = encoder
+        self.positive = positive
+        self.balanced = balanced
+        self.threads = threads
+
+    def fit(self, X: Iterable[str], y: Iterable[object]) -> "Classifier":
+        labels = np.asarray(column(y, "y"))
+        check_classification_targets(labels)
+        classes, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        if (counts < 2).any():
+            raise ValueError(f"the class {classes[counts.argmin()]} has one row; it needs two")
+        if self.positive is not None and self.positive not in list(classes):
+            raise ValueError(f"positive is {self.positive!r}, which is none of {list(classes)}")
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder) / "model.h5"
+            learn(
+                file,
+                TASK,
+                X,
+                codes,
+                start=self.start,
+                balanced=self.balanced,
+                positive=None if self.positive is None else list(classes).index(self.positive),
+                encoder=self.encoder,
+                threads=self.threads,
+                settings={"data.stars": "keep"},
+            )
+            self.classes_, self.model_file_ = classes, file.read_bytes()
+        self._opened: tuple[tempfile.TemporaryDirectory[str], Model] | None = None
+        return self
+
+    def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        if self._opened is None:
+            folder = tempfile.TemporaryDirectory()
+            file = Path(folder.name) / "model.h5"
+            file.write_bytes(self.model_file_)
+            self._opened = folder, Model(file, encoder=self.encoder, threads=self.threads)
+        return self._opened[1].predict_proba(X, TASK)
+
+    def predict(self, X: Iterable[str]) -> NDArray[Any]:
+        best = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_opened": None}
+
+    def __sklearn_tags__(self) -> object:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags

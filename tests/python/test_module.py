@@ -1,0 +1,194 @@
+"""The installed wheel. tests/system/test_packages.py runs these with its own Python."""
+
+import json
+import logging
+import multiprocessing
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd  # first, so that the system's libstdc++ is loaded before the wheel's own
+import pytest
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+sys.path.append(str(Path(__file__).parents[1] / "system"))
+import kan_dist
+from clients import WORDS, invent, stored, tiny_encoder
+from kan_dist.sklearn import Classifier
+from random_encoder import write_encoder
+
+PROGRAM = Path(sys.executable).with_name("kan_dist")
+TEXTS = ["good1 good2 book3", "bad1 toy2 bad3", "", "é😀"]
+
+
+def table(count, domain="book", **options):
+    return pd.DataFrame(invent(count, domain, **options), columns=["text", "label"])
+
+
+def learn(task, rows, model="m.h5", **options):
+    return kan_dist.learn(model, task, rows.text, rows.label, encoder="encoder", **options)
+
+
+def command(*arguments, text=""):
+    return subprocess.check_output([PROGRAM, *arguments], input=text, text=True)
+
+
+@pytest.fixture(autouse=True)
+def _folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tiny_encoder(tmp_path / "encoder")
+
+
+@pytest.fixture
+def model():
+    for task in ["book", "toy"]:
+        learn(task, table(120, task))
+    return kan_dist.Model("m.h5")
+
+
+def test_it_learns_and_answers_as_the_command_does(model):
+    for task in model.tasks:
+        table(120, task).to_csv("rows.csv")
+        command("learn", "cli.h5", "--task", task, "--train", "rows.csv", "--encoder", "encoder")
+    assert stored("m.h5") == stored("cli.h5")
+    for options, flags in [({"task": "toy"}, ["--task", "toy"]), ({"route": True}, ["--route"])]:
+        flags += ["--probabilities", "--explain"]
+        printed = command("predict", "m.h5", *flags, text="".join(f"{it}\n" for it in TEXTS))
+        answers = enumerate(model.answer(TEXTS, explain=True, **options), start=1)
+        assert [{"id": i, **it} for i, it in answers] == list(map(json.loads, printed.splitlines()))
+    assert model.predict(TEXTS[:2], general=True) == ["positive", "negative"]
+
+
+def test_lists_arrays_and_columns_are_alike(model):
+    expected = model.predict_proba(TEXTS, task="toy")
+    assert expected.sum(axis=1) == pytest.approx(1)
+    assert model.predict(TEXTS, "toy") == [model.classes("toy")[i] for i in expected.argmax(1)]
+    shuffled = pd.Series(TEXTS, index=[9, 3, 1, 0])
+    for texts in [
+        np.array(TEXTS),
+        shuffled,
+        shuffled.astype("category"),
+        shuffled.to_frame(),
+        iter(TEXTS),
+    ]:
+        np.testing.assert_array_equal(model.predict_proba(texts, task="toy"), expected)
+    assert model.predict_proba([], task="toy").shape == (0, 2)
+    assert model.predict(["good1 \ud83d\0"], "toy") == ["positive"]
+
+
+@pytest.mark.parametrize(
+    ("names", "classes"),
+    [
+        ([0, 1], ["0", "1"]),
+        ([1.0, 5.0], ["negative", "positive"]),
+        ([False, True], ["False", "True"]),
+    ],
+)
+def test_labels_may_be_numbers(names, classes):
+    rows = table(40, classes=dict(zip(names, ["bad", "good"], strict=True)))
+    assert learn("book", rows)["classes"] == classes
+
+
+def test_mistakes_raise_the_usual_exceptions(model):
+    rows = table(20)
+    Path("damaged.h5").write_text("no")
+    for work, kind, message in [
+        (lambda: kan_dist.Model("missing.h5"), FileNotFoundError, "missing.h5"),
+        (lambda: kan_dist.Model("damaged.h5"), ValueError, "no model"),
+        (lambda: kan_dist.Model("m.h5", settings={"run.thread": 1}), ValueError, "run.threads"),
+        (lambda: model.predict(TEXTS, "toys"), KeyError, "did you mean 'toy'"),
+        (lambda: model.predict(TEXTS), ValueError, "task="),
+        (lambda: model.predict("good1", "toy"), TypeError, "list"),
+        (lambda: model.predict(rows, "toy"), ValueError, "one column"),
+        (lambda: model.predict(["so1", np.nan], "toy"), TypeError, r"texts\[1\]"),
+        (lambda: learn("wine", rows.assign(label=[1, None] * 10)), ValueError, r"labels\[1\]"),
+        (lambda: kan_dist.learn("m.h5", "wine", TEXTS, [1]), ValueError, "4 texts and 1"),
+        (lambda: learn("wine", rows[:0]), ValueError, "no labelled"),
+        (lambda: learn("toy", rows), ValueError, "add="),
+        (lambda: kan_dist.forget("m.h5", "wine"), ValueError, "wine"),
+    ]:
+        with pytest.raises(kind, match=message):
+            work()
+    assert kan_dist.Model("m.h5").tasks == ["book", "toy"]
+
+
+@pytest.mark.usefixtures("model")
+def test_clients_grow_and_leave(caplog):
+    caplog.set_level(logging.INFO, "kan_dist")
+    assert learn("book", table(10, seed=1), add=True)["rows"] == 130
+    assert "encoding with" in caplog.text
+    kan_dist.pin("m.h5", "toy")
+    assert [task["changed"] for task in kan_dist.refresh("m.h5", "toy")["tasks"]] == [False]
+    kan_dist.forget("m.h5", "book")
+    assert kan_dist.Model("m.h5").tasks == ["toy"]
+    assert not Path("m.previous.h5").exists()
+
+
+def test_threads_forks_and_pickles_answer_alike(model):
+    texts = list(table(200).text)
+    expected = model.predict(texts, "toy")
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(model.predict, [texts] * 8, ["toy"] * 8)) == [expected] * 8
+    assert pickle.loads(pickle.dumps(model)).predict(texts, "toy") == expected
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: sys.exit(model.predict(texts, "toy") != expected), daemon=True
+    )
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+    plain_fork = (
+        "import kan_dist, os; it = kan_dist.Model('m.h5', threads=3); os.fork() and os.wait()"
+    )
+    subprocess.run([sys.executable, "-c", plain_fork], check=True, timeout=60)
+    assert np.float32(1e-40) * 2 > 0  # the kernels' rounding has not stayed with this thread
+
+
+@pytest.mark.parametrize("doing", ["learn", "predict"])
+def test_it_frees_the_gil_and_honours_ctrl_c(doing):
+    """Either would take minutes, and the timer's thread can run only if the GIL is free."""
+    write_encoder(Path("encoder"), WORDS, width=256, layers=4, heads=4)
+    learn("book", table(8))
+    before = Path("m.h5").read_bytes()
+    rows = table(60_000, "toy")
+    rows["text"] *= 8
+    model = kan_dist.Model("m.h5")
+    work = {"learn": lambda: learn("toy", rows), "predict": lambda: model.predict(rows.text)}
+    threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        work[doing]()
+    assert Path("m.h5").read_bytes() == before
+    assert learn("wine", table(8, "wine"))["saved"]
+
+
+def test_the_classifier_works_in_a_pipeline_and_in_cross_validation():
+    rows = table(240, classes={1: "bad", 10: "spam", 4: "good"})
+    pipeline = make_pipeline(
+        FunctionTransformer(lambda frame: frame[["text"]]), Classifier(encoder="encoder")
+    )
+    assert cross_val_score(pipeline, rows, rows.label, cv=3, n_jobs=2).min() > 0.9
+    with pytest.raises(NotFittedError):
+        Classifier().predict(TEXTS)
+    fitted = pipeline.fit(rows, rows.label)[-1]
+    assert list(fitted.classes_) == [1, 4, 10]
+    texts = ["spam1 spam2 spam3 book1", "good1 good2 good3 book2"]
+    assert list(fitted.predict(texts)) == [10, 4]
+    assert list(pickle.loads(pickle.dumps(fitted)).predict(texts)) == [10, 4]
+
+
+def test_the_wheel_has_types_the_ready_model_and_no_training_stack():
+    home = Path(kan_dist.__file__).parent
+    assert {"py.typed", "_native.pyi"} <= {path.name for path in home.iterdir()}
+    assert not [path for path in home.rglob("*") if "torch" in path.name or "libmpi" in path.name]
+    assert json.loads(command("inspect", "starter", "--json"))["tasks"][0]["name"] == "starter"
+    with pytest.raises(ValueError, match="encoder"):
+        kan_dist.Model("starter", encoder="encoder")
+    job = subprocess.run([PROGRAM, "train"], capture_output=True, text=True, check=False)
+    assert "full package" in job.stderr
