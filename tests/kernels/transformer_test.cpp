@@ -1,4 +1,5 @@
 #include <future>
+#include <map>
 
 #include "kernels/cpu_gru.hpp"
 #include "support/random_transformer.hpp"
@@ -29,9 +30,10 @@ class CpuTransformer : public testing::TestWithParam<Precision> {
 };
 
 TEST_P(CpuTransformer, MatchesTheFormulasAtEvenAndOddSizes) {
-  const double allowed = GetParam() == Precision::fp32   ? 1e-5
-                         : GetParam() == Precision::bf16 ? 0.01
-                                                         : 0.04;
+  const double allowed =
+      std::map<Precision, double>{
+          {Precision::fp32, 1e-5}, {Precision::bf16, 0.01}, {Precision::int8, 0.04}}
+          .at(GetParam());
   EXPECT_LT(weights.error_of(*transformer), allowed);
   for (const RandomTransformer& other : {RandomTransformer(21, 3, 35), RandomTransformer(64, 1, 8)})
     EXPECT_LT(other.error_of(*make(other)), allowed) << other.shape().width;
@@ -51,9 +53,9 @@ TEST_P(CpuTransformer, ATextsVectorIsTheSameBitsInAnyBatchAndOnAnyThread) {
     }
     return transformer->run(batch, Pooling::mean).values == alone;
   };
-  std::vector<std::future<bool>> threads;
+  std::vector<std::future<bool>> threads(texts.size());
   for (int seed = 0; seed < std::ssize(texts); ++seed)
-    threads.push_back(std::async(std::launch::async, in_random_batch, seed));
+    threads[seed] = std::async(std::launch::async, in_random_batch, seed);
   for (auto& thread : threads) EXPECT_TRUE(thread.get());
 }
 

@@ -127,6 +127,7 @@ class RandomTransformer final : public TransformerWeights {
     }
     for (const LayerWeights& layer : layers_) {
       std::vector<Row> projected;
+      projected.reserve(states.size());
       for (const Row& state : states) projected.push_back(apply(layer.attention_in, state));
       for (std::size_t i = 0; i < states.size(); ++i) {
         const Row middle =
