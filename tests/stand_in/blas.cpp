@@ -140,10 +140,11 @@ cublasStatus_t cublasDdot(cublasHandle_t handle, int count, const double* row, i
 
 cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* layout, cudaDataType type,
                                           uint64_t rows, uint64_t columns, int64_t stride) {
-  const std::size_t floats = matrix<float>(nullptr, CUBLAS_OP_N, static_cast<int64_t>(rows),
+  const std::size_t numbers = matrix<char>(nullptr, CUBLAS_OP_N, static_cast<int64_t>(rows),
                                            static_cast<int64_t>(columns), stride)
-                                 .bytes;
-  *layout = new cublasLtMatrixLayoutOpaque_t{{type == CUDA_R_64F ? 2 * floats : floats}};
+                                  .bytes;
+  const std::size_t narrow_size = type == CUDA_R_16BF ? 2 : 4;
+  *layout = new cublasLtMatrixLayoutOpaque_t{{numbers * (type == CUDA_R_64F ? 8 : narrow_size)}};
   return done;
 }
 

@@ -161,6 +161,8 @@ class CudaDevice final : public Device {
     return explaining_failures([&] {
       bind_thread(card_);
       allow_tf32(card_.tf32);
+      // cuDNN's attention compiles a kernel for each shape, and every batch has another.
+      at::globalContext().setSDPUseCuDNN(false);
       EncodingTeam team{world,
                         {torch_transformer(card_.device(), precision_, name_)},
                         [&world](std::span<double> values) { world.sum_doubles(values); }};
