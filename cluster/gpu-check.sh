@@ -80,7 +80,7 @@ stage_build() {
   fi
   packages=$(python3 -c 'import pathlib, torch; print(pathlib.Path(torch.__file__).parents[1])')
   # A card's check needs none of the options, and the host's OpenSSL would clash with the bundle's.
-  local flags=(-G Ninja -DKAN_CUDA=ON -DKAN_{HUB,ONEDNN,SENTENCEPIECE,SERVER}=OFF
+  local flags=(-G Ninja -DKAN_CUDA=ON -DKAN_{HUB,ONEDNN,SENTENCEPIECE,SERVER}"=OFF"
     -DCMAKE_PREFIX_PATH="$prefix;$packages/torch;$packages/nvidia/nccl"
     -DCMAKE_EXE_LINKER_FLAGS="-L$prefix/lib -Wl,-rpath,$prefix/lib:$packages/nvidia/cu13/lib")
   # Named, or CMake would ask the host's own mpicxx and h5cc.

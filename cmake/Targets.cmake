@@ -11,6 +11,8 @@ if(KAN_WERROR)
 endif()
 if(KAN_SANITIZE)
   list(APPEND kan_flags -fsanitize=${KAN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # GCC's instrumentation makes it doubt the standard library's own code.
+  list(APPEND kan_flags $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   target_link_options(kan_options INTERFACE -fsanitize=${KAN_SANITIZE})
 endif()
 target_compile_options(kan_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${kan_flags}>")
