@@ -229,7 +229,9 @@ void run(const Names& arguments) {
   settings.set("data.dir", arguments[0], "claims");
   for (const std::string& pair : std::span(arguments).subspan(3))
     settings.set(pair.substr(0, pair.find('=')), pair.substr(pair.find('=') + 1), "claims");
-  Corpus corpus = TaskOrders(settings).load_for_encoder(settings);
+  const TaskOrders orders(settings);
+  Corpus corpus =
+      orders.load_for_encoder(settings, settings.get<DataOptions>().encoder, orders.used());
   const auto world = make_local_comm();
   const EncodingTeam team = make_cpu_team(settings.get<HardwareOptions>(), *world);
   Encoding encoding(corpus.pretrained, team, settings.get<JobOptions>().checkpoint_seconds);

@@ -38,7 +38,9 @@ file(RELATIVE_PATH kan_bin_from_data
 configure_file(cmake/installed.sh.in installed.sh @ONLY)
 install(DIRECTORY configs examples DESTINATION "${kan_data}")
 install(DIRECTORY starter DESTINATION share/kan_dist USE_SOURCE_PERMISSIONS)
-configure_file(starter/starter.h5 share/kan_dist/starter/starter.h5 COPYONLY)
+foreach(file aspects.h5 starter.h5)
+  configure_file(starter/${file} share/kan_dist/starter/${file} COPYONLY)
+endforeach()
 install(DIRECTORY cluster DESTINATION "${kan_data}" COMPONENT training USE_SOURCE_PERMISSIONS
   REGEX "/(bundle\\.|gpu-check|__pycache__)" EXCLUDE)
 install(FILES launch/common.sh launch/mpi.sh launch/amazon24.sha256 "${PROJECT_BINARY_DIR}/installed.sh"

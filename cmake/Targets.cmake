@@ -5,10 +5,11 @@ target_include_directories(kan_options INTERFACE
 
 # Without contraction the compiler fuses no multiply and add that we did not ask for, so every
 # instruction set and optimisation level rounds as the source says.
-set(kan_flags -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+set(kan_warnings -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
 if(KAN_WERROR)
-  list(APPEND kan_flags -Werror)
+  list(APPEND kan_warnings -Werror)
 endif()
+set(kan_flags ${kan_warnings})
 if(KAN_SANITIZE)
   list(APPEND kan_flags -fsanitize=${KAN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   # GCC's instrumentation makes it doubt the standard library's own code.

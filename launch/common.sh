@@ -95,6 +95,8 @@ environment() {
 
 # activate: puts the build environment on PATH and sets FLAVOUR and BUILD_DIR.
 activate() {
+  environment readers
+  READERS=$ENVIRONMENT
   FLAVOUR=${KAN_BUILD:-}
   if [[ -z $FLAVOUR ]]; then
     FLAVOUR=cpu
@@ -118,13 +120,14 @@ build_jobs() {
 }
 
 build_unlocked() {
-  local preset=$1 directory=$2 target=$3 stamp=$ENVIRONMENT$'\n'$KAN_ROOT
+  local preset=$1 directory=$2 target=$3 stamp=$ENVIRONMENT$'\n'$KAN_ROOT$'\n'$READERS
   if [[ $(cat "$directory/environment" 2>/dev/null) != "$stamp" ]]; then
     logged "$directory/configure.log" "configuring" env -u CXXFLAGS -u CPPFLAGS -u LDFLAGS \
       cmake --fresh -S "$KAN_ROOT" -B "$directory" --preset "$preset" \
       -DCMAKE_PREFIX_PATH="$ENVIRONMENT" -DCMAKE_CXX_COMPILER="$ENVIRONMENT/bin/g++" \
       -DCMAKE_C_COMPILER="$ENVIRONMENT/bin/gcc" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-      -DCMAKE_CUDA_HOST_COMPILER="$ENVIRONMENT/bin/g++" -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache
+      -DCMAKE_CUDA_HOST_COMPILER="$ENVIRONMENT/bin/g++" -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache \
+      -DKAN_READERS_PREFIX="$READERS"
     echo "$stamp" >"$directory/environment"
   fi
   [[ $(ninja -C "$directory" -n "$target" 2>&1) == *"no work to do"* ]] && return

@@ -1,22 +1,24 @@
 # The inference half, which becomes libkan. .ci/layers.py says which folder may include what.
 kan_library(core
-  SOURCES balance.cpp cores.cpp error.cpp files.cpp hash.cpp locks.cpp log.cpp random.cpp
-          settings.cpp state.cpp stop.cpp text.cpp
+  SOURCES balance.cpp cores.cpp error.cpp files.cpp hash.cpp installation.cpp locks.cpp log.cpp
+          random.cpp settings.cpp state.cpp stop.cpp text.cpp
   USES fmt::fmt Threads::Threads
-  HIDES spdlog::spdlog tomlplusplus::tomlplusplus dependency::utf8proc dependency::xxhash)
+  HIDES spdlog::spdlog tomlplusplus::tomlplusplus dependency::utf8proc dependency::xxhash
+        ${CMAKE_DL_LIBS})
 
 kan_library(text
-  SOURCES normalise.cpp tokenizer.cpp unicode.cpp untokenise.cpp word_piece.cpp
+  SOURCES normalise.cpp passages.cpp tokenizer.cpp unicode.cpp untokenise.cpp word_piece.cpp
   USES kan_core
   HIDES dependency::utf8proc)
 kan_either(kan_text KAN_SENTENCEPIECE text/sentence_piece dependency::sentencepiece OpenSSL::Crypto)
 
 kan_library(data
-  SOURCES byte_source.cpp encoding.cpp labels.cpp line_reader.cpp read_options.cpp
-          record_reader.cpp reviews.cpp shards.cpp task_source.cpp
-          formats/column_names.cpp formats/json.cpp formats/json_text.cpp formats/lines.cpp
-          formats/parser.cpp formats/rows.cpp formats/table.cpp formats/table_columns.cpp
-          formats/table_shape.cpp
+  SOURCES byte_source.cpp dates.cpp encoding.cpp label_meaning.cpp labels.cpp line_reader.cpp
+          odd_labels.cpp read_options.cpp reader_program.cpp record_reader.cpp reviews.cpp shards.cpp
+          task_source.cpp
+          formats/column_names.cpp formats/columns.cpp formats/json.cpp formats/json_rows.cpp
+          formats/json_text.cpp formats/lines.cpp formats/parser.cpp formats/rows.cpp
+          formats/table.cpp formats/table_shape.cpp
   USES kan_text
   HIDES ZLIB::ZLIB dependency::zip dependency::utf8proc ${iconv_library}
         nlohmann_json::nlohmann_json)
@@ -35,7 +37,8 @@ kan_either(kan_kernels KAN_ONEDNN kernels/cpu/onednn DNNL::dnnl ${OpenMP_CXX_LIB
 
 kan_library(encoders
   SOURCES audit.cpp corpus.cpp embed.cpp row_cache.cpp synthetic.cpp word_encoder.cpp
-          pretrained/bert.cpp pretrained/hub.cpp pretrained/pretrained.cpp pretrained/safetensors.cpp
+          pretrained/adapted_folder.cpp pretrained/bert.cpp pretrained/focus.cpp pretrained/hub.cpp pretrained/pretrained.cpp
+          pretrained/safetensors.cpp
           pretrained/sentence_encoder.cpp pretrained/tokenizer_files.cpp
   USES kan_data kan_kernels kan_store
   HIDES nlohmann_json::nlohmann_json)
@@ -44,26 +47,27 @@ kan_either(kan_encoders KAN_HUB encoders/pretrained/download CURL::libcurl OpenS
 kan_library(model
   SOURCES export.cpp json.cpp migrations.cpp schema.cpp starter.cpp vectors.cpp
   USES kan_encoders
-  HIDES nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  HIDES nlohmann_json::nlohmann_json)
 
 kan_library(layers IN infer/layers
-  SOURCES classifier.cpp weights.cpp
+  SOURCES chain.cpp classifier.cpp weights.cpp
   USES kan_kernels kan_model)
 
 kan_library(methods
-  SOURCES catalogue.cpp best/bucket_table.cpp best/classifier.cpp best/ngram_model.cpp
+  SOURCES catalogue.cpp aspects/heads.cpp aspects/list.cpp aspects/tagger.cpp
+          best/bucket_table.cpp best/classifier.cpp best/ngram_model.cpp
           best/polarity.cpp hat/classifier.cpp lsc/naive_bayes.cpp lsc/virtual_counts.cpp
           srk/classifier.cpp
   USES kan_layers)
 
 kan_library(analytic IN methods/analytic
   SOURCES client.cpp clients.cpp discriminant.cpp explanation.cpp general.cpp heads.cpp regression.cpp
-          routes.cpp sums.cpp
+          ridge.cpp routes.cpp sums.cpp
   USES kan_model
   HIDES dependency::eigen)
 
 kan_library(infer
-  SOURCES encoder_answerer.cpp predictor.cpp scores.cpp word_answerer.cpp
+  SOURCES aspect_finder.cpp encoder_answerer.cpp predictor.cpp scores.cpp word_answerer.cpp
   USES kan_analytic kan_methods)
 
 add_library(kan SHARED infer/model.cpp)
@@ -92,13 +96,15 @@ kan_library(counting IN methods
 
 kan_library(analysis
   SOURCES aspects/benchmark.cpp aspects/conllu.cpp aspects/crf.cpp aspects/extractor.cpp
-          aspects/files.cpp aspects/summary.cpp
+          aspects/files.cpp aspects/learn_heads.cpp aspects/learn_tagger.cpp aspects/summary.cpp
+          insights/calendar.cpp insights/findings.cpp insights/ledger.cpp insights/study.cpp
+          insights/synonyms.cpp insights/terms.cpp
           domains/centre.cpp domains/detector.cpp domains/detectors.cpp domains/doc.cpp
           domains/domain_model.cpp domains/router.cpp domains/svm.cpp domains/texts.cpp
-          domains/tf_idf.cpp
+          domains/tf_idf.cpp domains/word_counts.cpp
           topics/corpus.cpp topics/knowledge.cpp topics/lifelong.cpp topics/must_links.cpp
           topics/sampler.cpp
-  USES kan_train
+  USES kan_counting
   HIDES dependency::lbfgs dependency::svm)
 
 kan_library(experiment
@@ -139,17 +145,26 @@ if(KAN_SERVER)
   target_sources(kan_server PRIVATE apps/server/listener.cpp)
 endif()
 
+kan_library(insights IN apps/insights
+  SOURCES figures.cpp page.cpp plots.cpp
+  USES kan_analysis kan_experiment kan_records)
+file(READ apps/insights/page.css insights_style)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS apps/insights/page.css)
+configure_file(apps/insights/style.hpp.in apps/insights/style.hpp @ONLY)
+target_include_directories(kan_insights PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+
 kan_library(cli IN apps/cli
   SOURCES analysis_flags.cpp aspects.cpp bench_encoder.cpp coloured_words.cpp command_line.cpp
-          config_text.cpp embed.cpp encode.cpp eval.cpp export.cpp inputs.cpp inspect.cpp
-          inspect_model.cpp inspect_reviews.cpp learn.cpp main.cpp model_flags.cpp predict.cpp
-          record_stream.cpp report.cpp serve.cpp status.cpp to_label.cpp topics.cpp upkeep.cpp
-  USES kan_analysis kan_experiment kan_server
+          config_text.cpp embed.cpp encode.cpp eval.cpp export.cpp inputs.cpp insights.cpp
+          inspect.cpp inspect_model.cpp inspect_reviews.cpp learn.cpp main.cpp model_flags.cpp
+          predict.cpp record_stream.cpp report.cpp serve.cpp status.cpp to_label.cpp topics.cpp
+          upkeep.cpp
+  USES kan_insights kan_server
   HIDES CLI11::CLI11 ${CMAKE_DL_LIBS})
 set_source_files_properties(apps/cli/inputs.cpp PROPERTIES
   COMPILE_DEFINITIONS KAN_HAS_CUDA=$<IF:$<BOOL:${KAN_CUDA}>,true,false>)
 # These only arrange what the others compute, and optimising them doubles the build.
-foreach(target kan_cli kan_experiment kan_server)
+foreach(target kan_cli kan_experiment kan_insights kan_server)
   target_compile_options(${target} PRIVATE -Og)
 endforeach()
 
@@ -172,7 +187,8 @@ kan_library(mpi IN comm
 
 kan_library(torch IN train/torch
   SOURCES batch.cpp classifier.cpp cpu_device.cpp device.cpp engine.cpp fit.cpp gru_check.cpp
-          layers.cpp learner.cpp reference_gru.cpp stepper.cpp tensors.cpp transformer.cpp
+          layers.cpp learner.cpp packed_texts.cpp reference_gru.cpp stepper.cpp tensors.cpp
+          transformer.cpp
   USES kan_train
   HIDES torch)
 
@@ -188,7 +204,9 @@ else()
 endif()
 
 kan_library(learners IN methods
-  SOURCES train.cpp best/train.cpp ewc/train.cpp ewc/train_fisher.cpp hat/train.cpp joint/train.cpp
+  SOURCES adapt/train.cpp adapt/train_benchmark.cpp adapt/train_encoder.cpp adapt/train_inputs.cpp
+          adapt/train_method.cpp
+          train.cpp best/train.cpp ewc/train.cpp ewc/train_fisher.cpp hat/train.cpp joint/train.cpp
           kan/train.cpp kan/train_benchmark.cpp owm/train.cpp plain/train.cpp srk/train.cpp
   USES kan_counting kan_torch
   HIDES torch)
@@ -202,8 +220,8 @@ kan_library(domain_training IN analysis/domains
   USES kan_analysis kan_torch
   HIDES torch)
 
-add_executable(kan_trainer apps/cli/bench.cpp apps/cli/domains.cpp apps/cli/train.cpp
-  apps/cli/training_stack.cpp)
+add_executable(kan_trainer apps/cli/adapt.cpp apps/cli/bench.cpp apps/cli/domains.cpp
+  apps/cli/train.cpp apps/cli/training_stack.cpp)
 target_link_libraries(kan_trainer PRIVATE kan_cli kan_domain_training kan_mpi kan_update)
 target_compile_options(kan_trainer PRIVATE -Og)
 set_target_properties(kan_trainer PROPERTIES OUTPUT_NAME kan_dist

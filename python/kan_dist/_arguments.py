@@ -24,14 +24,24 @@ def column(values: Iterable[Any], name: str) -> list[Any]:
     return list(np.asarray(values, dtype=object)[:, 0])
 
 
-def texts_of(values: Iterable[str]) -> list[str]:
-    texts = column(values, "texts")
+def texts_of(values: Iterable[str], name: str = "texts") -> list[str]:
+    texts = column(values, name)
     for index, text in enumerate(texts):
         if not isinstance(text, str):
             kind = type(text).__name__
-            raise TypeError(f"texts[{index}] is {kind}, not str; fill or drop missing values")
+            raise TypeError(f"{name}[{index}] is {kind}, not str; fill or drop missing values")
     # Half of an emoji, as a cut string has it, cannot be UTF-8.
     return [text.encode(errors="replace").decode() for text in texts]
+
+
+def aspects_for(texts: list[str], about: Iterable[str] | None) -> list[str]:
+    """One for each text, or none at all."""
+    if about is None:
+        return []
+    aspects = texts_of([about] * len(texts) if isinstance(about, str) else about, "about")
+    if len(aspects) != len(texts):
+        raise ValueError(f"there are {len(texts)} texts and {len(aspects)} aspects")
+    return aspects
 
 
 def label_of(value: object, name: str) -> str:

@@ -9,6 +9,7 @@ from kan_dist import _native
 from kan_dist._arguments import (
     PathName,
     Settings,
+    aspects_for,
     choices_of,
     column,
     label_of,
@@ -25,6 +26,7 @@ def learn(
     texts: Iterable[str],
     labels: Iterable[object],
     *,
+    about: Iterable[str] | None = None,
     start: PathName | None = None,
     add: bool = False,
     relearn: bool = False,
@@ -37,7 +39,8 @@ def learn(
 ) -> Report:
     """Creates an analytic model or adds a task to it. A new one is a copy of `start`, if given.
 
-    After Ctrl-C the model is as it was, and the same call resumes.
+    With `about`, each label is of that aspect of its text. After Ctrl-C the model is as it was, and
+    the same call resumes.
     """
     rows = texts_of(texts)
     names = [label_of(label, f"labels[{i}]") for i, label in enumerate(column(labels, "labels"))]
@@ -54,7 +57,9 @@ def learn(
     if positive is not None:
         request.positive = label_of(positive, "positive")
     choices = choices_of(settings, threads, encoder)
-    report: Report = json.loads(_native.learn(request, rows, names, choices))
+    report: Report = json.loads(
+        _native.learn(request, rows, names, aspects_for(rows, about), choices)
+    )
     for warning in report.get("warnings", []):
         logging.getLogger("kan_dist").warning("%s: %s", task, warning)
     return report

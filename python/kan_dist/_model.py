@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kan_dist import _native
-from kan_dist._arguments import PathName, Settings, choices_of, model_path, texts_of
+from kan_dist._arguments import PathName, Settings, aspects_for, choices_of, model_path, texts_of
 
 Result = TypeVar("Result")
 
@@ -21,14 +21,14 @@ class UnknownTaskError(KeyError, ValueError):
     __str__ = ValueError.__str__
 
 
-def in_pieces(texts: list[str], work: Callable[[list[str]], list[Result]]) -> list[Result]:
+def in_pieces(count: int, work: Callable[[slice], list[Result]]) -> list[Result]:
     """Python sees Ctrl-C between calls, so each is kept to about half a second."""
     results: list[Result] = []
     size = 4
     while True:
         start = time.monotonic()
-        results += work(texts[len(results) : len(results) + size])
-        if len(results) == len(texts):
+        results += work(slice(len(results), len(results) + size))
+        if len(results) == count:
             return results
         size = size * 2 if time.monotonic() - start < 0.4 else max(4, size * 3 // 4)
 
@@ -81,16 +81,26 @@ class Model:
         *,
         general: bool = False,
         route: bool = False,
+        about: Iterable[str] | None = None,
     ) -> list[str]:
-        """Each text's label. `general` answers without a task, and `route` finds each one's."""
-        return [line["label"] for line in self.answer(texts, task, general=general, route=route)]
+        """Each text's label, or that of the aspect of it that `about` names.
+
+        `general` answers without a task, and `route` finds each one's.
+        """
+        lines = self.answer(texts, task, general=general, route=route, about=about)
+        return [line["label"] for line in lines]
+
+    def aspects(self, texts: Iterable[str], task: str | None = None) -> list[list[dict[str, Any]]]:
+        """Each text's aspects, with their places and labels."""
+        return [line["aspects"] for line in self.answer(texts, task, aspects=True)]
 
     def predict_proba(
         self, texts: Iterable[str], task: str | None = None, *, general: bool = False
     ) -> NDArray[np.float64]:
         """A row for each text, with columns in the order of classes()."""
         index = self._index(task, general)
-        rows = in_pieces(texts_of(texts), lambda piece: self._model.probabilities(piece, index))
+        given = texts_of(texts)
+        rows = in_pieces(len(given), lambda piece: self._model.probabilities(given[piece], index))
         return np.array(rows, dtype=np.float64).reshape(-1, len(self._model.classes(index)))
 
     def answer(
@@ -101,12 +111,19 @@ class Model:
         general: bool = False,
         route: bool = False,
         explain: bool = False,
+        aspects: bool = False,
+        about: Iterable[str] | None = None,
     ) -> list[dict[str, Any]]:
         """What the command predict prints for each text, with every class's probability."""
         index = self._index(task, general, route)
-        return in_pieces(
-            texts_of(texts), lambda piece: json.loads(self._model.answer(piece, index, explain))
-        )
+        given = texts_of(texts)
+        named = aspects_for(given, about)
+
+        def answer_piece(piece: slice) -> list[dict[str, Any]]:
+            text = self._model.answer(given[piece], index, explain, aspects, named[piece])
+            return list(json.loads(text))
+
+        return in_pieces(len(given), answer_piece)
 
     def _index(self, task: str | None, general: bool, route: bool = False) -> int:
         if (task is not None) + general + route > 1:

@@ -30,6 +30,10 @@ class Comm {
   virtual void sum(std::span<float> values) = 0;
   virtual void sum_doubles(std::span<double> values) = 0;
 
+  /// A sum that goes on, as `make_progress` is called, until `finish_sums` has waited for all such.
+  virtual void start_sum(std::span<float> values) { sum(values); }
+  virtual void finish_sums() {}
+
   /// Gives every rank the leader's bytes.
   virtual void broadcast(std::string& bytes) = 0;
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "comm/job.hpp"
 #include "comm/launcher.hpp"
@@ -49,6 +50,21 @@ class MpiComm final : public Comm {
   void make_progress() override {
     int waiting = 0;
     check(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_, &waiting, MPI_STATUS_IGNORE));
+    std::erase_if(started_, [](MPI_Request request) { return finished(request); });
+  }
+
+  void start_sum(std::span<float> values) override {
+    for (std::size_t first = 0; first < values.size(); first += longest_piece) {
+      const auto count = static_cast<int>(std::min(longest_piece, values.size() - first));
+      check(MPI_Iallreduce(MPI_IN_PLACE, &values[first], count, MPI_FLOAT, MPI_SUM, comm_,
+                           &started_.emplace_back()));
+    }
+  }
+
+  void finish_sums() override {
+    meet("the all-reduce");
+    for (MPI_Request request : std::exchange(started_, {}))
+      wait_until([&] { return finished(request); }, deadline_, "the all-reduce");
   }
 
   void sum(std::span<float> values) override { all_reduce(values, MPI_FLOAT); }
@@ -135,6 +151,7 @@ class MpiComm final : public Comm {
   double deadline_;
   int rank_ = 0;
   int size_ = 0;
+  std::vector<MPI_Request> started_;
 };
 
 class MpiJob final : public Job {

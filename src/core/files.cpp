@@ -97,11 +97,15 @@ Path cache_folder() {
   throw InputError("there is no cache folder; set KAN_CACHE or HOME");
 }
 
-PendingFile::PendingFile(Path target)
+PendingFile::PendingFile(Path target, Naming naming)
     : target_(std::move(target)),
       temporary_(fmt::format("{}.{:08x}{}", target_.string(), std::random_device()(),
-                             temporary_extension)),
-      descriptor_(open_to_write(temporary_, O_EXCL)) {
+                             temporary_extension)) {
+  if (naming == Naming::on_commit)
+    descriptor_ = open(absolute(target_).parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC,
+                       anyone_within_umask);
+  has_name_ = descriptor_ < 0;
+  if (has_name_) descriptor_ = open_to_write(temporary_, O_EXCL);
   if (descriptor_ < 0) fail_to_write(target_);
   // A private file stays private.
   if (struct stat old{}; stat(target_.c_str(), &old) == 0) {
@@ -128,10 +132,26 @@ void PendingFile::commit(const std::optional<Path>& backup) {
 }
 
 void PendingFile::publish() {
+  if (!has_name_ && linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", descriptor_).c_str(), AT_FDCWD,
+                           temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    fail_to_write(target_);
+  }
   if (close(std::exchange(descriptor_, -1)) != 0 ||
       rename(temporary_.c_str(), target_.c_str()) != 0) {
     fail_to_write(target_);
   }
+}
+
+void make_as_private_as(const Path& original, const Path& derived) {
+  struct stat model{};
+  struct stat own{};
+  if (stat(original.c_str(), &model) != 0 || stat(derived.c_str(), &own) != 0) return;
+  mode_t withheld = 0;
+  if ((model.st_mode & S_IRGRP) == 0) withheld |= S_IRWXG;
+  if ((model.st_mode & S_IROTH) == 0) withheld |= S_IRWXO;
+  if ((own.st_mode & withheld) != 0 &&
+      chmod(derived.c_str(), own.st_mode & ALLPERMS & ~withheld) != 0)
+    fail_to_write(derived);
 }
 
 void write_file(const Path& path, std::string_view bytes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -28,7 +29,11 @@ Path cache_folder();
 /// temporary beside the target, with the target's permissions, and is removed if abandoned.
 class PendingFile {
  public:
-  explicit PendingFile(Path target);
+  /// `on_commit` leaves nothing behind if the process is killed, where the file system allows, but
+  /// can only be written with `write`.
+  enum class Naming : std::uint8_t { at_once, on_commit };
+
+  explicit PendingFile(Path target, Naming naming = Naming::at_once);
   ~PendingFile();
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
@@ -45,8 +50,12 @@ class PendingFile {
  private:
   Path target_;
   Path temporary_;
-  int descriptor_;
+  int descriptor_ = -1;
+  bool has_name_ = true;
 };
+
+/// Takes from `derived`, a file or a folder, whatever rights of others `original` withholds.
+void make_as_private_as(const Path& original, const Path& derived);
 
 /// Replaces a file atomically and durably.
 void write_file(const Path& path, std::string_view bytes);

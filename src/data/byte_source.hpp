@@ -1,11 +1,15 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
 #include "core/files.hpp"
 
 namespace kan {
+
+/// What a file was before it became text. A table comes as CSV.
+enum class Container : std::uint8_t { text, workbook, parquet };
 
 /// A stream of bytes that hands over whatever has arrived, so that a pipe is never kept waiting.
 class ByteSource {
@@ -17,11 +21,19 @@ class ByteSource {
 
   /// Whether `append_to` would return without waiting for a writer.
   [[nodiscard]] virtual bool ready() const = 0;
+
+  [[nodiscard]] virtual Container container() const { return Container::text; }
 };
 
-/// A plain file, a gzip file or a zip archive of one file, told apart by content. "-" is standard
-/// input. Throws InputError.
-std::unique_ptr<ByteSource> open_bytes(const Path& path);
+/// A file that is plain, compressed, alone in a zip archive, a workbook or Parquet, told apart by
+/// content. "-" is standard input. Throws InputError.
+std::unique_ptr<ByteSource> open_bytes(const Path& path, const std::string& sheet = "");
+
+/// Without an extension such as .gz.
+Path unpacked_name(const Path& path);
+
+/// Throws InputError for a file that has grown as only one made to exhaust memory does.
+void require_modest_growth(const Path& path, std::uint64_t packed, std::uint64_t unpacked);
 
 /// `start`, and then all that `rest` gives, if there is one.
 std::unique_ptr<ByteSource> prepend(std::string start, std::unique_ptr<ByteSource> rest);

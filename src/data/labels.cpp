@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <set>
 
 #include "core/error.hpp"
@@ -18,27 +17,6 @@ bool are_negative_and_positive(const Names& classes) {
       {meaning_of("neg"), meaning_of("pos")},
       {meaning_of("-1"), meaning_of("1")}};
   return classes.size() == 2 && pairs.contains({meaning_of(classes[0]), meaning_of(classes[1])});
-}
-
-LabelMeaning meaning_of(std::string_view label) {
-  constexpr std::size_t longest_number = 40;
-  if (label.starts_with(fasttext_prefix)) label.remove_prefix(fasttext_prefix.size());
-  if (label.size() <= longest_number) {
-    // As spreadsheets write numbers in much of the world.
-    std::string digits(label.starts_with("\u2212") ? fmt::format("-{}", label.substr(3)) : label);
-    if (const auto comma = digits.find(',');
-        comma != std::string::npos && digits.size() - comma < 4) {
-      digits[comma] = '.';
-    }
-    const auto number = parse_number<double>(digits);
-    if (number && std::isfinite(*number)) return {*number, ""};
-  }
-  return {std::numeric_limits<double>::infinity(), ascii_lower(label)};
-}
-
-bool is_star(const LabelMeaning& meaning) {
-  const double value = meaning.first;
-  return value >= 1 && value <= 5 && value == std::floor(value);
 }
 
 Labels::Labels(const ReviewFile& file) {
@@ -161,6 +139,7 @@ LabelledTexts Labels::take_from(ReviewFile& file) const {
     if (const auto label = classify(file.path, review)) {
       taken.texts.push_back(std::move(review.text));
       taken.labels.push_back(*label);
+      if (file.of_aspects) taken.aspects.push_back(std::move(review.aspect));
     } else {
       file.reading.skipped["three stars"].add(review.line);
     }

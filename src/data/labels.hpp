@@ -13,6 +13,7 @@ namespace kan {
 struct LabelledTexts {
   Names texts;
   std::vector<int> labels;
+  Names aspects;  ///< empty unless the file has them
 };
 
 /// A task's classes.

@@ -9,15 +9,17 @@
 
 namespace kan {
 
-LineReader::LineReader(const Path& path, const std::string& encoding)
-    : LineReader(open_bytes(path), path, encoding) {}
+LineReader::LineReader(const Path& path, const std::string& encoding, const std::string& sheet)
+    : LineReader(open_bytes(path, sheet), path, encoding) {}
 
 LineReader LineReader::over(std::string bytes, const Path& path) {
   return {prepend(std::move(bytes), nullptr), path, ""};
 }
 
 LineReader::LineReader(std::unique_ptr<ByteSource> bytes, const Path& path, std::string encoding)
-    : name_(show_input(path)), encoding_(std::move(encoding)) {
+    : container_(bytes->container()),
+      name_(show_input(path)),
+      encoding_(container_ == Container::text ? std::move(encoding) : utf8_name) {
   constexpr std::size_t longest_mark = 4;
   std::string start;
   while (bytes && start.size() < longest_mark && !start.ends_with('\n')) {

@@ -6,15 +6,12 @@
 #include <string>
 #include <string_view>
 
-#include "core/files.hpp"
+#include "data/byte_source.hpp"
 
 namespace kan {
 
-class ByteSource;
-
-/// Streams the text of a plain file, a gzip file, a zip archive of one file or, for "-", standard
-/// input. UTF-16 becomes UTF-8, a leading mark is dropped, and lines end in LF, CRLF or CR.
-/// Throws InputError.
+/// Streams the text that open_bytes gives. UTF-16 becomes UTF-8, a leading mark is dropped, and
+/// lines end in LF, CRLF or CR. Throws InputError.
 ///
 /// Views stay valid until the next call that may read.
 class LineReader {
@@ -22,7 +19,8 @@ class LineReader {
   static constexpr std::size_t longest_line = std::size_t{16} << 20;
 
   /// `encoding` is a name that iconv knows, or empty to go by the first bytes.
-  explicit LineReader(const Path& path, const std::string& encoding = "");
+  explicit LineReader(const Path& path, const std::string& encoding = "",
+                      const std::string& sheet = "");
   /// Reads `bytes` as if they were the unpacked file.
   static LineReader over(std::string bytes, const Path& path);
   LineReader(LineReader&&) noexcept;
@@ -44,6 +42,7 @@ class LineReader {
   [[nodiscard]] bool ended() const { return ended_; }
 
   [[nodiscard]] const std::string& encoding() const { return encoding_; }
+  [[nodiscard]] Container container() const { return container_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   /// The number of lines that have been read to their end.
   [[nodiscard]] std::int64_t line_number() const { return line_number_; }
@@ -55,6 +54,7 @@ class LineReader {
   void choose_line_end();
 
   std::unique_ptr<ByteSource> source_;
+  Container container_;
   std::string name_;
   std::string encoding_;
   std::string buffer_;

@@ -25,6 +25,9 @@ struct ReadOptions : OptionGroup {
   Names text_columns = list("data.text_column", {}, "by name or number from 1; several are joined");
   std::string label_column = text("data.label_column", "", "by name or number from 1");
   std::string id_column = text("data.id_column", "", "what predict carries to its output");
+  std::string aspect_column =
+      text("data.aspect_column", "", "what in the text each label is about, for analytic");
+  std::string sheet = text("data.sheet", "", "which sheet of a workbook that has several");
   std::map<LabelMeaning, std::string> label_map =
       map_of(list("data.label_map", {}, "FROM=TO pairs; an empty TO leaves those reviews out"));
   bool keep_stars = text("data.stars", "merge",
@@ -32,6 +35,13 @@ struct ReadOptions : OptionGroup {
                          {"merge", "keep"}) == "keep";
   bool skip_bad =
       flag("data.skip_bad", false, "count malformed records and go on, instead of stopping");
+
+  // These are a command's own, and no settings.
+  Names classes;  ///< of the task that the file is for, which are never taken for missing labels
+  bool finds_task = false;
+  bool finds_date = false;
+  std::string date_column;
+  std::string group_column;
 
  private:
   static std::string unless_auto(const std::string& name) { return name == "auto" ? "" : name; }

@@ -2,21 +2,43 @@
 
 #include "core/text.hpp"
 #include "data/formats/parser.hpp"
+#include "text/normalise.hpp"
 
 namespace kan {
 namespace {
 
 using formats::Input;
 
-std::string extension_of(Path name) {
-  if (ascii_lower(name.extension().string()) == ".gz") name = name.stem();
-  return ascii_lower(name.extension().string());
+/// Undoes the backslashes with which some data sets keep a review on one line and in one cell.
+std::string unescaped(std::string_view text) {
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool is_break = text[at] == '\\' && is_written_break(text, at);
+    if (is_break || text.substr(at).starts_with("\\\"")) ++at;
+    if (!is_break || text[at] == 'n') plain += is_break ? '\n' : text[at];
+  }
+  return plain;
+}
+
+bool names_columns(const ReadOptions& options) {
+  return options.header || !options.text_columns.empty() || !options.id_column.empty() ||
+         !options.aspect_column.empty() || !options.date_column.empty() ||
+         !options.group_column.empty();
 }
 
 std::unique_ptr<formats::Parser> choose_parser(Input& input) {
   const ReadOptions& options = input.options;
   const std::string& format = options.format;
-  const std::string extension = extension_of(input.lines.name());
+  const std::string extension = ascii_lower(unpacked_name(input.lines.name()).extension().string());
+  if (const Container container = input.lines.container(); container != Container::text) {
+    input.options.separator = ',';
+    input.options.quotes = true;
+    if (container == Container::parquet) input.options.header = true;
+    auto parser = parse_table(input);
+    input.reading.format = container == Container::parquet ? "parquet" : "xlsx";
+    input.reading.separator.clear();
+    return parser;
+  }
   input.named_tsv = format == "tsv" || extension == ".tsv";
   if (format == "text") return parse_plain_text(input);
   if (format == "fasttext") return parse_fasttext(input);
@@ -27,16 +49,16 @@ std::unique_ptr<formats::Parser> choose_parser(Input& input) {
   if (formats::looks_like_json(input.sample(), named_json)) return parse_json(input);
   if (formats::looks_like_fasttext(input.sample())) return parse_fasttext(input);
   const bool is_table = input.labelled() || extension == ".csv" || extension == ".tsv" ||
-                        options.header || !options.text_columns.empty() ||
-                        !options.id_column.empty() || looks_like_table(input);
+                        names_columns(options) || input.sample().starts_with(fasttext_prefix) ||
+                        looks_like_table(input);
   return is_table ? parse_table(input) : parse_plain_text(input);
 }
 
-/// Standard input is never guessed at for prediction: a review may look like anything.
+/// Standard input is never guessed at for answers line by line: a review may look like anything.
 ReadOptions for_source(const Path& path, ReadOptions options, Purpose purpose) {
-  const bool told = options.format != "auto" || options.separator || options.header ||
-                    !options.text_columns.empty() || !options.id_column.empty();
-  if (path == "-" && purpose == Purpose::prediction && !told) options.format = "text";
+  const bool told = options.format != "auto" || options.separator || names_columns(options);
+  if (path == "-" && purpose == Purpose::prediction && !told && !options.finds_date)
+    options.format = "text";
   return options;
 }
 
@@ -60,8 +82,8 @@ struct RecordReader::Impl {
 };
 
 RecordReader::RecordReader(const Path& path, const ReadOptions& options, Purpose purpose)
-    : RecordReader(LineReader(path, options.encoding), for_source(path, options, purpose),
-                   purpose) {}
+    : RecordReader(LineReader(path, options.encoding, options.sheet),
+                   for_source(path, options, purpose), purpose) {}
 
 RecordReader::RecordReader(LineReader lines, const ReadOptions& options, Purpose purpose)
     : impl_(std::make_unique<Impl>(std::move(lines), options, purpose)) {}
@@ -72,9 +94,11 @@ std::optional<Record> RecordReader::next() {
   Input& input = impl_->input;
   try {
     auto record = impl_->parser->next();
-    if (record && record->text && record->label.empty() && input.labelled()) {
-      throw formats::BadRecord(record->line, "the review has no label; add one");
-    }
+    const bool has_cells = input.reading.format != "text";
+    if (record && record->text && has_cells && record->text->find('\\') != std::string::npos)
+      record->text = unescaped(*record->text);
+    if (record && record->label.starts_with(fasttext_prefix) && input.reading.header_line == 0)
+      record->label.erase(0, fasttext_prefix.size());
     return record;
   } catch (const formats::BadRecord& bad) {
     if (!input.options.skip_bad) {
@@ -85,6 +109,7 @@ std::optional<Record> RecordReader::next() {
 }
 
 bool RecordReader::ready() {
+  if (impl_->parser->holds_records()) return true;
   LineReader& lines = impl_->input.lines;
   // Only plain text has records that are blank.
   const bool blanks_count = reading().format == "text";

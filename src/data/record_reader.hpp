@@ -18,6 +18,11 @@ struct Record {
   bool id_is_number = false;
   std::int64_t line = 0;
   std::string fault;  ///< why it could not be read, when bad records are to be skipped
+  // These are empty unless ReadOptions asks for them.
+  std::string aspect;
+  std::string task;
+  std::string date;
+  std::string group;
 };
 
 /// How many of something a file holds, and where to find one.
@@ -42,13 +47,14 @@ struct Reading {
   std::string text_column;
   std::string label_column;
   std::string id_column;
+  std::string date_column;
   Tallies ignored;  ///< lines that are no records, by kind
   Tallies skipped;  ///< records that were left out, by reason
   Tallies doubts;   ///< records that were kept, by what is odd about them
 };
 
 enum class Purpose : std::uint8_t {
-  labelled,    ///< every record needs a label
+  labelled,    ///< the file needs a column of labels
   prediction,  ///< labels are ignored, and nothing waits for input that may be long in coming
 };
 

@@ -6,56 +6,22 @@
 #include "core/error.hpp"
 #include "core/log.hpp"
 #include "core/text.hpp"
+#include "data/byte_source.hpp"
 #include "data/formats/column_names.hpp"
+#include "data/odd_labels.hpp"
+#include "text/normalise.hpp"
 
 namespace kan {
 namespace {
 
-std::string mapped_label(const Record& record, const ReadOptions& options, const Path& path) {
-  const LabelMeaning meaning = meaning_of(record.label);
-  if (options.label_map.empty()) return record.label;
+std::string mapped_label(const Review& review, const ReadOptions& options, const Path& path) {
+  const LabelMeaning meaning = meaning_of(review.label);
   if (options.label_map.contains(meaning)) return options.label_map.at(meaning);
   for (const auto& [from, to] : options.label_map) {
     if (meaning_of(to) == meaning) return to;
   }
   throw InputError("{}:{}: `data.label_map` does not say what {} becomes; add it", show(path),
-                   record.line, quote(record.label));
-}
-
-/// One "n/a" among ratings would otherwise make classes of all of them, without a word.
-void find_odd_labels(ReviewFile& file, bool skips) {
-  static const Names missing{"nan", "n/a", "null", "#n/a", "#div/0!", "#value!"};
-  const auto is_rating = [](const Review& review) { return is_star(meaning_of(review.label)); };
-  const auto is_high = [&](const Review& review) {
-    return is_rating(review) && meaning_of(review.label).first >= 4;
-  };
-  const bool rated =
-      10 * std::ranges::count_if(file.reviews, is_rating) > 9 * std::ssize(file.reviews) &&
-      std::ranges::any_of(file.reviews, is_high);
-  const auto is_odd = [&](const Review& review) {
-    return rated ? !is_rating(review) : std::ranges::count(missing, ascii_lower(review.label)) > 0;
-  };
-  for (const Review& review : file.reviews) {
-    if (!is_odd(review)) continue;
-    (skips ? file.reading.skipped["no usable label"]
-           : file.reading.doubts[worded(
-                 "a label that looks like a slip, which `data.skip_bad` would leave out")])
-        .add(review.line);
-  }
-  if (skips) std::erase_if(file.reviews, is_odd);
-
-  const auto has = [](double stars) {
-    return [stars](const Review& review) { return meaning_of(review.label).first == stars; };
-  };
-  if (!rated || std::ranges::any_of(file.reviews, has(5)) ||
-      std::ranges::none_of(file.reviews, has(3)))
-    return;
-  for (const Review& review : file.reviews) {
-    file.reading
-        .doubts[worded(
-            "labels up to 4 taken for stars; `data.label_map` 1=1,2=2,3=3,4=4 keeps four classes")]
-        .add(review.line);
-  }
+                   review.line, quote(review.label));
 }
 
 /// Sorts records into the reviews of a file and those that it skips.
@@ -64,17 +30,21 @@ class Collector {
   Collector(const Path& path, const ReadOptions& options, std::size_t texts)
       : options_(options),
         texts_(texts),
-        file_{.path = path, .mapped = !options.label_map.empty() || options.keep_stars} {}
+        file_{.path = path,
+              .mapped = !options.label_map.empty() || options.keep_stars,
+              .of_aspects = !options.aspect_column.empty()} {}
 
   void add(Record record) {
+    std::string label = plain_spaces(record.label);
     if (!record.text) {
       skipped_[record.fault.empty() ? "no text" : "malformed"].add(record.line);
-    } else if (std::string label = mapped_label(record, options_, file_.path); label.empty()) {
-      skipped_[worded("left out by `data.label_map`")].add(record.line);
+    } else if (label.empty()) {
+      skipped_["no label"].add(record.line);
     } else {
       if (record.text->empty()) doubts_["an empty text"].add(record.line);
+      if (names_a_total(*record.text)) total_lines_.push_back(record.line);
       file_.reviews.push_back({file_.reviews.size() < texts_ ? std::move(*record.text) : "",
-                               std::move(label), record.line});
+                               std::move(label), record.line, std::move(record.aspect)});
     }
   }
 
@@ -82,15 +52,26 @@ class Collector {
     file_.reading = reading;
     file_.reading.skipped = std::move(skipped_);
     file_.reading.doubts = std::move(doubts_);
-    if (options_.label_map.empty()) find_odd_labels(file_, options_.skip_bad);
+    settle_labels(file_, options_, total_lines_);
+    if (!options_.label_map.empty()) map_labels();
     return std::move(file_);
   }
 
  private:
+  void map_labels() {
+    for (Review& review : file_.reviews) {
+      review.label = mapped_label(review, options_, file_.path);
+      if (review.label.empty())
+        file_.reading.skipped[worded("left out by `data.label_map`")].add(review.line);
+    }
+    std::erase_if(file_.reviews, [](const Review& review) { return review.label.empty(); });
+  }
+
   const ReadOptions& options_;
   std::size_t texts_;
   ReviewFile file_;
   Tallies skipped_, doubts_;
+  std::vector<std::int64_t> total_lines_;
 };
 
 }  // namespace
@@ -104,6 +85,10 @@ ReviewFile survey_reviews(const Path& path, const ReadOptions& options, std::siz
 
 ReviewFile read_reviews(const Path& path, const ReadOptions& options) {
   ReviewFile file = survey_reviews(path, options, std::numeric_limits<std::size_t>::max());
+  if (file.reviews.empty() && file.reading.skipped.contains("no label")) {
+    throw InputError("{} has no labels, which are needed here; fill in the column {}", show(path),
+                     quote(file.reading.label_column));
+  }
   if (file.reviews.empty()) {
     throw InputError("{} holds no reviews; add some, or see kan_dist inspect for what was skipped",
                      show(path));
@@ -112,16 +97,18 @@ ReviewFile read_reviews(const Path& path, const ReadOptions& options) {
 }
 
 ReviewFile reviews_of(const Path& name, const Names& texts, const Names& labels,
-                      const ReadOptions& options) {
+                      const ReadOptions& options, const Names& aspects) {
   Collector collector(name, options, texts.size());
   for (std::size_t i = 0; i < texts.size(); ++i) {
     Record record;
     record.text = trim(texts[i]);
     record.label = labels.at(i);
+    if (!aspects.empty()) record.aspect = trim(aspects.at(i));
     record.line = static_cast<std::int64_t>(i);
     collector.add(std::move(record));
   }
   ReviewFile file = std::move(collector).finish({});
+  file.of_aspects = !aspects.empty();
   if (file.reviews.empty()) throw InputError("there are no labelled reviews; give some");
   return file;
 }
@@ -140,6 +127,18 @@ void for_each_text(const Path& path, const ReadOptions& options,
   ReviewFile file{.path = path, .reading = reader.reading()};
   file.reading.skipped = skipped;
   for (const std::string& remark : remarks_on(file)) log::warn("{}", remark);
+}
+
+std::string columns_used(const Path& path, const Reading& reading) {
+  std::string used;
+  for (const auto& [role, column] : {std::pair{"text", reading.text_column},
+                                     {"labels", reading.label_column},
+                                     {"dates", reading.date_column}}) {
+    if (column.empty()) continue;
+    used += used.empty() ? show_input(path) + ": " : ", ";
+    used += fmt::format("{} from column {}", role, quote(column));
+  }
+  return used;
 }
 
 Names remarks_on(const ReviewFile& file) {
@@ -161,8 +160,8 @@ Names remarks_on(const ReviewFile& file) {
     remark(tally.first_line, fmt::format("passed over {}", count_of(tally.count, kind + " line")));
   }
   if (reading.header_line > 0 &&
-      !formats::is_usual_name(reading.text_column, formats::Role::text) &&
-      !formats::is_usual_name(reading.label_column, formats::Role::label)) {
+      !formats::is_fitting_name(reading.text_column, formats::Role::text) &&
+      !formats::is_fitting_name(reading.label_column, formats::Role::label)) {
     remark(reading.header_line,
            worded("took this line for a header; `data.header` no makes it a review"));
   }

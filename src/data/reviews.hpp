@@ -13,6 +13,7 @@ struct Review {
   std::string text;
   std::string label;
   std::int64_t line = 0;
+  std::string aspect;  ///< what the label is about; empty for the whole text
 };
 
 struct ReviewFile {
@@ -20,6 +21,7 @@ struct ReviewFile {
   std::vector<Review> reviews;
   Reading reading = {};
   bool mapped = false;  ///< the user chose the labels, so they are never stars
+  bool of_aspects = false;
 };
 
 /// All the labelled reviews of a file. Throws InputError, also if there are none.
@@ -27,7 +29,7 @@ ReviewFile read_reviews(const Path& path, const ReadOptions& options = {});
 
 /// The same for reviews in memory, whose indices stand for lines.
 ReviewFile reviews_of(const Path& name, const Names& texts, const Names& labels,
-                      const ReadOptions& options);
+                      const ReadOptions& options, const Names& aspects = {});
 
 /// Like `read_reviews`, but keeping only the first `texts` texts, and content with none.
 ReviewFile survey_reviews(const Path& path, const ReadOptions& options, std::size_t texts);
@@ -36,6 +38,9 @@ ReviewFile survey_reviews(const Path& path, const ReadOptions& options, std::siz
 /// skips.
 void for_each_text(const Path& path, const ReadOptions& options,
                    const std::function<void(const std::string&)>& visit);
+
+/// Which columns were read, in a sentence; empty for a format that has none.
+std::string columns_used(const Path& path, const Reading& reading);
 
 /// Sentences on all that was guessed at or left out, beyond blank lines and a usual header.
 Names remarks_on(const ReviewFile& file);

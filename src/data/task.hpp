@@ -21,7 +21,8 @@ class Documents {
     starts_.push_back(tokens_.size());
     labels_.push_back(label);
   }
-  /// Gives every token, in turn, equally many numbers to be read beside its vector.
+  /// Gives every token, in turn, equally many numbers to be read beside its vector. For an encoder
+  /// there is one, the token's weight in the vector of an aspect.
   void set_features(std::vector<float> features) { features_ = std::move(features); }
   /// Gives every review, in turn, its vector from a pretrained encoder.
   void set_vectors(std::vector<float> vectors) { vectors_ = std::move(vectors); }
@@ -77,6 +78,7 @@ struct Audit {
   std::int64_t tokens = 0;  ///< before the cut
   std::int64_t unknown_tokens = 0;
   std::int64_t cut_tokens = 0;
+  std::string columns;               ///< that the training rows came from
   std::vector<std::string> remarks;  ///< on how the files were read
 };
 
@@ -90,6 +92,7 @@ struct Task {
   std::string rows_fingerprint;  ///< of the training rows as a set, however they were written
   Audit audit;
   bool stars = false;  ///< the labels were ratings
+  bool of_aspects = false;
   /// For several tasks pooled as one: how many of the classes, in turn, belong to each.
   std::vector<int> parts;
   std::optional<int> replaces;  ///< the number of a learned task whose place it will take

@@ -6,18 +6,19 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "data/labels.hpp"
 
 namespace kan {
 namespace {
 
 /// The file's name without its extensions, if it may hold reviews.
 std::optional<std::string> review_stem(const Path& file) {
-  constexpr std::array extensions{".tsv", ".txt", ".tab", ".csv", ".json", ".jsonl", ".ndjson"};
-  Path name = file.filename();
-  if (ascii_lower(name.extension().string()) == ".gz") name = name.stem();
+  constexpr std::array extensions{".tsv",   ".txt",    ".tab",     ".csv", ".json",
+                                  ".jsonl", ".ndjson", ".parquet", ".xlsx"};
+  const Path name = unpacked_name(file);
   const std::string stem = ascii_lower(name.stem().string());
   if (std::ranges::count(extensions, ascii_lower(name.extension().string())) == 0 ||
-      stem == "readme" || stem == "license") {
+      stem == "readme" || stem == "license" || stem.starts_with("~$")) {
     return std::nullopt;
   }
   return name.stem().string();
@@ -55,10 +56,13 @@ void add_file(TaskFiles& splits, const std::string& split, const Path& file) {
   splits[split] = file;
 }
 
-TaskText read_task(const TaskFiles& splits, const ReadOptions& options) {
+TaskText read_task(const TaskFiles& splits, ReadOptions options) {
   const auto read = [&](const char* split) { return read_reviews(splits.at(split), options); };
   if (splits.contains("all")) return {read("all"), {}, {}};
-  TaskText text{read("train"), {}, read("test")};
+  TaskText text{read("train")};
+  options.classes = Labels(text.train).classes();
+  text.needs_test = splits.contains("test");
+  if (text.needs_test) text.test = read("test");
   if (splits.contains("dev")) text.dev = read("dev");
   return text;
 }
@@ -93,7 +97,7 @@ std::map<std::string, TaskFiles> find_task_files(const Path& folder) {
   return tasks;
 }
 
-TaskSources find_tasks(const Path& folder, const ReadOptions& options) {
+TaskSources find_tasks(const Path& folder, const ReadOptions& options, bool needs_test) {
   TaskSources sources;
   for (const auto& [name, splits] : find_task_files(folder)) {
     if (printable(name) != name) {
@@ -101,7 +105,9 @@ TaskSources find_tasks(const Path& folder, const ReadOptions& options) {
                        show(splits.begin()->second));
     }
     for (const char* needed : {"train", "test"}) {
-      if (splits.contains(needed) || splits.contains("all")) continue;
+      if (splits.contains(needed) || splits.contains("all") ||
+          (!needs_test && needed == std::string("test")))
+        continue;
       throw InputError(
           "{0} has no {1} file beside it; add {2}_{1}.tsv, or give the task as one file {2}.tsv to "
           "be split",

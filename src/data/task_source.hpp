@@ -15,6 +15,9 @@ struct DataOptions : OptionGroup {
   std::string encoder = text("data.encoder", "",
                              "a pretrained encoder's folder or Hugging Face name, for analytic; "
                              "empty for the model's own, or intfloat/e5-base-v2");
+  Path aspect_heads = path("data.aspect_heads", "",
+                           "what finds aspects, from aspects learn; empty for the ready model's");
+  Path aspect_list = path("data.aspect_list", "", "aspects to add, strike or join");
 };
 
 /// A task's reviews as they were given. What is missing is cut from `train`.
@@ -37,6 +40,6 @@ using TaskFiles = std::map<std::string, Path>;
 std::map<std::string, TaskFiles> find_task_files(const Path& folder);
 
 /// The same, as labelled tasks that each have a test split or are to be split.
-TaskSources find_tasks(const Path& folder, const ReadOptions& options = {});
+TaskSources find_tasks(const Path& folder, const ReadOptions& options = {}, bool needs_test = true);
 
 }  // namespace kan

@@ -38,6 +38,7 @@ void log_audit(const Corpus& corpus) {
   Audit total;
   for (const auto& [name, task] : corpus.tasks) {
     const Audit& audit = task.audit;
+    if (!audit.columns.empty() && corpus.tasks.size() == 1) log::info("{}", audit.columns);
     for (const std::string& remark : audit.remarks) log::warn("{}", remark);
     rows.push_back({name, std::to_string(task.train.size()), std::to_string(task.dev.size()),
                     std::to_string(task.test.size()), class_balance(task),

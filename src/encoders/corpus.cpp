@@ -7,7 +7,7 @@
 #include "core/error.hpp"
 #include "core/hash.hpp"
 #include "core/random.hpp"
-#include "encoders/pretrained/pretrained.hpp"
+#include "encoders/pretrained/focus.hpp"
 
 namespace kan {
 namespace {
@@ -53,17 +53,49 @@ std::int64_t drop_repeats(Rows& rows) {
 
 Documents to_documents(const Rows& rows, Audit& audit) {
   Documents documents;
+  std::vector<float> focus;
   for (const auto& [text, label] : rows) {
     documents.add(text.tokens, label, text.words);
+    focus.insert(focus.end(), text.focus.begin(), text.focus.end());
     audit.tokens += text.length;
     audit.unknown_tokens += text.unknown;
     audit.cut_tokens += text.length - std::ssize(text.tokens);
   }
+  documents.set_features(std::move(focus));
   documents.shrink_to_fit();
   return documents;
 }
 
 }  // namespace
+
+Tokenise tokeniser_for(const Pretrained& pretrained, bool of_aspects) {
+  return [&pretrained, of_aspects](const Review& review) {
+    return of_aspects ? tokenise_about(pretrained, review.aspect, review.text)
+                      : pretrained.tokenise(review.text);
+  };
+}
+
+Tokenise tokeniser_for(WordEncoder& encoder) {
+  return [&encoder](const Review& review) {
+    if (!review.aspect.empty())
+      throw InputError(
+          "only the method analytic reads `data.aspect_column`; choose it, or leave that out");
+    return encoder.encode(review.text);
+  };
+}
+
+Documents documents_of(const LabelledTexts& reviews, const Pretrained& pretrained) {
+  const bool of_aspects = !reviews.aspects.empty();
+  const Tokenise tokenise = tokeniser_for(pretrained, of_aspects);
+  Rows rows;
+  rows.reserve(reviews.texts.size());
+  for (std::size_t i = 0; i < reviews.texts.size(); ++i)
+    rows.push_back(
+        {tokenise({.text = reviews.texts[i], .aspect = of_aspects ? reviews.aspects[i] : ""}),
+         reviews.labels[i]});
+  Audit unused;
+  return to_documents(rows, unused);
+}
 
 Task load_task(const std::string& name, const TaskText& text, const Tokenise& tokenise,
                const CorpusOptions& options, const Labels* learned) {
@@ -73,13 +105,16 @@ Task load_task(const std::string& name, const TaskText& text, const Tokenise& to
   task.name = name;
   task.classes = labels.classes();
   task.stars = labels.stars();
+  task.of_aspects = text.train.of_aspects;
+  task.audit.columns = columns_used(text.train.path, text.train.reading);
   Hasher fingerprint;
   const auto encode = [&](const ReviewFile& file) {
     Rows rows;
     std::ranges::move(remarks_on(file), std::back_inserter(task.audit.remarks));
     for (const Review& review : file.reviews) {
       if (const auto label = labels.classify(file.path, review)) {
-        rows.push_back({tokenise(review.text), *label});
+        rows.push_back({tokenise(review), *label});
+        if (file.of_aspects) fingerprint.add(review.aspect);
         fingerprint.add(review.text).add_values(std::array{*label});
       } else {
         ++task.audit.neutral_rows;
@@ -154,8 +189,7 @@ Corpus load_corpus(const TaskSources& sources, const std::set<std::string>& name
   Corpus corpus;
   WordEncoder encoder(vectors, options.text);
   for (const std::string& name : names) {
-    corpus.tasks[name] = load_task(
-        name, sources.at(name)(), [&](auto text) { return encoder.encode(text); }, options);
+    corpus.tasks[name] = load_task(name, sources.at(name)(), tokeniser_for(encoder), options);
   }
   encoder.fill(corpus.table);
   corpus.vectors_fingerprint = vectors.fingerprint();

@@ -20,8 +20,15 @@ struct CorpusOptions {
   bool drop_repeats = false;  ///< count identical training rows once
 };
 
-using Tokenise = std::function<EncodedText(std::string_view text)>;
+using Tokenise = std::function<EncodedText(const Review& review)>;
 class Pretrained;
+
+/// `pretrained` must outlive it.
+Tokenise tokeniser_for(const Pretrained& pretrained, bool of_aspects);
+/// The same for word vectors. It throws InputError for a review that has an aspect.
+Tokenise tokeniser_for(WordEncoder& encoder);
+
+Documents documents_of(const LabelledTexts& reviews, const Pretrained& pretrained);
 
 /// Tasks ready to train on, with the vectors that they use.
 struct Corpus {

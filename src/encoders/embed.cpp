@@ -54,6 +54,7 @@ class VectorText {
       promised_words_ = parse_number<std::size_t>(fields_[0]);
       width_ = parse_number<std::size_t>(fields_[1]).value_or(0);
       advance();
+      refuse_binary(path);
     } else if (!fields_.empty()) {
       width_ = count_values(fields_, 0);
     }
@@ -92,8 +93,24 @@ class VectorText {
       const auto line = lines_.next();
       if (!line) return false;
       split_fields(*line, fields_);
+      // The word is itself a space, or nothing. Its place comes before the first field.
+      const bool lacks_word =
+          width_ == 0 ? fields_.size() > 2 && number(fields_[0]) && !is_whole(fields_[0])
+                      : fields_.size() == width_;
+      if (lacks_word && !fields_.empty() && line->data() != fields_[0].data() && number(fields_[0]))
+        fields_.insert(fields_.begin(), line->substr(0, 1));
     }
     return true;
+  }
+
+  /// After its header, word2vec's binary form has a word and then raw floats.
+  void refuse_binary(const Path& path) const {
+    const auto is_raw = [](std::string_view field) { return printable(field) != field; };
+    if (fields_.size() < 2 || std::none_of(fields_.begin() + 1, fields_.end(), is_raw)) return;
+    throw InputError(
+        "{} is in word2vec's binary form; save it as text, as gensim's save_word2vec_format does "
+        "with binary=False",
+        show(path));
   }
 
   /// Fills `values` and returns the word.

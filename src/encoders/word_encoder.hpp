@@ -19,6 +19,7 @@ struct EncodedText {
   std::uint64_t identity = 0;        ///< equal for texts with the same tokens, before the cut
   int length = 0;                    ///< before the cut
   int unknown = 0;
+  std::vector<float> focus;  ///< each token's weight, if the text is about an aspect
 };
 
 struct TextOptions : OptionGroup {

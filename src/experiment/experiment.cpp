@@ -49,8 +49,8 @@ std::string work_lane(const Experiment& experiment, const std::vector<RunId>& qu
   try {
     while (const RunRequest* request = claim_run(experiment, queue, group)) {
       if (!make_learner) make_learner = open_lane(experiment, group);
-      const auto learner = make_learner(*request);
-      const RunResult result = SequenceRun(group, *request, *learner).run();
+      const RunResult result =
+          SequenceRun(group, *request, [&] { return make_learner(*request); }).run();
       if (group.comm.leads()) results += to_json_text(result);
     }
   } catch (const Stopped&) {

@@ -43,7 +43,7 @@ RunIdentity identify(const RunId& id, const Names& order, const Settings& settin
   }
   for (const std::string& name : order) {
     const Task& task = corpus.tasks.at(name);
-    identity.tasks.push_back({name, task.classes, task.fingerprint});
+    identity.tasks.push_back({name, task.classes, task.fingerprint, task.of_aspects});
   }
   return identity;
 }
@@ -90,12 +90,13 @@ Corpus TaskOrders::load(const Settings& settings, const TextOptions& text) const
   return load_corpus(sources, used(), *vectors, {text, settings.get<SplitOptions>().drop_leaked});
 }
 
-Corpus TaskOrders::load_for_encoder(const Settings& settings) const {
-  Corpus corpus = corpus_for(std::make_shared<Pretrained>(settings.get<DataOptions>().encoder,
-                                                          settings.get<EncoderOptions>()),
+Corpus TaskOrders::load_for_encoder(const Settings& settings, const std::string& encoder,
+                                    const std::set<std::string>& names) const {
+  Corpus corpus = corpus_for(std::make_shared<Pretrained>(encoder, settings.get<EncoderOptions>()),
                              settings.get<SplitOptions>().drop_leaked);
-  const Tokenise tokenise = [&](auto text) { return corpus.pretrained->tokenise(text); };
-  for (const std::string& name : used())
+  const Tokenise tokenise =
+      tokeniser_for(*corpus.pretrained, !settings.get<ReadOptions>().aspect_column.empty());
+  for (const std::string& name : names)
     corpus.tasks[name] = load_task(name, sources.at(name)(), tokenise, corpus.options);
   return corpus;
 }
@@ -122,20 +123,29 @@ Plan::Plan(const Settings& base, const Overrides& overrides)
   experiment = shared.get<ExperimentOptions>();
 }
 
-void Plan::load() {
+void Plan::load(const std::map<std::string, Path>& adapted) {
   const TaskOrders tasks(shared);
   for (const std::string& method : experiment.methods) {
     Settings& settings = by_method_.at(method);
-    const Corpus& corpus = corpus_of(method, tasks);
-    if (corpus.pretrained) settings.load(corpus.pretrained->settings(), experiment.out);
-    for (const auto& [sequence, order] : tasks.orders)
-      runs.push_back({identify({method, sequence}, order, settings, corpus), &settings, &corpus});
+    const Corpus* corpus = nullptr;
+    for (const auto& [sequence, order] : tasks.orders) {
+      if (method == analytic_method && !adapted.empty()) {
+        corpus = &corpora.emplace_back(
+            tasks.load_for_encoder(settings, adapted.at(order[0]), {order.begin(), order.end()}));
+      } else if (corpus == nullptr) {
+        corpus = &corpus_of(method, tasks);
+      }
+      if (corpus->pretrained) settings.load(corpus->pretrained->settings(), experiment.out);
+      runs.push_back({identify({method, sequence}, order, settings, *corpus), &settings, corpus});
+    }
   }
 }
 
 const Corpus& Plan::corpus_of(const std::string& method, const TaskOrders& tasks) {
   const Settings& settings = by_method_.at(method);
-  if (method == analytic_method) return corpora.emplace_back(tasks.load_for_encoder(settings));
+  if (method == analytic_method)
+    return corpora.emplace_back(
+        tasks.load_for_encoder(settings, settings.get<DataOptions>().encoder, tasks.used()));
   auto text = settings.get<TextOptions>();
   text.keep_words = std::ranges::any_of(experiment.methods,
                                         [](auto& one) { return find_method(one).reads_words; });

@@ -19,7 +19,11 @@ struct TaskOrders {
   [[nodiscard]] std::set<std::string> used() const;
   [[nodiscard]] Corpus load(const Settings& settings, const TextOptions& text) const;
   /// Tokenised, but not yet encoded.
-  [[nodiscard]] Corpus load_for_encoder(const Settings& settings) const;
+  [[nodiscard]] Corpus load_for_encoder(const Settings& settings, const std::string& encoder,
+                                        const std::set<std::string>& names) const;
+  [[nodiscard]] TaskSources first_of(const Names& order) const {
+    return {*sources.find(order.at(0))};
+  }
 
   TaskSources sources;
   std::map<int, Names> orders;
@@ -40,8 +44,9 @@ class Plan {
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
 
-  /// Reads the data, and makes the runs. Throws InputError.
-  void load();
+  /// Reads the data, and makes the runs. Throws InputError. `adapted` has, by task, the encoder for
+  /// the orders that start with it.
+  void load(const std::map<std::string, Path>& adapted = {});
 
   /// A config file that gives this plan again.
   [[nodiscard]] std::string to_toml() const;

@@ -57,7 +57,12 @@ std::vector<std::string> differences(const RunIdentity& before, const RunIdentit
       found.push_back(fmt::format("{} was {} and is now {}", key, value, other->second));
     }
   }
-  if (before.is_analytic() == now.is_analytic() &&
+  // With analytic.adapt_first, each order has an encoder of its own.
+  const auto is_adapted = [](const RunIdentity& run) {
+    return run.vectors_place.ends_with("/adapted/" + run.tasks.at(0).name);
+  };
+  const bool may_differ = before.id != now.id && is_adapted(before) && is_adapted(now);
+  if (before.is_analytic() == now.is_analytic() && !may_differ &&
       before.vectors_fingerprint != now.vectors_fingerprint) {
     found.push_back(fmt::format("the {} are not those of {}",
                                 now.is_analytic() ? "encoder's weights" : "word vectors",

@@ -8,9 +8,11 @@
 
 namespace kan {
 
-SequenceRun::SequenceRun(const Group& group, const RunRequest& request, Learner& learner)
+SequenceRun::SequenceRun(const Group& group, const RunRequest& request,
+                         const MakeLearner& make_learner)
     : group_(group),
-      learner_(learner),
+      make_learner_(make_learner),
+      learner_(make_learner()),
       folder_(group.plan.experiment.out, request.identity.id),
       result_{.identity = request.identity},
       checkpointer_(group.plan.job.checkpoint_seconds) {
@@ -27,7 +29,7 @@ RunResult SequenceRun::run() {
     resume();
     if (!find_method(result_.identity.id.method).continual) learn_all_tasks();
     while (result_.accuracy.size() < tasks_.size()) learn_next_task();
-    State model = learner_.save();
+    State model = learner_->save();
     checkpointer_.wait();
     result_.seconds.total += uncounted_.lap();
     if (group_.comm.leads()) folder_.finish(result_, std::move(model));
@@ -49,7 +51,7 @@ RunResult SequenceRun::run() {
 void SequenceRun::resume() {
   const bool leads = group_.comm.leads();
   if (auto saved = folder_.load_checkpoint()) {
-    learner_.load(saved->learner);
+    learner_->load(saved->learner);
     result_.accuracy = std::move(saved->result.accuracy);
     result_.seconds = saved->result.seconds;
     result_.lineage = std::move(saved->result.lineage);
@@ -76,7 +78,7 @@ void SequenceRun::learn_next_task() {
   share_done_ = tokens_before[index] / tokens_before.back();
   share_of_task_ = tokens_before[index + 1] / tokens_before.back() - share_done_;
   learn(*tasks_[index], index);
-  result_.lineage.updates.push_back(describe_update(learner_, *tasks_[index], index));
+  result_.lineage.updates.push_back(describe_update(*learner_, *tasks_[index], index));
   test(index);
   if (result_.accuracy.size() < tasks_.size()) checkpoint();
 }
@@ -85,7 +87,7 @@ void SequenceRun::learn_all_tasks() {
   share_of_task_ = 1;
   learn(pool_tasks(tasks_), 0);
   for (int index = 0; index < std::ssize(tasks_); ++index) {
-    result_.lineage.updates.push_back(describe_update(learner_, *tasks_[index], index));
+    result_.lineage.updates.push_back(describe_update(*learner_, *tasks_[index], index));
   }
   result_.accuracy.resize(tasks_.size() - 1);
   test(static_cast<int>(result_.accuracy.size()));
@@ -96,19 +98,21 @@ void SequenceRun::learn(const Task& task, int index) {
   status_.task_name = task.name;
   status_.position = {};
   publish_status("running");
-  learner_.learn(task, index, keys_[index], *this);
+  learner_->learn(task, index, keys_[index], *this);
 }
 
 void SequenceRun::test(int index) {
   const Stopwatch testing;
   const bool last = index + 1 == std::ssize(tasks_);
-  if (last) result_.findings = learner_.findings(tasks_, keys_);
+  if (last) result_.findings = learner_->findings(tasks_, keys_);
+  if (last && (group_.plan.experiment.alone || result_.identity.is_analytic()))
+    result_.findings.scores["alone"] = score_alone();
   std::vector<double> row;
   for (int earlier = 0; earlier <= index; ++earlier) {
     status_.position = {.phase = "test", .step = earlier + 1, .steps = index + 1, .fraction = 1};
     beat();
     const Task& task = *tasks_[earlier];
-    const Array<float> logits = learner_.predict(earlier, task.test);
+    const Array<float> logits = learner_->predict(earlier, task.test);
     row.push_back(accuracy(logits, task.test));
     if (!last) continue;
     result_.findings.macro_f1.push_back(Confusion(logits, task.test).macro_f1());
@@ -120,6 +124,32 @@ void SequenceRun::test(int index) {
              fmt::format("{}: task {}/{} {}: test accuracy {:.4f}, all tasks so far {:.4f}",
                          result_.identity.id.name(), index + 1, tasks_.size(), tasks_[index]->name,
                          row.back(), mean(row)));
+}
+
+double SequenceRun::score_alone() {
+  /// These learners are not the run's, so nothing of them is saved.
+  struct Onlooker final : Supervisor {
+    explicit Onlooker(Supervisor& run) : run_(run) {}
+    Requests poll(const Position& position) override {
+      return {.stop = run_.poll({"alone", position.epoch, position.step, position.steps, 1}).stop};
+    }
+    void record(const EpochRecord& /*epoch*/) override {}
+    void checkpoint() override {}
+
+   private:
+    Supervisor& run_;
+  } onlooker(*this);
+
+  std::vector<double> scores(tasks_.size());
+  for (std::size_t index = 0; index < tasks_.size(); ++index) {
+    const Task& task = *tasks_[index];
+    const auto learner = make_learner_();
+    const bool continual = find_method(result_.identity.id.method).continual;
+    learner->learn(continual ? task : pool_tasks(std::span(tasks_).subspan(index, 1)), 0,
+                   keys_[index], onlooker);
+    scores[index] = accuracy(learner->predict(0, task.test), task.test);
+  }
+  return mean(scores);
 }
 
 std::string SequenceRun::place() const {
@@ -187,7 +217,7 @@ void SequenceRun::record(const EpochRecord& epoch) {
 void SequenceRun::checkpoint() {
   const Stopwatch saving;
   // Every rank, since saving is also where a model is checked for NaN.
-  State learner = learner_.save();
+  State learner = learner_->save();
   result_.seconds.total += uncounted_.lap();
   if (group_.comm.leads()) {
     checkpointer_.start(

@@ -23,7 +23,9 @@ struct Group {
 /// Takes one learner through its order of tasks, from its checkpoint if it has one.
 class SequenceRun final : private Supervisor {
  public:
-  SequenceRun(const Group& group, const RunRequest& request, Learner& learner);
+  using MakeLearner = std::function<std::unique_ptr<Learner>()>;
+
+  SequenceRun(const Group& group, const RunRequest& request, const MakeLearner& make_learner);
 
   /// Throws Stopped once saved, if asked to stop. Any other error names the group and the step.
   RunResult run();
@@ -35,6 +37,8 @@ class SequenceRun final : private Supervisor {
   void learn(const Task& task, int index);
   /// Adds the row of R that follows task `index`.
   void test(int index);
+  /// The mean test accuracy of new learners that each know one task.
+  double score_alone();
   [[nodiscard]] std::string place() const;
   void publish_status(std::string state);
   void beat();
@@ -45,7 +49,8 @@ class SequenceRun final : private Supervisor {
   void last_checkpoint() override;
 
   const Group& group_;
-  Learner& learner_;
+  const MakeLearner& make_learner_;
+  std::unique_ptr<Learner> learner_;
   RunFolder folder_;
   std::vector<const Task*> tasks_;
   std::vector<Key> keys_;

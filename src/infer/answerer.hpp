@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "infer/aspect_finder.hpp"
 #include "infer/hardware.hpp"
 #include "infer/layers/classifier.hpp"
 #include "methods/analytic/explanation.hpp"
@@ -19,6 +20,8 @@ struct Question {
   bool tokens = false;
   bool explain = false;
   std::vector<bool> among;  ///< marks the tasks that routing may choose; empty for all
+  bool aspects = false;     ///< also find each review's aspects
+  bool about = false;       ///< each text comes with an aspect, and the label is that one's
 
   bool operator==(const Question&) const = default;
 };
@@ -31,6 +34,8 @@ struct Answer {
   int task = 0;                       ///< that answered
   int nearest_task = unknown_task;    ///< if routed
   double similarity = 0;              ///< to that one
+  std::vector<Mention> aspects;       ///< labelled by the task if it is of aspects, else as general
+  bool has_no_text = false;
 };
 
 /// What stands in for our own kernels, as on a card. Only the thread that made the model uses it.
@@ -48,6 +53,7 @@ struct Opening {
   HardwareOptions hardware;
   int threads = 1;
   Backend backend;
+  AspectFiles aspect_files;
 };
 
 /// One family of methods' way from texts to answers.
@@ -58,7 +64,13 @@ class Answerer {
   /// Throws InputError, with the remedy, if the model cannot answer such a question.
   virtual void require(const Question& question) const = 0;
   [[nodiscard]] virtual std::vector<Answer> answer(const Question& question,
-                                                   std::span<const std::string> texts) const = 0;
+                                                   std::span<const std::string> texts,
+                                                   std::span<const std::string> about) const = 0;
+  /// Only the aspects, doubtful ones too, at less cost than with the reviews' labels.
+  [[nodiscard]] virtual std::vector<std::vector<Mention>> mentions(
+      int /*task*/, std::span<const std::string> /*texts*/) const {
+    return {};
+  }
 };
 
 std::unique_ptr<Answerer> make_word_answerer(const Opening& opening);

@@ -2,7 +2,8 @@
 #include <mutex>
 
 #include "core/text.hpp"
-#include "encoders/pretrained/sentence_encoder.hpp"
+#include "data/labels.hpp"
+#include "encoders/pretrained/focus.hpp"
 #include "infer/answerer.hpp"
 #include "infer/scores.hpp"
 #include "methods/analytic/heads.hpp"
@@ -30,19 +31,24 @@ class EncoderAnswerer final : public Answerer {
  public:
   explicit EncoderAnswerer(const Opening& opening)
       : origin_(opening.origin),
+        tasks_(opening.model.identity.tasks),
         heads_(blaming(origin_,
                        [&] {
                          return analytic::Heads::load(opening.model.learner.extract(tensors_group),
                                                       opening.model.identity.tasks);
                        })),
         places_(analytic::places_by_name(opening.model.identity.tasks)),
-        encoder_(encoder_of(opening.model.identity, origin_, opening.encoder),
-                 backend_of(opening)) {
+        encoder_(encoder_of(opening.model.identity, origin_, opening.encoder), backend_of(opening)),
+        aspects_(encoder_, opening.aspect_files) {
     if (std::cmp_not_equal(heads_.width(), encoder_.pretrained().width()))
       throw DamagedFile(origin_, "its heads do not fit its encoder");
   }
 
   void require(const Question& question) const override {
+    if (question.about && (question.explain || question.tokens || question.task == routed_task))
+      throw InputError(
+          "an aspect's sentiment comes without `explain`, `tokens` and `route`; leave that out");
+    if (question.aspects) aspects_.require_heads();
     const bool lacks_general = question.task == general_task && !heads_.general;
     const bool lacks_routes = question.task == routed_task && !heads_.routes;
     if ((lacks_general || lacks_routes) && heads_.terms.empty()) {
@@ -65,7 +71,56 @@ class EncoderAnswerer final : public Answerer {
   }
 
   [[nodiscard]] std::vector<Answer> answer(const Question& question,
-                                           std::span<const std::string> texts) const override {
+                                           std::span<const std::string> texts,
+                                           std::span<const std::string> about) const override {
+    std::vector<Answer> answers =
+        question.about ? answer_about(question.task, texts, about) : answer_whole(question, texts);
+    if (!question.aspects) return answers;
+    // No task of aspects is ever routed to, so one head judges them all.
+    auto found = aspects_.find(texts, judge_of(question.task), /*with_doubtful=*/false);
+    for (std::size_t i = 0; i < texts.size(); ++i) answers[i].aspects = std::move(found[i]);
+    return answers;
+  }
+
+  [[nodiscard]] std::vector<std::vector<Mention>> mentions(
+      int task, std::span<const std::string> texts) const override {
+    return aspects_.find(texts, judge_of(task), /*with_doubtful=*/true);
+  }
+
+ private:
+  [[nodiscard]] bool is_of_aspects(int task) const {
+    return task >= 0 && tasks_.at(task).of_aspects;
+  }
+
+  [[nodiscard]] const analytic::Head& judge_of(int task) const {
+    return is_of_aspects(task) ? head_of(task) : aspects_.heads()->sentiment;
+  }
+
+  [[nodiscard]] std::vector<Answer> answer_about(int task, std::span<const std::string> texts,
+                                                 std::span<const std::string> about) const {
+    // A head of whole reviews also reads an aspect's vector, but the ready one is better at it.
+    const bool is_sentiment =
+        task == general_task || are_negative_and_positive(tasks_.at(task).classes);
+    const analytic::Head& head =
+        is_sentiment && aspects_.heads() != nullptr ? judge_of(task) : head_of(task);
+    std::vector<EncodedText> encoded(texts.size());
+    std::vector<TokenIds> tokens(texts.size());
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      encoded[i] = tokenise_about(encoder_.pretrained(), about[i], texts[i]);
+      tokens[i] = encoded[i].tokens;
+    }
+    std::vector<Answer> answers(texts.size());
+    encoder_.for_each_text(
+        tokens, Pooling::none, [&](std::size_t i, std::span<const float> states) {
+          const std::vector<float> logits = head.logits(focused_vector(states, encoded[i].focus));
+          answers[i] = {
+              .label = best_class(logits), .probabilities = probabilities(logits, 1), .task = task};
+        });
+    return answers;
+  }
+
+  [[nodiscard]] std::vector<Answer> answer_whole(const Question& question,
+                                                 std::span<const std::string> texts) const {
     std::vector<std::vector<Piece>> pieces(texts.size());
     std::vector<std::vector<std::int32_t>> tokens(texts.size());
     for (std::size_t i = 0; i < texts.size(); ++i)
@@ -79,7 +134,6 @@ class EncoderAnswerer final : public Answerer {
     return answers;
   }
 
- private:
   [[nodiscard]] Answer answer_one(const Question& question, std::string_view text,
                                   std::span<const Piece> pieces,
                                   std::span<const float> states) const {
@@ -124,9 +178,11 @@ class EncoderAnswerer final : public Answerer {
   }
 
   Path origin_;
+  const std::vector<TaskRecord>& tasks_;
   analytic::Heads heads_;
   std::vector<std::size_t> places_;
   SentenceEncoder encoder_;
+  AspectFinder aspects_;
   mutable std::once_flag made_finder_;
   mutable std::unique_ptr<analytic::RouteFinder> finder_;
 };

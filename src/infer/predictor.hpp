@@ -10,7 +10,7 @@ class Predictor {
   /// `vectors` and `encoder` may be empty unless they have moved. Throws InputError.
   Predictor(StoredModel model, const Path& origin, const Path& vectors,
             const HardwareOptions& hardware, const Backend& backend = {},
-            const std::string& encoder = "");
+            const std::string& encoder = "", const AspectFiles& aspect_files = {});
   Predictor(const Predictor&) = delete;
   Predictor& operator=(const Predictor&) = delete;
 
@@ -27,13 +27,21 @@ class Predictor {
 
   /// The caller does the work, and the model's own threads help unless they are helping another.
   [[nodiscard]] std::vector<Answer> answer(const Question& question,
-                                           std::span<const std::string> texts) const {
-    require(question);
-    return answerer_->answer(question, texts);
-  }
+                                           std::span<const std::string> texts,
+                                           std::span<const std::string> about = {}) const;
   [[nodiscard]] std::vector<Answer> answer(int task, std::span<const std::string> texts,
                                            bool with_tokens = false) const {
     return answer({task, with_tokens}, texts);
+  }
+
+  /// Each text's aspects, doubtful ones too, with the classes of `aspect_judge(task)`.
+  [[nodiscard]] std::vector<std::vector<Mention>> mentions(
+      int task, std::span<const std::string> texts) const {
+    require({.task = task, .aspects = true});
+    return answerer_->mentions(task, texts);
+  }
+  [[nodiscard]] const TaskRecord& aspect_judge(int index) const {
+    return task(index >= 0 && task(index).of_aspects ? index : general_task);
   }
 
  private:

@@ -52,6 +52,8 @@ class WordAnswerer final : public Answerer {
 
   void require(const Question& question) const override {
     if (question.explain) require_analytic(model_.identity, origin_, worded("`explain`"));
+    if (question.aspects) require_analytic(model_.identity, origin_, "finding aspects");
+    if (question.about) require_analytic(model_.identity, origin_, "an aspect's sentiment");
     if (question.task == general_task)
       require_analytic(model_.identity, origin_, worded("`general`"));
     if (question.task == routed_task)
@@ -59,7 +61,8 @@ class WordAnswerer final : public Answerer {
   }
 
   [[nodiscard]] std::vector<Answer> answer(const Question& question,
-                                           std::span<const std::string> texts) const override {
+                                           std::span<const std::string> texts,
+                                           std::span<const std::string> /*about*/) const override {
     std::vector<Answer> answers(texts.size());
     const std::vector<std::size_t> bounds = batch_bounds(texts, helpers_.size());
     helpers_.for_each_checked(static_cast<int>(bounds.size()) - 1, [&](int batch) {

@@ -27,6 +27,7 @@ void write_export(StoredModel model, const Path& origin, const WordVectors* vect
   for (TaskUpdate& update : model.lineage.updates) update.parent.clear();
   if (output.has_parent_path()) make_folder(output.parent_path());
   save_model(output, std::move(model), vectors);
+  make_as_private_as(origin, output);
 }
 
 std::size_t export_model(StoredModel model, const Path& origin, const Path& vectors,

@@ -6,7 +6,18 @@
 
 namespace kan {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskRecord, name, classes, fingerprint)
+void to_json(nlohmann::json& json, const TaskRecord& task) {
+  json = {{"name", task.name}, {"classes", task.classes}, {"fingerprint", task.fingerprint}};
+  if (task.of_aspects) json["of_aspects"] = true;
+}
+
+void from_json(const nlohmann::json& json, TaskRecord& task) {
+  json.at("name").get_to(task.name);
+  json.at("classes").get_to(task.classes);
+  json.at("fingerprint").get_to(task.fingerprint);
+  task.of_aspects = json.value("of_aspects", false);
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskUpdate, task, train_rows, dev_rows, dev_accuracy,
                                    dev_majority, temperature, stars, date, parent, changed_settings)
 

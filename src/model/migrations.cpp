@@ -13,6 +13,8 @@ void migrate(RunIdentity& identity) {
                      {"best.average_steps", "false"},
                      {"best.read_ngrams", "false"}});
   }
+  if (identity.id.method == "lsc")
+    settings.insert({{"lsc.content_words", "false"}, {"lsc.keep_mass", "false"}});
   if (identity.id.method == "kan") {
     settings.insert({{"kan.embedding_mean", "0"},
                      {"kan.embedding_scale", "1"},
@@ -23,6 +25,7 @@ void migrate(RunIdentity& identity) {
 }
 
 int oldest_version_for(const StoredModel& model) {
+  if (std::ranges::any_of(model.identity.tasks, &TaskRecord::of_aspects)) return 4;
   const bool has_own_network = std::ranges::any_of(model.learner.entries(), [](const auto& entry) {
     return entry.first.starts_with(tensors_group + "/tasks/") &&
            entry.first.ends_with("/attention/weight");

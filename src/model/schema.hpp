@@ -10,7 +10,7 @@
 /// What a model file holds. docs/formats.md gives the layout, and migrations.cpp the older ones.
 namespace kan {
 
-constexpr FileFormat model_format{"model", 3};
+constexpr FileFormat model_format{"model", 4};
 
 /// The one method that reads a pretrained encoder, and whose models hold sums.
 constexpr const char* analytic_method = "analytic";
@@ -28,6 +28,7 @@ struct TaskRecord {
   std::string name;
   Names classes;
   std::string fingerprint;
+  bool of_aspects = false;  ///< its labels are about an aspect of each text
 };
 
 /// Everything that decides a run's numbers. A run resumes only under an equal identity.

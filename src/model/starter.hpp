@@ -10,4 +10,7 @@ bool names_starter(const Path& model);
 /// The ready model's file in that case, and otherwise `model`. Throws InputError if it is missing.
 Path model_file(const Path& model);
 
+/// One of the ready model's files. Throws InputError if it is missing.
+Path starter_file(const char* name);
+
 }  // namespace kan

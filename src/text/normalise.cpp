@@ -80,6 +80,28 @@ bool ends_contraction(std::string_view rest) {
   return rest.starts_with(' ') && std::ranges::count(endings, ascii_lower(take_word(rest))) > 0;
 }
 
+/// The length of the tag or marker that starts `text`, or 0. "<3" and "a <b" are none.
+std::size_t markup_length(std::string_view text) {
+  constexpr std::size_t longest = 400;
+  text = text.substr(0, longest);
+  if (text.starts_with("[[VIDEOID:")) {
+    const std::size_t end = text.find("]]");
+    return end == std::string_view::npos ? 0 : end + 2;
+  }
+  constexpr std::array tags{"br", "p",  "div", "span", "b",  "i",   "u",     "em",   "strong",
+                            "a",  "ul", "ol",  "li",   "hr", "img", "input", "video"};
+  std::string_view rest = text;
+  if (!take(rest, '<')) return 0;
+  take(rest, '/');
+  if (std::ranges::count(tags, ascii_lower(take_word(rest))) == 0) return 0;
+  const std::size_t end = rest.find_first_of("<>");
+  if (end == std::string_view::npos || rest[end] != '>') return 0;
+  const std::string_view attributes = trim(rest.substr(0, end));
+  const bool is_tag =
+      attributes.empty() || attributes == "/" || attributes.find('=') != std::string_view::npos;
+  return is_tag ? text.size() - rest.size() + end + 1 : 0;
+}
+
 /// Joins letters with their accents, as vector files spell them.
 std::string compose(const std::string& text) {
   const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> composed(
@@ -112,7 +134,8 @@ std::string_view ascii_form(CodePoint code) {
 
 }  // namespace
 
-std::string decode_entities(std::string_view text, Origins* origins) {
+std::string decode_markup(std::string_view text, Origins* origins) {
+  const std::string_view whole = text;
   const char* const start = text.data();
   std::string result;
   const auto copy = [&](std::size_t bytes) {
@@ -121,8 +144,16 @@ std::string decode_entities(std::string_view text, Origins* origins) {
     result += text.substr(0, bytes);
     text.remove_prefix(bytes);
   };
-  for (std::size_t at = text.find('&'); at != std::string_view::npos; at = text.find('&')) {
+  for (std::size_t at = 0; (at = text.find_first_of("&<[\\")) != std::string_view::npos;) {
     copy(at);
+    if (!text.starts_with('&')) {
+      const std::size_t length =
+          is_written_break(whole, whole.size() - text.size()) ? 2 : markup_length(text);
+      copy(1);
+      if (length > 0) result.back() = ' ';
+      if (length > 0) text.remove_prefix(length - 1);
+      continue;
+    }
     std::string_view rest = text.substr(1);
     auto code = take_entity(rest);
     if (!code) {
@@ -148,6 +179,29 @@ std::string decode_entities(std::string_view text, Origins* origins) {
   }
   copy(text.size());
   return result;
+}
+
+bool is_written_break(std::string_view text, std::size_t at) {
+  if (!text.substr(at).starts_with("\\n") && !text.substr(at).starts_with("\\r\\n")) return false;
+  constexpr std::size_t longest_path = 260;
+  std::string_view word = text.substr(0, at + 1).substr(at - std::min(at, longest_path));
+  word.remove_prefix(word.find_last_of(" \n\t(\"") + 1);
+  const bool has_drive = word.size() > 2 && word.substr(1).starts_with(":\\");
+  return !has_drive && !word.starts_with("\\\\");
+}
+
+std::string plain_spaces(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::string_view before = text;
+    const CodePoint code = take_character(text);
+    if (code != broken_byte && utf8proc_category(code) == UTF8PROC_CATEGORY_ZS) {
+      result += ' ';
+    } else if (code != 0x200b && code != 0x200e && code != 0x200f && code != 0xfeff) {
+      result += before.substr(0, before.size() - text.size());
+    }
+  }
+  return std::string(trim(result));
 }
 
 std::string fold_characters(std::string_view text) {

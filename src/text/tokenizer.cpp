@@ -97,7 +97,7 @@ Tokens split_at_marks(std::string_view token, bool at_apostrophes) {
 }  // namespace
 
 Tokens tokenize(std::string_view text) {
-  const std::string folded = fold_characters(decode_entities(text));
+  const std::string folded = fold_characters(decode_markup(text));
   const std::string_view rest = folded;
   Tokens tokens;
   tokens.reserve(rest.size() / 4);

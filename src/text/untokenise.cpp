@@ -21,7 +21,7 @@ bool was_split_off(std::string_view before, std::string_view token) {
 
 Untokenised untokenise(std::string_view text) {
   Origins origins;
-  const std::string decoded = decode_entities(text, &origins);
+  const std::string decoded = decode_markup(text, &origins);
   Untokenised result;
   const auto add = [&](char byte, std::size_t from) {
     result.text += byte;

@@ -7,6 +7,7 @@
 #include "core/log.hpp"
 #include "core/stop.hpp"
 #include "core/text.hpp"
+#include "encoders/pretrained/focus.hpp"
 
 namespace kan {
 
@@ -102,7 +103,15 @@ int Encoding::advance(const Documents& rows, int first, const Add& add, std::spa
     std::vector<TokenIds> texts;
     texts.reserve(chosen.size());
     for (int& row : chosen) texts.push_back(rows.tokens(row += first));
-    add(chosen, own.encode(texts).values, totals);
+    if (rows.features_per_token() == 0) {
+      add(chosen, own.encode(texts).values, totals);
+      return;
+    }
+    std::vector<float> vectors(chosen.size() * width());
+    own.for_each_text(texts, Pooling::none, [&](std::size_t i, std::span<const float> states) {
+      std::ranges::copy(focused_vector(states, rows.features(chosen[i])), &vectors[i * width()]);
+    });
+    add(chosen, vectors, totals);
   });
   return end;
 }

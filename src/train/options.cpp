@@ -2,12 +2,14 @@
 
 #include "data/task_source.hpp"
 #include "infer/hardware.hpp"
+#include "methods/adapt/options.hpp"
 
 namespace kan {
 
 Settings default_settings(const Options& more) {
-  Settings settings(options_of<DataOptions, ReadOptions, TextOptions, TrainingOptions,
-                               HardwareOptions, ExperimentOptions, JobOptions>());
+  Settings settings(
+      options_of<DataOptions, ReadOptions, TextOptions, TrainingOptions, HardwareOptions,
+                 ExperimentOptions, JobOptions, AdaptOptions, AdaptFirstOptions>());
   for (const MethodEntry& method : method_catalogue()) settings.declare(method.options);
   settings.declare(more);
   return settings;

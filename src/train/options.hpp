@@ -16,6 +16,8 @@ struct ExperimentOptions : SeededOptions {
   int tasks = integer("experiment.tasks", 0, "how many tasks of each order to learn; 0 for all");
   Names order =
       list("experiment.order", {}, "one order for every sequence; empty for random orders");
+  bool alone = flag("experiment.alone", false,
+                    "also learn each task by itself, to show what the others add");
 };
 
 enum class ProgressStyle : std::uint8_t { automatic, live, plain };

@@ -43,8 +43,9 @@ State find_renamed(const Path& folder, const std::string& parent, const RunIdent
 }  // namespace
 
 UpdateFolder::UpdateFolder(const Path& file, VersionOf version_of, std::string parent,
-                           RunIdentity goal)
+                           RunIdentity goal, Path origin)
     : file_(file),
+      origin_(std::move(origin)),
       version_of_(std::move(version_of)),
       parent_(std::move(parent)),
       goal_(std::move(goal)) {
@@ -69,7 +70,14 @@ void UpdateFolder::remove(const Path& file) {
 void UpdateFolder::lock() {
   // The ranks of a job that has just been killed take a moment to go.
   constexpr double patience_seconds = 4;
+  using std::filesystem::perms;
+  // The rename would succeed, and so would any write of root's.
+  if (exists(file_) && (status(file_).permissions() & (perms::owner_write | perms::group_write |
+                                                       perms::others_write)) == perms::none)
+    throw InputError("{} is read-only; make it writable with chmod u+w, or work on a copy",
+                     show(file_));
   make_folder(folder_of(file_));
+  keep_private(folder_of(file_));
   bool held = false;
   try {
     held = lock_.emplace(folder_of(file_) / "lock").acquire(patience_seconds);
@@ -87,6 +95,7 @@ void UpdateFolder::lock() {
 void UpdateFolder::save(State learner) const {
   require_lock();
   write_checkpoint(checkpoint_, {.result = {goal_}, .learner = std::move(learner)});
+  keep_private(checkpoint_);
 }
 
 State UpdateFolder::load() const {
@@ -109,6 +118,7 @@ void UpdateFolder::commit(const std::function<void()>& write) const {
     if (unlinkable) keep_copy(file_, outgoing_of(file_));
   }
   write();
+  keep_private(file_);
   conclude(file_);
 }
 
@@ -142,6 +152,10 @@ bool UpdateFolder::drop_checkpoints_of(const std::string& task) const {
     if (!tasks.empty() && tasks.back().name == task) found |= std::filesystem::remove(file);
   }
   return found;
+}
+
+void UpdateFolder::keep_private(const Path& derived) const {
+  make_as_private_as(exists(file_) && derived != file_ ? file_ : origin_, derived);
 }
 
 void UpdateFolder::require_lock() const {

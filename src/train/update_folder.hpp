@@ -18,8 +18,10 @@ class UpdateFolder {
  public:
   using VersionOf = std::function<std::string(const Path& file)>;
 
-  /// `parent` is the version that the update starts from; empty for a new file.
-  UpdateFolder(const Path& file, VersionOf version_of, std::string parent, RunIdentity goal);
+  /// `parent` is the version that the update starts from; empty for a new file, which may start as
+  /// a copy of `origin`. All that it writes is as private as the one that it starts from.
+  UpdateFolder(const Path& file, VersionOf version_of, std::string parent, RunIdentity goal,
+               Path origin = {});
 
   static bool has_checkpoint_from(const Path& file, const std::string& parent);
   /// What is left of `commit` once the file has been replaced.
@@ -44,10 +46,12 @@ class UpdateFolder {
 
  private:
   static void remove(const Path& file);
+  void keep_private(const Path& derived) const;
   void require_lock() const;
   void require_same_parent() const;
 
   Path file_;
+  Path origin_;
   VersionOf version_of_;
   std::string parent_;
   RunIdentity goal_;

@@ -15,11 +15,8 @@ ClientInputs::ClientInputs(UpdateStart start) : UpdateStart(std::move(start)) {
   if (!is_first()) require_sums(model, origin, "learning");
   read_reviews();
   Task& read = corpus.tasks.at(request.task);
-  for (const auto& [index, reviews] : read_checks(read)) {
-    Documents& documents = checks.emplace_back(index, Documents()).second;
-    for (std::size_t i = 0; i < reviews.texts.size(); ++i)
-      documents.add(corpus.pretrained->tokenise(reviews.texts[i]).tokens, reviews.labels[i]);
-  }
+  for (const auto& [index, reviews] : read_checks(read))
+    checks.emplace_back(index, documents_of(reviews, *corpus.pretrained));
   aim_at(read, corpus.pretrained->fingerprint(), corpus.pretrained->place());
   settle_terms(read);
 }
@@ -30,6 +27,11 @@ void ClientInputs::read_reviews() {
   std::optional<Labels> learned;
   if (request.add) {
     const int index = model.task_index(request.task, origin);
+    if (model.identity.tasks[index].of_aspects != text.train.of_aspects) {
+      throw InputError("{} learned from {}; {} `data.aspect_column`, or name another task",
+                       quote(request.task), text.train.of_aspects ? "whole reviews" : "aspects",
+                       text.train.of_aspects ? "leave out" : "give");
+    }
     learned = Labels::extended(model.identity.tasks[index].classes,
                                model.latest_update(index).stars, text.train);
   } else {
@@ -42,9 +44,9 @@ void ClientInputs::read_reviews() {
                             : encoder_of(model.identity, origin, place),
                  settings.get<SplitOptions>().drop_leaked);
   settings.load(corpus.pretrained->settings(), origin);
-  corpus.tasks[request.task] = load_task(
-      request.task, text, [&](auto review) { return corpus.pretrained->tokenise(review); },
-      corpus.options, learned ? &*learned : nullptr);
+  corpus.tasks[request.task] =
+      load_task(request.task, text, tokeniser_for(*corpus.pretrained, text.train.of_aspects),
+                corpus.options, learned ? &*learned : nullptr);
 }
 
 void ClientInputs::settle_terms(const Task& read) {
@@ -61,6 +63,7 @@ void ClientInputs::settle_terms(const Task& read) {
     if (tasks[*read.replaces].classes != read.classes) terms.positive = -1;
     terms.pooled = terms.pooled && request.add;
   }
+  terms.of_aspects = read.of_aspects;
   terms.is_private |= request.is_private;
   terms.balanced |= request.balanced;
   if (terms.positive < 0 && are_negative_and_positive(read.classes)) terms.positive = 1;

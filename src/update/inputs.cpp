@@ -16,9 +16,8 @@ UpdateInputs::UpdateInputs(UpdateStart start) : UpdateStart(std::move(start)) {
   corpus.options = {text_options(model.identity.id.method, settings),
                     settings.get<SplitOptions>().drop_leaked};
   WordEncoder encoder(*vectors.vectors, corpus.options.text);
-  Task& task = corpus.tasks[request.task] = load_task(
-      request.task, read_task(), [&](auto review) { return encoder.encode(review); },
-      corpus.options);
+  Task& task = corpus.tasks[request.task] =
+      load_task(request.task, read_task(), tokeniser_for(encoder), corpus.options);
   for (const auto& [index, reviews] : read_checks(task))
     checks.push_back({index, encoder.encode_all(reviews.texts, reviews.labels)});
   encoder.fill(corpus.table);

@@ -67,7 +67,7 @@ class ClientUpdate {
       : inputs_(inputs),
         task_(inputs.corpus.tasks.at(inputs.request.task)),
         world_(team.world),
-        folder_(inputs.path, version_of, inputs.parent, inputs.goal),
+        folder_(inputs.path, version_of, inputs.parent, inputs.goal, inputs.origin),
         encoding_(inputs.corpus.pretrained, std::move(team),
                   inputs.settings.get<JobOptions>().checkpoint_seconds) {}
 

@@ -38,11 +38,13 @@ void require_method_can(const UpdateStart& start) {
   const UpdateRequest& request = start.request;
   const RunIdentity& identity = start.model.identity;
   const auto data = start.settings.get<DataOptions>();
-  for (const auto& [asked, what] : {std::pair{request.add, worded("`add`")},
-                                    {request.is_private, worded("`private`")},
-                                    {request.balanced, worded("`balanced`")},
-                                    {!request.positive.empty(), worded("`positive`")},
-                                    {!data.encoder.empty(), worded("`data.encoder`")}}) {
+  for (const auto& [asked, what] :
+       {std::pair{request.add, worded("`add`")},
+        {request.is_private, worded("`private`")},
+        {request.balanced, worded("`balanced`")},
+        {!request.positive.empty(), worded("`positive`")},
+        {!start.settings.get<ReadOptions>().aspect_column.empty(), worded("`data.aspect_column`")},
+        {!data.encoder.empty(), worded("`data.encoder`")}}) {
     if (asked) require_analytic(identity, start.origin, what);
   }
   if (identity.is_analytic() && !data.vectors.empty())
@@ -96,10 +98,18 @@ UpdateStart::UpdateStart(UpdateRequest given, const Overrides& overrides)
   require_method_can(*this);
 }
 
+ReadOptions UpdateStart::reading() const {
+  auto options = settings.get<ReadOptions>();
+  if (request.add)
+    options.classes = model.identity.tasks[model.task_index(request.task, origin)].classes;
+  return options;
+}
+
 TaskText UpdateStart::read_task() const {
-  const auto options = settings.get<ReadOptions>();
+  ReadOptions options = reading();
   TaskText text{.train = request.rows ? *request.rows : read_reviews(request.train, options),
                 .needs_test = false};
+  if (!request.add) options.classes = Labels(text.train).classes();
   if (!request.dev.empty()) text.dev = read_reviews(request.dev, options);
   if (!request.test.empty()) text.test = read_reviews(request.test, options);
   return text;
@@ -116,7 +126,13 @@ std::vector<UpdateStart::CheckFile> UpdateStart::read_checks(Task& task) const {
           "`check` cannot compare {} before and after, since its classes change; leave it out",
           quote(name));
     }
-    const auto load = [&, &file_name = place](const ReadOptions& how) {
+    const auto load = [&, &file_name = place](ReadOptions how) {
+      how.classes = classes;
+      if (!model.identity.tasks[index].of_aspects) {
+        how.aspect_column.clear();
+      } else if (how.aspect_column.empty()) {
+        how.aspect_column = "aspect";
+      }
       ReviewFile file = read_reviews(file_name, how);
       const Labels labels(classes, model.latest_update(index).stars, file);
       checks.push_back({index, labels.take_from(file)});
@@ -135,7 +151,7 @@ std::vector<UpdateStart::CheckFile> UpdateStart::read_checks(Task& task) const {
 
 void UpdateStart::aim_at(Task& task, const std::string& fingerprint, const std::string& place) {
   goal = model.identity;
-  goal.tasks.push_back({task.name, task.classes, task.fingerprint});
+  goal.tasks.push_back({task.name, task.classes, task.fingerprint, task.of_aspects});
   goal.settings = settings.spelled(decisive_options(goal.id.method));
   goal.vectors_fingerprint = fingerprint;
   goal.vectors_place = place;

@@ -23,6 +23,7 @@ std::string version_of(const Path& model);
 struct UpdateStart {
   UpdateStart(UpdateRequest given, const Overrides& overrides);
 
+  [[nodiscard]] ReadOptions reading() const;
   [[nodiscard]] bool is_first() const { return model.identity.tasks.empty(); }
   [[nodiscard]] TaskText read_task() const;
 

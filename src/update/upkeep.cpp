@@ -124,6 +124,7 @@ double merge_tasks(const Path& model, const std::string& name, const Path& outpu
   merged.clients.solve({name}, alone);
   if (output.has_parent_path()) make_folder(output.parent_path());
   std::move(merged).save(output);
+  make_as_private_as(path, output);
   return rows;
 }
 

@@ -6,21 +6,24 @@
 
 #include "analysis/aspects/extractor.hpp"
 #include "comm/comm.hpp"
+#include "encoders/pretrained/sentence_encoder.hpp"
 
 namespace kan::aspects {
 
-constexpr std::array systems{"crf", "crf_r", "lcrf"};
+constexpr std::array systems{"crf", "crf_r", "lcrf", "encoder"};
 
 /// Over occurrences of aspects, whose spans must be exact.
 struct SpanScore {
   double precision, recall, f1;
 };
-using ProductScores = std::array<SpanScore, systems.size()>;
+/// The last system's only if there is an encoder.
+using ProductScores = std::vector<SpanScore>;
 
 /// Holds out each labelled product of `folder` in turn. The others train the CRF and then, with the
 /// files of `past` if it is given, are the unlabelled past. Collective; the ranks share the
 /// products.
 std::map<std::string, ProductScores> benchmark(const Path& folder, const AspectOptions& options,
-                                               const Path& past, Comm& world);
+                                               const Path& past, const SentenceEncoder* encoder,
+                                               Comm& world);
 
 }  // namespace kan::aspects

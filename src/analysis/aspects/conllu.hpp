@@ -6,12 +6,9 @@
 #include <vector>
 
 #include "data/line_reader.hpp"
+#include "infer/layers/chain.hpp"
 
 namespace kan::aspects {
-
-/// Outside an aspect, at its first word, or further inside it.
-enum Label : std::uint8_t { outside, beginning, inside };
-using Labelling = std::vector<Label>;
 
 struct Token {
   std::string word;  ///< in lower case

@@ -13,17 +13,6 @@
 namespace kan::aspects {
 namespace {
 
-using PerLabel = std::array<double, label_count>;
-
-PerLabel scores_of(std::span<const double> weights, const std::vector<std::uint32_t>& features) {
-  PerLabel scores{};
-  for (const std::uint32_t feature : features) {
-    for (std::size_t label = 0; label < label_count; ++label)
-      scores[label] += weights[weight_count(feature) + label];
-  }
-  return scores;
-}
-
 struct Problem {
   std::span<const Chain> chains;
   std::span<const Labelling> labels;

@@ -3,20 +3,10 @@
 #include <span>
 #include <vector>
 
-#include "analysis/aspects/conllu.hpp"
+#include "infer/layers/chain.hpp"
 
-/// A linear-chain CRF. Its weights are rows of one for each label: first a row for each previous
-/// label, and then one for each feature.
+/// Training the CRF, and its one best answer.
 namespace kan::aspects {
-
-constexpr std::size_t label_count = 3;
-
-/// Each token's features, by number.
-using Chain = std::vector<std::vector<std::uint32_t>>;
-
-constexpr std::size_t weight_count(std::size_t features) {
-  return (label_count + features) * label_count;
-}
 
 /// Returns -ln P(labels | chain), and adds its gradient to `gradient`.
 double chain_loss(std::span<const double> weights, const Chain& chain, const Labelling& labels,

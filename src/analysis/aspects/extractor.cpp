@@ -39,12 +39,17 @@ void for_each_feature(const Sentence& sentence, const Words& reliable, const Add
       add(at, hash("tag", place, token.tag));
     }
     const Token& dependent = tokens[at];
+    if (reliable.contains(dependent.word)) add(at, hash("reliable", dependent.tag));
     if (dependent.head < 0 || dependent.relation == "punct") continue;
     const auto pattern = [&](std::string_view role, const Token& other) {
       return hash(dependent.relation, role, other.tag, reliable.contains(other.word) ? "A" : "O");
     };
     add(at, pattern("dependent", tokens[dependent.head]));
     add(dependent.head, pattern("head", dependent));
+    if (reliable.contains(dependent.word))
+      add(at, hash("reliable", dependent.relation, "dependent"));
+    if (reliable.contains(tokens[dependent.head].word))
+      add(dependent.head, hash("reliable", dependent.relation, "head"));
   }
 }
 
@@ -74,24 +79,37 @@ std::vector<Span> spans_in(const Labelling& labels) {
   return spans;
 }
 
-Extractor::Extractor(const Sentences& training, const AspectOptions& options) {
+Extractor::Extractor(std::span<const Sentences> products, const AspectOptions& options) {
   std::vector<Labelling> labels;
-  for (const Sentence& sentence : training)
-    collect(sentence, labels.emplace_back(sentence.labels), trained_);
-  const Words reliable = words_in(trained_);
+  std::vector<Aspects> labelled(products.size());
+  for (std::size_t i = 0; i < products.size(); ++i) {
+    for (const Sentence& sentence : products[i])
+      collect(sentence, labels.emplace_back(sentence.labels), labelled[i]);
+    trained_.insert(labelled[i].begin(), labelled[i].end());
+  }
+  // A product's own aspects would give its answers away, which no new product's can.
+  std::vector<Words> reliable(products.size());
+  for (std::size_t i = 0; i < products.size(); ++i) {
+    for (std::size_t other = 0; other < products.size(); ++other) {
+      if (other != i) reliable[i].merge(words_in(labelled[other]));
+    }
+  }
   // Numbered by hash, since the order in which features were met would spell out the sentences.
   std::set<std::uint64_t> hashes;
-  for (const Sentence& sentence : training) {
-    for_each_feature(sentence, reliable,
-                     [&](int /*token*/, std::uint64_t hash) { hashes.insert(hash); });
+  for (std::size_t i = 0; i < products.size(); ++i) {
+    for (const Sentence& sentence : products[i])
+      for_each_feature(sentence, reliable[i],
+                       [&](int /*token*/, std::uint64_t hash) { hashes.insert(hash); });
   }
   for (const std::uint64_t hash : hashes) features_.emplace(hash, features_.size());
   std::vector<Chain> chains;
-  for (const Sentence& sentence : training) {
-    Chain& chain = chains.emplace_back(sentence.tokens.size());
-    for_each_feature(sentence, reliable, [&](int token, std::uint64_t hash) {
-      chain[token].push_back(features_[hash]);
-    });
+  for (std::size_t i = 0; i < products.size(); ++i) {
+    for (const Sentence& sentence : products[i]) {
+      Chain& chain = chains.emplace_back(sentence.tokens.size());
+      for_each_feature(sentence, reliable[i], [&](int token, std::uint64_t hash) {
+        chain[token].push_back(features_[hash]);
+      });
+    }
   }
   weights_ = fit_crf(chains, labels, features_.size(), options.penalty, options.max_steps);
 }

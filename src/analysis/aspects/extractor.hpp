@@ -35,12 +35,12 @@ struct Extraction {
   Aspects reliable;  ///< those that its features counted as known
 };
 
-/// L-CRF (Shu, Xu and Liu 2017). The CRF is trained once. It improves only because its dependency
-/// features tell whether a word's neighbour belongs to a reliable aspect.
+/// L-CRF (Shu, Xu and Liu 2017). The CRF is trained once. It improves only because its
+/// features tell whether a word or its neighbour belongs to a reliable aspect.
 class Extractor {
  public:
   /// The sentences must have labels.
-  Extractor(const Sentences& training, const AspectOptions& options);
+  Extractor(std::span<const Sentences> products, const AspectOptions& options);
   /// Throws InputError if the parts do not fit.
   explicit Extractor(const State& state);
   [[nodiscard]] State save() const;

@@ -5,7 +5,7 @@
 
 namespace kan::aspects {
 
-constexpr FileFormat extractor_format{"aspects", 1};
+constexpr FileFormat extractor_format{"aspects", 2};
 constexpr FileFormat store_format{"aspect store", 1};
 
 /// Throws InputError unless the file has labels.

@@ -1,6 +1,7 @@
 #include "analysis/domains/detector.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace kan {
@@ -29,6 +30,30 @@ Centre centre_of(const DomainVectors& training, const std::vector<bool>& positiv
   return Centre(std::move(values));
 }
 
+/// (p - n) / sqrt(p + n), of the two means: words that all reviews share drop out. The last weight,
+/// the bias, is 0.
+std::vector<float> contrast_of(const DomainVectors& training, const std::vector<bool>& positive,
+                               std::span<const int> chosen) {
+  // Cosines are small, and the sigmoid's fit takes steps of 1.
+  constexpr double scale = 20;
+  const auto positives =
+      static_cast<float>(std::ranges::count_if(chosen, [&](int i) { return positive[i]; }));
+  const float negatives = static_cast<float>(chosen.size()) - positives;
+  std::vector<float> own(training.space->size() + 1);
+  std::vector<float> others(own.size());
+  for (const int i : chosen) {
+    for (const auto& [column, value] : training.reviews[i])
+      (positive[i] ? own : others)[column] += value / (positive[i] ? positives : negatives);
+  }
+  double squares = 1e-30;
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    own[i] = (own[i] - others[i]) / std::sqrt(own[i] + others[i] + 0.001F);
+    squares += own[i] * own[i];
+  }
+  for (float& value : own) value *= static_cast<float>(scale / std::sqrt(squares));
+  return own;
+}
+
 /// Less those of an empty review, which differ between the centres of two folds.
 Similarities features_of(const Sparse& review, const Centre& centre) {
   Similarities features = centre.similarities(review);
@@ -38,25 +63,27 @@ Similarities features_of(const Sparse& review, const Centre& centre) {
 
 }  // namespace
 
-DomainVectors::DomainVectors(std::span<const Domain> domains, std::vector<int> chosen)
-    : members(std::move(chosen)) {
+DomainVectors::DomainVectors(std::span<const Domain> domains, std::vector<int> chosen, bool damped)
+    : is_damped(damped), members(std::move(chosen)) {
   std::ranges::sort(members);
   for (const int member : members) {
     std::ranges::transform(domains[member].train, std::back_inserter(reviews), count_words);
     owners.resize(reviews.size(), member);
   }
-  space = std::make_shared<TfIdf>(reviews);
+  space = std::make_shared<TfIdf>(reviews, damped);
   for (Sparse& review : reviews) review = space->vectorise(review);
 }
 
 Detector::Detector(const DomainVectors& training, int domain, Detectors::Space space,
                    const DetectorOptions& options)
-    : members_(training.members), space_(training.space) {
+    : members_(training.members), space_(training.space), contrasts_(training.is_damped) {
   std::vector<bool> positive(training.owners.size());
   for (std::size_t i = 0; i < positive.size(); ++i) positive[i] = training.owners[i] == domain;
   const Key key = Key(options.seed).with("detector").with(domain);
   if (space == Detectors::Space::words) {
     fit_words(training, positive, options, key);
+  } else if (contrasts_) {
+    fit_contrast(training, positive, options.folds);
   } else {
     fit_similarities(training, positive, options, key);
   }
@@ -78,6 +105,20 @@ void Detector::fit_words(const DomainVectors& training, const std::vector<bool>&
   sigmoid_ = fit_sigmoid(decisions, positive);
 }
 
+void Detector::fit_contrast(const DomainVectors& training, const std::vector<bool>& positive,
+                            int folds) {
+  const std::vector<Sparse>& reviews = training.reviews;
+  weights_ = contrast_of(training, positive, outside(folds, folds, reviews.size()));
+  std::vector<double> cosines(reviews.size());
+  for (int fold = 0; fold < folds; ++fold) {
+    const std::vector<float> others =
+        folds == 1 ? weights_
+                   : contrast_of(training, positive, outside(fold, folds, reviews.size()));
+    for (std::size_t i = fold; i < reviews.size(); i += folds) cosines[i] = dot(reviews[i], others);
+  }
+  sigmoid_ = fit_sigmoid(cosines, positive);
+}
+
 void Detector::fit_similarities(const DomainVectors& training, const std::vector<bool>& positive,
                                 const DetectorOptions& options, Key key) {
   const std::vector<Sparse>& reviews = training.reviews;
@@ -95,7 +136,8 @@ void Detector::fit_similarities(const DomainVectors& training, const std::vector
   rbf_.emplace(features, positive, options.cost, options.gamma, key);
 }
 
-Detector::Detector(const State& state) : space_(std::make_shared<TfIdf>(state)) {
+Detector::Detector(const State& state)
+    : space_(std::make_shared<TfIdf>(state)), contrasts_(state.entries().contains("unmet_idf")) {
   for (const std::int64_t member : state.get<Array<std::int64_t>>("members").values) {
     members_.push_back(static_cast<int>(member));
   }
@@ -133,8 +175,10 @@ double Detector::probability(const Sparse& counts) const {
   return sigmoid_(dot(review, weights_) + weights_.back());
 }
 
-double Detector::accepted_share(std::span<const Words> reviews) const {
-  const auto accepts = [&](const Words& review) { return probability(count_words(review)) >= 0.5; };
+double Detector::accepted_share(std::span<const Words> reviews, double threshold) const {
+  const auto accepts = [&](const Words& review) {
+    return probability(count_words(review)) >= threshold;
+  };
   return static_cast<double>(std::ranges::count_if(reviews, accepts)) /
          static_cast<double>(reviews.size());
 }

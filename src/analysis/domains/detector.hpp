@@ -11,8 +11,9 @@ namespace kan {
 
 /// Some domains' training reviews, in a word space made from them alone.
 struct DomainVectors {
-  DomainVectors(std::span<const Domain> domains, std::vector<int> chosen);
+  DomainVectors(std::span<const Domain> domains, std::vector<int> chosen, bool damped);
 
+  bool is_damped;
   std::vector<int> members;
   std::shared_ptr<const TfIdf> space;
   std::vector<Sparse> reviews;
@@ -29,7 +30,8 @@ class Detector {
 
   /// Of a review's word counts.
   [[nodiscard]] double probability(const Sparse& counts) const;
-  [[nodiscard]] double accepted_share(std::span<const Words> reviews) const;
+  [[nodiscard]] double accepted_share(std::span<const Words> reviews, double threshold) const;
+  [[nodiscard]] bool contrasts() const { return contrasts_; }
   /// The mean cosine between the reviews and the centre.
   [[nodiscard]] double closeness(std::span<const Words> reviews) const;
 
@@ -39,6 +41,7 @@ class Detector {
  private:
   void fit_words(const DomainVectors& training, const std::vector<bool>& positive,
                  const DetectorOptions& options, Key key);
+  void fit_contrast(const DomainVectors& training, const std::vector<bool>& positive, int folds);
   void fit_similarities(const DomainVectors& training, const std::vector<bool>& positive,
                         const DetectorOptions& options, Key key);
 
@@ -48,6 +51,7 @@ class Detector {
   std::optional<RbfSvm> rbf_;
   std::vector<float> weights_;  ///< without `rbf_`
   Sigmoid sigmoid_;
+  bool contrasts_ = false;
 };
 
 }  // namespace kan

@@ -15,10 +15,19 @@ std::vector<int> first_numbers(std::size_t count) {
   return numbers;
 }
 
+std::shared_ptr<const Detector> train_with_newest(std::span<const Domain> domains, int domain,
+                                                  std::vector<int> members,
+                                                  const DetectorOptions& options) {
+  members.push_back(static_cast<int>(domains.size()) - 1);
+  return std::make_shared<Detector>(DomainVectors(domains, std::move(members), /*damped=*/false),
+                                    domain, Detectors::Space::similarities, options);
+}
+
 }  // namespace
 
 Detectors::Detectors(std::span<const Domain> domains, Space space, const DetectorOptions& options) {
-  const DomainVectors all(domains, first_numbers(domains.size()));
+  const DomainVectors all(domains, first_numbers(domains.size()),
+                          space == Space::similarities && options.contrasts);
   for (const int domain : all.members)
     detectors_.push_back(std::make_shared<Detector>(all, domain, space, options));
 }
@@ -41,40 +50,52 @@ State Detectors::save() const {
   return state;
 }
 
+double Detectors::threshold() const {
+  // Against few others, much that is strange still looks likely.
+  return detectors_.front()->contrasts() ? 12 / (11 + static_cast<double>(detectors_.size())) : 0.5;
+}
+
 std::vector<int> Detectors::add(std::span<const Domain> domains, const DetectorOptions& options) {
+  const auto added = static_cast<int>(detectors_.size());
+  std::vector<int> similar;
+  std::ranges::copy_if(first_numbers(added), std::back_inserter(similar), [&](int domain) {
+    return detectors_[domain]->accepted_share(domains[added].train, std::min(0.5, threshold())) >
+           options.similar_share;
+  });
+  if (detectors_.front()->contrasts()) {
+    const DomainVectors all(domains, first_numbers(domains.size()), /*damped=*/true);
+    for (const int domain : similar)
+      detectors_[domain] = std::make_shared<Detector>(all, domain, Space::similarities, options);
+    detectors_.push_back(std::make_shared<Detector>(all, added, Space::similarities, options));
+    return similar;
+  }
+  auto detector = against_the_similar(domains, similar, options);
+  for (const int domain : similar)
+    detectors_[domain] = train_with_newest(domains, domain, detectors_[domain]->members(), options);
+  detectors_.push_back(std::move(detector));
+  return similar;
+}
+
+std::shared_ptr<const Detector> Detectors::against_the_similar(
+    std::span<const Domain> domains, std::vector<int> negatives,
+    const DetectorOptions& options) const {
   const std::vector<int> old = first_numbers(detectors_.size());
   const auto added = static_cast<int>(old.size());
-  const double share = options.similar_share;
-  const auto train = [&](int domain, std::vector<int> members) {
-    members.push_back(added);
-    return std::make_shared<Detector>(DomainVectors(domains, std::move(members)), domain,
-                                      Space::similarities, options);
-  };
-
-  std::vector<int> similar;
-  std::ranges::copy_if(old, std::back_inserter(similar), [&](int domain) {
-    return detectors_[domain]->accepted_share(domains[added].train) > share;
-  });
-  std::vector<int> negatives = similar;
   if (negatives.empty()) {
     negatives = {std::ranges::max(
         old, {}, [&](int domain) { return detectors_[domain]->closeness(domains[added].train); })};
   }
-  std::shared_ptr<Detector> detector;
+  std::shared_ptr<const Detector> detector;
   for (std::size_t known = 0; known < negatives.size();) {
     known = negatives.size();
-    detector = train(added, negatives);
+    detector = train_with_newest(domains, added, negatives, options);
     for (const int domain : old) {
       if (std::ranges::count(negatives, domain) == 0 &&
-          detector->accepted_share(domains[domain].train) > share) {
+          detector->accepted_share(domains[domain].train, 0.5) > options.similar_share)
         negatives.push_back(domain);
-      }
     }
   }
-  for (const int domain : similar)
-    detectors_[domain] = train(domain, detectors_[domain]->members());
-  detectors_.push_back(std::move(detector));
-  return similar;
+  return detector;
 }
 
 std::vector<Verdict> Detectors::recognise(std::span<const Words> reviews) {
@@ -84,7 +105,7 @@ std::vector<Verdict> Detectors::recognise(std::span<const Words> reviews) {
     for (int domain = 0; domain < std::ssize(detectors_); ++domain) {
       const double probability = detectors_[domain]->probability(counts);
       if (probability > verdicts[i].probability)
-        verdicts[i] = {domain, probability, probability >= 0.5};
+        verdicts[i] = {domain, probability, probability >= threshold()};
     }
   }
   return verdicts;

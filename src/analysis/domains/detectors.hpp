@@ -10,13 +10,13 @@ namespace kan {
 
 class Detector;
 
-/// One SVM for each domain against others, with Platt's probabilities. A review is rejected if none
-/// gives it a half.
+/// One classifier for each domain against others, with Platt's probabilities. A review is rejected
+/// if none is sure enough of it.
 class Detectors final : public Recogniser {
  public:
   enum class Space : std::uint8_t {
     words,         ///< a linear SVM on TF-IDF
-    similarities,  ///< CBS (Fei and Liu 2016): an RBF SVM on similarities to the domain's centre
+    similarities,  ///< CBS (Fei and Liu 2016), in the form that the options name
   };
 
   /// Trains each domain against all the others.
@@ -32,6 +32,12 @@ class Detectors final : public Recogniser {
   [[nodiscard]] State save() const;
 
  private:
+  [[nodiscard]] double threshold() const;
+  /// The new domain's detector, against as few others as will do.
+  [[nodiscard]] std::shared_ptr<const Detector> against_the_similar(
+      std::span<const Domain> domains, std::vector<int> negatives,
+      const DetectorOptions& options) const;
+
   std::vector<std::shared_ptr<const Detector>> detectors_;
 };
 

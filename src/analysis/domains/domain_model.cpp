@@ -5,6 +5,7 @@
 
 #include "analysis/domains/detectors.hpp"
 #include "analysis/domains/doc.hpp"
+#include "analysis/domains/word_counts.hpp"
 #include "train/options.hpp"
 
 namespace kan {
@@ -26,6 +27,8 @@ StoredDomains::StoredDomains(const Path& path)
     : state(load_state(path, domains_format)),
       identity(from_json_text<RunIdentity>(state.text("about"), path)),
       settings(domain_settings()) {
+  // Version 1 had no other.
+  identity.settings.emplace("cbs.form", "similarities");
   for (const auto& [key, value] : identity.settings) {
     if (decides_domains(key))
       settings.set(key, key == "domains.system" ? identity.id.method : value, show(path));
@@ -36,6 +39,11 @@ DomainModel::DomainModel(const Path& path, const Overrides& overrides, const Bac
   StoredDomains stored(path);
   identity_ = stored.identity;
   max_tokens_ = stored.settings.get<TextOptions>().max_tokens;
+  if (stored.settings.get<DomainOptions>().system == DomainSystem::counts) {
+    recogniser_ =
+        blaming(path, [&] { return std::make_unique<WordCounts>(stored.state, names().size()); });
+    return;
+  }
   if (stored.settings.get<DomainOptions>().system != DomainSystem::doc) {
     recogniser_ =
         blaming(path, [&] { return std::make_unique<Detectors>(stored.state, names().size()); });

@@ -9,7 +9,7 @@
 
 namespace kan {
 
-constexpr FileFormat domains_format{"domains", 1};
+constexpr FileFormat domains_format{"domains", 2};
 
 /// All the settings of the domains commands, at their defaults.
 Settings domain_settings();

@@ -6,8 +6,8 @@
 
 namespace kan {
 
-enum class DomainSystem : std::uint8_t { cbs, cumulative, doc, svm };
-inline const Names domain_systems{"cbs", "cumulative", "doc", "svm"};
+enum class DomainSystem : std::uint8_t { cbs, cumulative, doc, svm, counts };
+inline const Names domain_systems{"cbs", "cumulative", "doc", "svm", "counts"};
 
 struct DomainOptions : OptionGroup {
   DomainSystem system =
@@ -21,10 +21,15 @@ struct DomainOptions : OptionGroup {
 
 struct DetectorOptions : SeededOptions {
   double linear_cost = real("svm.cost", 1, "C of the linear SVM", {1e-6, 1e6});
+  bool contrasts =
+      text("cbs.form", "contrast",
+           "a sigmoid of the cosine to a contrasted centre, or an RBF SVM on five similarities",
+           {"contrast", "similarities"}) == "contrast";
   double cost = real("cbs.cost", 5, "C of the RBF SVM", {1e-6, 1e6});
   double gamma = real("cbs.gamma", 0.2, "width of the RBF SVM's kernel", {1e-6, 1e6});
-  double positive_weight = real("cbs.positive_weight", 16,
-                                "weight of a domain's own reviews in its centre", {1e-6, 1e6});
+  double positive_weight =
+      real("cbs.positive_weight", 16,
+           "for similarities, the weight of a domain's own reviews in its centre", {1e-6, 1e6});
   double negative_weight =
       real("cbs.negative_weight", 4,
            "weight of the other domains' reviews, which push the centre away", {0, 1e6});

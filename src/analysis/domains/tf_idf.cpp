@@ -16,7 +16,8 @@ Sparse count_words(const Words& review) {
   return counts;
 }
 
-TfIdf::TfIdf(std::span<const Sparse> counts) {
+TfIdf::TfIdf(std::span<const Sparse> counts, bool damped)
+    : unmet_weight_(damped ? std::log(static_cast<float>(counts.size())) : 0) {
   std::unordered_map<std::uint32_t, int> reviews_with;
   for (const Sparse& review : counts) {
     for (const auto& entry : review) ++reviews_with[entry.first];
@@ -32,6 +33,8 @@ TfIdf::TfIdf(std::span<const Sparse> counts) {
 
 TfIdf::TfIdf(const State& state) : weights_(state.get<Array<float>>("idf").values) {
   const auto& words = state.get<Array<std::int64_t>>("words").values;
+  if (state.entries().contains("unmet_idf"))
+    unmet_weight_ = static_cast<float>(state.real("unmet_idf"));
   for (const std::int64_t word : words) columns_.emplace(word, columns_.size());
   if (words.size() != size() || columns_.size() != size()) {
     throw InputError("the words and their weights do not fit each other");
@@ -43,6 +46,7 @@ State TfIdf::save() const {
   for (const auto& [word, column] : columns_) words.values[column] = word;
   State state;
   state.set("idf", Array<float>{words.shape, weights_});
+  if (unmet_weight_ > 0) state.set_real("unmet_idf", unmet_weight_);
   state.set("words", std::move(words));
   return state;
 }
@@ -52,9 +56,10 @@ Sparse TfIdf::vectorise(const Sparse& counts) const {
   float squares = 0;
   for (const auto& [word, count] : counts) {
     const auto column = columns_.find(word);
-    if (column == columns_.end() || weights_[column->second] == 0) continue;
-    const float value =
-        vector.emplace_back(column->second, count * weights_[column->second]).second;
+    const bool is_met = column != columns_.end();
+    const float value = (unmet_weight_ > 0 ? 1 + std::log(count) : count) *
+                        (is_met ? weights_[column->second] : unmet_weight_);
+    if (is_met && value != 0) vector.emplace_back(column->second, value);
     squares += value * value;
   }
   for (auto& entry : vector) entry.second /= std::sqrt(squares);

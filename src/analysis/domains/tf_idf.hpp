@@ -14,9 +14,12 @@ using Sparse = std::vector<std::pair<std::uint32_t, float>>;
 Sparse count_words(const Words& review);
 
 /// count * ln(N / df), scaled to unit length. Words that it has not met are left out.
+///
+/// If it is `damped`, 1 + ln count takes the count's place, and such words still add to the length,
+/// so that a strange review is far from everything.
 class TfIdf {
  public:
-  explicit TfIdf(std::span<const Sparse> counts);
+  TfIdf(std::span<const Sparse> counts, bool damped);
   explicit TfIdf(const State& state);
   [[nodiscard]] State save() const;
 
@@ -26,6 +29,7 @@ class TfIdf {
  private:
   std::unordered_map<std::uint32_t, std::uint32_t> columns_;
   std::vector<float> weights_;
+  float unmet_weight_ = 0;  ///< 0 unless it is damped
 };
 
 double dot(const Sparse& sparse, std::span<const float> dense);

@@ -5,6 +5,7 @@
 
 #include "analysis/domains/detectors.hpp"
 #include "analysis/domains/train_doc.hpp"
+#include "analysis/domains/word_counts.hpp"
 #include "core/hash.hpp"
 #include "core/log.hpp"
 #include "encoders/embed.hpp"
@@ -37,6 +38,7 @@ void commit(const UpdateFolder& folder, const Path& path, const RunIdentity& ide
 
 State train_detectors(std::span<const Domain> domains, const Settings& settings) {
   const DomainSystem system = settings.get<DomainOptions>().system;
+  if (system == DomainSystem::counts) return WordCounts(domains).save();
   const auto options = settings.get<DetectorOptions>();
   const std::size_t first = system == DomainSystem::cumulative ? 2 : domains.size();
   Detectors detectors(
@@ -122,12 +124,24 @@ Names add_domain(const Path& path, const std::string& name, const Path& file,
   }
   Settings settings = overrides(stored.settings);
   settings.set("domains.system", stored.identity.id.method, show(path));
-  auto files = find_task_files(settings.get<DataOptions>().dir);
+  const bool needs_old = stored.identity.id.method != "counts";
+  const Path folder_given = settings.get<DataOptions>().dir;
+  if (folder_given.empty() && (needs_old || file.empty())) {
+    throw InputError("a {} model needs {}; give `data.dir` their folder", stored.identity.id.method,
+                     needs_old ? "the old domains' reviews again, unlike one of the system counts"
+                               : "the new domain's reviews");
+  }
+  auto files =
+      folder_given.empty() ? std::map<std::string, TaskFiles>() : find_task_files(folder_given);
   if (!file.empty()) files[name] = {{"all", file}};
   names.push_back(name);
   DomainReader reader(settings, nullptr);
   std::vector<Domain> domains;
   for (const std::string& one : names) {
+    if (!needs_old && one != name) {
+      domains.push_back({one});
+      continue;
+    }
     if (!files.contains(one)) {
       throw InputError(
           "{} has no reviews of {}; add them. The model stores none, so it needs every domain's",
@@ -135,12 +149,19 @@ Names add_domain(const Path& path, const std::string& name, const Path& file,
     }
     domains.push_back(reader.for_training(one, files.at(one)));
   }
-  log::info("read the old domains' reviews again from {}; the model stores none",
-            show(settings.get<DataOptions>().dir));
+  if (needs_old)
+    log::info("read the old domains' reviews again from {}; the model stores none",
+              show(settings.get<DataOptions>().dir));
 
   const RunIdentity identity = identify(domains, settings);
   UpdateFolder folder(path, version_of, stored.state.checksum(), identity);
   folder.lock();
+  if (!needs_old) {
+    WordCounts counts = blaming(path, [&] { return WordCounts(stored.state, names.size() - 1); });
+    counts.add(domains.back());
+    commit(folder, path, identity, counts.save());
+    return {};
+  }
   Detectors detectors = blaming(path, [&] { return Detectors(stored.state, names.size() - 1); });
   Names retrained;
   for (const int domain : detectors.add(domains, settings.get<DetectorOptions>()))

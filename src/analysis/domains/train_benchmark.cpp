@@ -7,6 +7,7 @@
 #include "analysis/domains/doc.hpp"
 #include "analysis/domains/train.hpp"
 #include "analysis/domains/train_doc.hpp"
+#include "analysis/domains/word_counts.hpp"
 #include "core/hash.hpp"
 #include "core/log.hpp"
 #include "core/stop.hpp"
@@ -18,8 +19,8 @@
 namespace kan {
 namespace {
 
-constexpr std::array figure_names{
-    "svm", "cbs", "cumulative", "doc", "add_seconds", "rebuild_seconds", "retrained"};
+constexpr std::array figure_names{"svm",    "cbs",         "cumulative",      "doc",
+                                  "counts", "add_seconds", "rebuild_seconds", "retrained"};
 
 struct Unwatched final : Supervisor {
   Requests poll(const Position& /*position*/) override { return {.stop = stop_requested()}; }
@@ -59,6 +60,9 @@ class Trial {
       figures_.set_real("add_seconds", clock.lap());
     }
     score("cumulative", cumulative);
+
+    WordCounts counts(known);
+    score("counts", counts);
 
     const auto network = doc::make_network(settings_, engine);
     const auto options = settings_.get<DocOptions>();

@@ -22,7 +22,7 @@ struct OpenResult {
   std::map<std::string, std::vector<double>> figures;
 };
 
-inline const Names open_systems{"svm", "cbs", "cumulative", "doc"};
+inline const Names open_systems{"svm", "cbs", "cumulative", "doc", "counts"};
 
 /// The open-classification protocol. Groups of run.group_size ranks share the trials. If `out` is
 /// given, finished trials are kept there and not run again. Collective.

@@ -5,10 +5,10 @@
 #include <set>
 #include <unordered_map>
 
-#include "analysis/topics/stop_words.hpp"
 #include "core/error.hpp"
 #include "core/hash.hpp"
 #include "core/text.hpp"
+#include "text/stop_words.hpp"
 #include "text/tokenizer.hpp"
 
 namespace kan::topics {

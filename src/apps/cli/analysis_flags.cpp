@@ -17,11 +17,12 @@ Command add_domains_train(CLI::App& app, Arguments& given) {
 Command add_domains_add(CLI::App& app, Arguments& given) {
   CLI::App& command =
       *app.add_subcommand("add", "Add a domain, training only the similar ones again");
-  add_text(command, "MODEL", given.model.file, "FILE.h5", "A cbs or cumulative model")->required();
+  add_text(command, "MODEL", given.model.file, "FILE.h5", "A cbs, counts or cumulative model")
+      ->required();
   add_text(command, "--name,--task", given.model.task, "NAME", "The new domain")->required();
   add_text(command, "--train", given.input, "FILE", "Its reviews, if they are not in the folder");
-  add_settings(command, given.model.settings, reads_folder | reads_reviews);
-  command.footer(R"(It needs the old domains' reviews, which the model does not store. Example:
+  add_settings(command, given.model.settings, adds_domain | reads_reviews);
+  command.footer(R"(All systems but counts need the old domains' reviews again. Example:
   kan_dist domains add domains.h5 --name Wine --train wine.csv --data reviews)");
   return [](auto& job, auto& all) { return domains_add(job, all.model, all.input); };
 }
@@ -71,6 +72,43 @@ Command add_topics(CLI::App& app, Arguments& given) {
   return [](auto& job, auto& all) { return find_topics(job, all.model, all.topics_out); };
 }
 
+Command add_insights(CLI::App& app, Arguments& given) {
+  CLI::App& command = *app.add_subcommand("insights", "Say what a file's reviews praise and blame");
+  InsightArguments& own = given.insights;
+  add_text(command, "FILE", own.input, "FILE", "Reviews; they need no labels")->required();
+  command
+      .add_option("-o,--output", own.outputs,
+                  "A page, or figures if it ends in .json or .csv; may repeat")
+      ->type_name("PAGE.html")
+      ->allow_extra_args(false)
+      ->check(
+          [](const std::string& name) { return name.empty() ? "it is empty; name a file" : ""; });
+  add_text(command, "--by", own.by, "COLUMN", "Compare its values, such as products or branches");
+  add_text(command, "--date-column", own.date_column, "NAME", "If it is not found unasked");
+  add_text(command, "--date-order", own.date_order, "ORDER", "If the dates do not show it")
+      ->check(CLI::IsMember({"day-first", "month-first"}));
+  add_text(command, "--model", given.model.file, "FILE.h5",
+           "An analytic model; else the ready one");
+  add_text(command, "--task", given.model.task, "NAME", "Its task of aspects, to judge them");
+  add_settings(command, given.model.settings, encodes | computes | finds_aspects | reads_reviews);
+  command.add_flag("--json", given.model.json, "Print JSON");
+  command.add_flag("--csv", own.csv, "Print CSV")->excludes("--json");
+  command.footer(R"(Examples:
+  kan_dist insights reviews.csv -o report.html
+  mpirun -np 8 kan_dist insights reviews.parquet --by branch -o report.html -o figures.csv)");
+  return [](auto& job, auto& all) { return report_insights(job, all.model, all.insights); };
+}
+
+Command add_aspects_learn(CLI::App& app, Arguments& given) {
+  CLI::App& command =
+      *app.add_subcommand("learn", "Make the heads with which an encoder finds and judges aspects");
+  add_text(command, "HEADS", given.model.file, "FILE.h5", "The file to write")->required();
+  add_settings(command, given.model.settings, reads_folder | encodes | computes | reads_reviews);
+  command.footer(R"(Each product's rows have a text, an aspect and its sentiment. Example:
+  kan_dist aspects learn heads.h5 --data products --encoder intfloat/e5-small-v2)");
+  return [](auto& job, auto& all) { return aspects_learn(job, all.model); };
+}
+
 Command add_aspects_train(CLI::App& app, Arguments& given) {
   CLI::App& command = *app.add_subcommand("train", "Train the CRF on labelled CoNLL-U");
   add_text(command, "MODEL", given.model.file, "FILE.h5", "The aspect model to write")->required();
@@ -104,9 +142,9 @@ Command add_aspects_extract(CLI::App& app, Arguments& given) {
 }
 
 Command add_aspects_benchmark(CLI::App& app, Arguments& given) {
-  CLI::App& command =
-      *app.add_subcommand("benchmark", "Score CRF, CRF+R and L-CRF on held-out products");
-  add_settings(command, given.model.settings, reads_folder);
+  CLI::App& command = *app.add_subcommand(
+      "benchmark", "Score the CRFs, and an encoder's heads, on held-out products");
+  add_settings(command, given.model.settings, reads_folder | encodes);
   add_text(command, "--past", given.input, "DIR", "More past domains, as unlabelled CoNLL-U");
   command.add_flag("--json", given.model.json, "Print JSON");
   command.footer(
@@ -117,14 +155,15 @@ Command add_aspects_benchmark(CLI::App& app, Arguments& given) {
 }  // namespace
 
 void add_analysis_commands(CLI::App& app, Arguments& given, Commands& commands) {
-  add_all(app, {add_topics}, given, commands);
+  add_all(app, {add_insights, add_topics}, given, commands);
   CLI::App& domains =
       *app.add_subcommand("domains", "Recognise a review's domain, or that it is new");
   add_all(domains, {add_domains_train, add_domains_add, add_domains_predict, add_domains_benchmark},
           given, commands);
   domains.footer("Example:\n  kan_dist domains train domains.h5 --data reviews");
-  CLI::App& aspects = *app.add_subcommand("aspects", "Find what reviews praise and blame");
-  add_all(aspects, {add_aspects_train, add_aspects_extract, add_aspects_benchmark}, given,
+  CLI::App& aspects = *app.add_subcommand("aspects", "Train and compare what finds aspects");
+  add_all(aspects,
+          {add_aspects_learn, add_aspects_train, add_aspects_extract, add_aspects_benchmark}, given,
           commands);
   aspects.footer("Example:\n  kan_dist aspects train aspects.h5 --data products");
 }

@@ -2,11 +2,13 @@
 
 #include "analysis/aspects/benchmark.hpp"
 #include "analysis/aspects/files.hpp"
+#include "analysis/aspects/learn_heads.hpp"
 #include "analysis/aspects/summary.hpp"
 #include "apps/cli/inputs.hpp"
 #include "apps/records/json.hpp"
 #include "core/mean.hpp"
 #include "core/text.hpp"
+#include "train/update_folder.hpp"
 
 namespace kan::cli {
 namespace {
@@ -43,7 +45,7 @@ Json scores_json(const std::map<std::string, ProductScores>& products) {
   for (const auto& [key, figure] : {std::pair{"precision", &SpanScore::precision},
                                     {"recall", &SpanScore::recall},
                                     {"f1", &SpanScore::f1}}) {
-    for (std::size_t system = 0; system < systems.size(); ++system) {
+    for (std::size_t system = 0; system < products.begin()->second.size(); ++system) {
       std::vector<double> values;
       for (const auto& [name, scores] : products) {
         json["products"][name][key][systems.at(system)] =
@@ -57,9 +59,10 @@ Json scores_json(const std::map<std::string, ProductScores>& products) {
 
 std::string scores_text(const Json& json) {
   std::vector<Names> rows{{"held out", "CRF: P, R, F1", "CRF+R: P, R, F1", "L-CRF: P, R, F1"}};
+  if (json["f1"].contains("encoder")) rows[0].emplace_back("encoder: P, R, F1");
   const auto add = [&](const std::string& name, const Json& scores) {
     Names& row = rows.emplace_back(Names{name});
-    for (const char* system : systems) {
+    for (const char* system : std::span(systems).first(json["f1"].size())) {
       const auto figure = [&](const char* key) { return scores[key][system].get<double>(); };
       row.push_back(fmt::format("  {:.3f} {:.3f} {:.3f}", figure("precision"), figure("recall"),
                                 figure("f1")));
@@ -73,16 +76,32 @@ std::string scores_text(const Json& json) {
 
 }  // namespace
 
+int aspects_learn(const Job& job, const ModelArguments& model) {
+  return alone(job, [&] {
+    const Settings settings = layer(default_settings(), model.settings);
+    const auto world = make_local_comm();
+    EncodingTeam team = encoding_team(settings, *world);
+    auto reading = settings.get<ReadOptions>();
+    if (reading.aspect_column.empty()) reading.aspect_column = "aspect";
+    if (exists(Path(model.file))) Heads::load(model.file);
+    const State heads = learn_heads(settings.get<DataOptions>().dir, reading,
+                                    pretrained_of(settings), std::move(team))
+                            .save();
+    update_state_file(model.file, heads_format, [&] { return State(heads); });
+    print(fmt::format("{}: give it to insights, predict or serve with --aspect-heads\n",
+                      show(model.file)));
+  });
+}
+
 int aspects_train(const Job& job, const ModelArguments& model) {
   return alone(job, [&] {
     const Settings settings = layer(aspect_settings(), model.settings);
-    Sentences training;
-    for (const auto& [name, path] : find_conllu(settings.get<DataOptions>().dir)) {
-      std::ranges::move(read_labelled(path), std::back_inserter(training));
-    }
+    std::vector<Sentences> training;
+    std::size_t sentences = 0;
+    for (const auto& [name, path] : find_conllu(settings.get<DataOptions>().dir))
+      sentences += training.emplace_back(read_labelled(path)).size();
     save_extractor(model.file, Extractor(training, settings.get<AspectOptions>()));
-    print(fmt::format("{}: trained on {}\n", show(model.file),
-                      count_of(training.size(), "sentence")));
+    print(fmt::format("{}: trained on {}\n", show(model.file), count_of(sentences, "sentence")));
   });
 }
 
@@ -115,8 +134,16 @@ int aspects_extract(const Job& job, const ModelArguments& model, const AspectArg
 
 int aspects_benchmark(const Job& job, const ModelArguments& model, const Path& past) {
   const Settings settings = agreed_settings(job, aspect_settings(), model.settings);
-  const Json json = scores_json(
-      benchmark(settings.get<DataOptions>().dir, settings.get<AspectOptions>(), past, job.world()));
+  std::unique_ptr<SentenceEncoder> encoder;
+  if (!settings.get<DataOptions>().encoder.empty()) {
+    const EncoderBackend backend = encoding_team(settings, job.world()).backend;
+    together(job.world(), [&] {
+      encoder = std::make_unique<SentenceEncoder>(pretrained_of(settings), backend);
+    });
+  }
+  const Json json =
+      scores_json(benchmark(settings.get<DataOptions>().dir, settings.get<AspectOptions>(), past,
+                            encoder.get(), job.world()));
   return alone(job, [&] { print(model.json ? to_line(json) : scores_text(json)); });
 }
 

@@ -45,8 +45,7 @@ int bench_encoder(const Job& job, const Settings& settings, const BenchArguments
   std::shared_ptr<const Pretrained> pretrained;
   Sample sample;
   together(world, [&] {
-    pretrained = std::make_shared<Pretrained>(settings.get<DataOptions>().encoder,
-                                              settings.get<EncoderOptions>());
+    pretrained = pretrained_of(settings);
     sample = draw(settings, reviews_in_a_step * bench.steps, *pretrained);
     if (world.leads() && !bench.batches_file.empty())
       export_sample(bench.batches_file, sample, *pretrained);
@@ -72,6 +71,7 @@ int bench_encoder(const Job& job, const Settings& settings, const BenchArguments
 }  // namespace
 
 int bench(const Job& job, const SettingArguments& arguments, const BenchArguments& bench) {
+  if (bench.adapt) return bench_adapting(job, arguments, bench);
   Settings settings = default_settings();
   together(job.world(), [&] { settings = layer(settings, arguments); });
   if (settings.get<DataOptions>().encoder.empty()) return bench_training(job, arguments, bench);

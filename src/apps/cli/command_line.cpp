@@ -20,6 +20,27 @@ Command add_train(CLI::App& app, Arguments& given) {
   return [](auto& job, auto& all) { return train(job, all.model.settings, all.dry_run); };
 }
 
+Command add_adapt(CLI::App& app, Arguments& given) {
+  CLI::App& command =
+      *app.add_subcommand("adapt", "Fine-tune an encoder once, on reviews that may be kept");
+  CLI::Option* train = add_text(command, "--train", given.learn.train, "FILE", "Labelled reviews");
+  add_text(command, "--dev", given.learn.dev, "FILE",
+           "Reviews to choose the epoch on; else a ninth of those")
+      ->needs(train);
+  add_text(command, "-o,--output", given.output, "DIR", "The Hugging Face folder to write")
+      ->required();
+  add_settings(command, given.model.settings, adapts | encodes | computes | reads_reviews);
+  train->excludes("--data");
+  command.add_flag("--dry-run", given.dry_run, "Check the data, and print all settings");
+  command.add_flag("--json", given.model.json, "Print JSON");
+  command.footer(R"(What it learns from cannot be forgotten. The same command resumes. Examples:
+  kan_dist adapt --train own_reviews.csv -o encoder
+  mpirun -np 8 kan_dist adapt --encoder intfloat/e5-base-v2 --data amazon24 -o encoder)");
+  return [](auto& job, auto& all) {
+    return adapt_command(job, all.model, all.learn, all.output, all.dry_run);
+  };
+}
+
 Command add_embed(CLI::App& app, Arguments& given) {
   CLI::App& command = *app.add_subcommand("embed", "Convert word vectors from text to HDF5");
   add_text(command, "VECTORS", given.input, "FILE",
@@ -55,6 +76,7 @@ Command add_bench(CLI::App& app, Arguments& given) {
   add_settings(command, given.model.settings, benchmarks | reads_reviews);
   command.add_option("--steps", given.bench.steps, "Batches to time in each phase")
       ->check(CLI::Range(1, 100'000));
+  command.add_flag("--adapt", given.bench.adapt, "Time the steps of adapting an encoder instead");
   command.add_option("--export-batches", given.bench.batches_file, "Save the batches, for a peer")
       ->type_name("FILE.json");
   command.add_flag("--json", given.bench.json, "Print JSON");
@@ -69,7 +91,7 @@ Commands add_commands(CLI::App& app, Arguments& given) {
   Commands commands;
   add_all(app, {add_train}, given, commands);
   add_model_commands(app, given, commands);
-  add_all(app, {add_embed, add_status, add_report, add_bench}, given, commands);
+  add_all(app, {add_adapt, add_embed, add_status, add_report, add_bench}, given, commands);
   add_analysis_commands(app, given, commands);
   return commands;
 }

@@ -26,6 +26,7 @@ struct SettingArguments {
 
 struct BenchArguments {
   int steps = 20;
+  bool adapt = false;
   bool json = false;
   std::string batches_file;
 };
@@ -62,7 +63,17 @@ struct PredictArguments {
   bool general = false;
   bool route = false;
   bool explain = false;
+  bool aspects = false;
   int least_sure = 0;
+};
+
+struct InsightArguments {
+  std::string input;
+  std::vector<std::string> outputs;
+  std::string by;
+  std::string date_column;
+  std::string date_order;
+  bool csv = false;
 };
 
 struct OpenArguments {
@@ -82,6 +93,10 @@ struct AspectArguments {
 
 /// The model's file is the knowledge base, and its task the target.
 int find_topics(const Job& job, const ModelArguments& model, const Path& out);
+int report_insights(const Job& job, const ModelArguments& model, const InsightArguments& own);
+int aspects_learn(const Job& job, const ModelArguments& model);
+int adapt_command(const Job& job, const ModelArguments& model, const LearnArguments& files,
+                  const Path& given, bool dry_run);
 int aspects_train(const Job& job, const ModelArguments& model);
 int aspects_extract(const Job& job, const ModelArguments& model, const AspectArguments& arguments);
 int aspects_benchmark(const Job& job, const ModelArguments& model, const Path& past);
@@ -104,6 +119,7 @@ int inspect(const Job& job, const ModelArguments& arguments, bool unlabelled);
 int train(const Job& job, const SettingArguments& arguments, bool dry_run);
 int bench(const Job& job, const SettingArguments& arguments, const BenchArguments& bench);
 int bench_training(const Job& job, const SettingArguments& arguments, const BenchArguments& bench);
+int bench_adapting(const Job& job, const SettingArguments& arguments, const BenchArguments& bench);
 int embed(const Job& job, const Path& text, const Path& output);
 int status(const Job& job, const std::vector<std::string>& folders, bool json);
 int report(const Job& job, const std::vector<std::string>& folders, const std::string& output);

@@ -11,12 +11,10 @@ int encode(const Job& job, const ModelArguments& arguments, PredictArguments fil
   return alone(job, [&] {
     const Settings settings = answering_overrides(arguments.settings)(default_settings());
     const EncoderBackend backend = encoding_team(settings, *make_local_comm()).backend;
-    const SentenceEncoder encoder(std::make_shared<Pretrained>(settings.get<DataOptions>().encoder,
-                                                               settings.get<EncoderOptions>()),
-                                  backend);
-    const auto answer = [&](std::span<const std::string> texts, std::span<Json> lines) {
+    const SentenceEncoder encoder(pretrained_of(settings), backend);
+    const auto answer = [&](const RecordBatch& batch, std::span<Json> lines) {
       std::vector<std::vector<std::int32_t>> tokens;
-      for (const std::string& text : texts)
+      for (const std::string& text : batch.texts)
         tokens.push_back(encoder.pretrained().tokenise(text).tokens);
       const Array<float> vectors =
           encoder.encode(std::vector<TokenIds>(tokens.begin(), tokens.end()));

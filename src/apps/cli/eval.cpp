@@ -61,13 +61,17 @@ Json measure(const ModelArguments& model, const Path& path, bool general) {
   std::optional<Router> router;
   if (!model.domains.empty())
     router.emplace(predictor, open_domains(model.domains, model.settings), model.domains);
-  ReviewFile file = read_reviews(path, opened.settings.get<ReadOptions>());
-  const auto [texts, labels] =
+  auto reading = opened.settings.get<ReadOptions>();
+  reading.classes = task.classes;
+  warn_if_aspects_are_missing(task, reading);
+  ReviewFile file = read_reviews(path, reading);
+  const auto [texts, labels, aspects] =
       Labels(task.classes, general || predictor.model().latest_update(index).stars, file)
           .take_from(file);
   for (const std::string& remark : remarks_on(file)) log::warn("{}", remark);
 
-  const std::vector<Answer> answers = predictor.answer(index, texts);
+  const std::vector<Answer> answers =
+      predictor.answer({.task = index, .about = file.of_aspects}, texts, aspects);
   std::vector<int> given(answers.size());
   std::ranges::transform(answers, given.begin(), &Answer::label);
   const Confusion confusion(given, labels, static_cast<int>(task.classes.size()));

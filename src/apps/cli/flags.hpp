@@ -16,6 +16,7 @@ struct Arguments {
   PredictArguments predict;
   OpenArguments open;
   AspectArguments aspects;
+  InsightArguments insights;
   std::string topics_out = "runs/topics";
   bool undo = false;
   bool texts = false;

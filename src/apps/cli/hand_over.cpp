@@ -59,6 +59,10 @@ EncodingTeam make_torch_team(const Settings&, Comm&) { hand_over(); }
 UpdateReport update_by_training(UpdateStart, Comm&) { hand_over(); }
 int train(const Job&, const SettingArguments&, bool) { hand_over(); }
 int bench_training(const Job&, const SettingArguments&, const BenchArguments&) { hand_over(); }
+int bench_adapting(const Job&, const SettingArguments&, const BenchArguments&) { hand_over(); }
+int adapt_command(const Job&, const ModelArguments&, const LearnArguments&, const Path&, bool) {
+  hand_over();
+}
 int domains_train(const Job&, const ModelArguments&) { hand_over(); }
 int domains_add(const Job&, const ModelArguments&, const Path&) { hand_over(); }
 int domains_benchmark(const Job&, const ModelArguments&, const OpenArguments&) { hand_over(); }

@@ -59,6 +59,11 @@ EncodingTeam encoding_team(const Settings& settings, Comm& world) {
   return make_cpu_team(hardware, world);
 }
 
+std::shared_ptr<const Pretrained> pretrained_of(const Settings& settings) {
+  return std::make_shared<Pretrained>(settings.get<DataOptions>().encoder,
+                                      settings.get<EncoderOptions>());
+}
+
 OpenModel::OpenModel(const Path& name, const SettingArguments& arguments, const Options& more) {
   const Path path = model_file(name);
   StoredModel model = load_model(path);
@@ -89,8 +94,15 @@ OpenModel::OpenModel(const Path& name, const SettingArguments& arguments, const 
       log::warn("{} answers with {} = {}; only learn can change that", show(path), key, value);
   }
   settings.load(own, path);
-  predictor = std::make_unique<Predictor>(std::move(model), path, data.vectors, hardware, backend,
-                                          data.encoder);
+  predictor =
+      std::make_unique<Predictor>(std::move(model), path, data.vectors, hardware, backend,
+                                  data.encoder, AspectFiles{data.aspect_heads, data.aspect_list});
+}
+
+void warn_if_aspects_are_missing(const TaskRecord& task, const ReadOptions& reading) {
+  if (task.of_aspects && reading.aspect_column.empty())
+    log::warn("{} learned from aspects; without --aspect-column it judges whole reviews",
+              quote(task.name));
 }
 
 DomainModel open_domains(const Path& path, const SettingArguments& arguments) {

@@ -27,6 +27,9 @@ Overrides answering_overrides(const SettingArguments& arguments);
 /// reading any input. Collective.
 EncodingTeam encoding_team(const Settings& settings, Comm& world);
 
+/// The encoder that the settings name.
+std::shared_ptr<const Pretrained> pretrained_of(const Settings& settings);
+
 /// Open models before any input, which may be a pipe: opening can start the command again in the
 /// trainer.
 struct OpenModel {
@@ -36,6 +39,9 @@ struct OpenModel {
   Settings settings;
   std::unique_ptr<const Predictor> predictor;
 };
+
+void warn_if_aspects_are_missing(const TaskRecord& task, const ReadOptions& reading);
+
 DomainModel open_domains(const Path& path, const SettingArguments& arguments);
 
 }  // namespace kan::cli

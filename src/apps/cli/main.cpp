@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <cstdio>
 
 #include "apps/cli/command_line.hpp"
@@ -11,6 +14,15 @@ namespace {
 // LibTorch takes most of a second to start, before main, and USR1 must not kill us meanwhile.
 [[gnu::used,
   gnu::section(".preinit_array")]] void (*const before_libraries)() = install_signal_handlers;
+
+/// Otherwise the next file to be opened would take a closed one's number, and be read or written in
+/// its place. Opened the wrong way round, they still fail when used.
+void hold_standard_descriptors() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(descriptor, F_GETFD) < 0)
+      open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
 
 int run(const Job& job, std::span<char*> arguments) {
   try {
@@ -34,6 +46,7 @@ int run(const Job& job, std::span<char*> arguments) {
 int main(int count, char** arguments) {
   try {
     const std::span all(arguments, static_cast<std::size_t>(count));
+    kan::cli::hold_standard_descriptors();
     kan::set_wording(kan::cli::flag_for);
     const auto job = kan::cli::join_job(all);
     const int status = kan::cli::run(*job, all);

@@ -54,8 +54,9 @@ Command add_learn(CLI::App& app, Arguments& given) {
 }
 
 Command add_predict(CLI::App& app, Arguments& given) {
-  CLI::App& command = add_model_command(
-      app, given.model, "predict", "Label reviews, one line for each", computes | reads_reviews);
+  CLI::App& command =
+      add_model_command(app, given.model, "predict", "Label reviews, one line for each",
+                        computes | finds_aspects | reads_reviews);
   PredictArguments& own = given.predict;
   add_answer_flags(command, own);
   add_text(command, "--domains", given.model.domains, "FILE.h5",
@@ -68,12 +69,14 @@ Command add_predict(CLI::App& app, Arguments& given) {
       ->excludes("--task", "--domains", "--general");
   command.add_flag("--explain", own.explain,
                    "Add each word's share of the answer; in colour on a terminal");
+  command.add_flag("--aspects", own.aspects,
+                   "Add each review's aspects, with their places and labels");
   command
       .add_option("--least-sure", own.least_sure,
                   "Write only the reviews most worth labelling next")
       ->type_name("N")
       ->check(CLI::Range(1, 10'000'000))
-      ->excludes("--domains", "--route", "--explain");
+      ->excludes("--domains", "--route", "--explain", "--aspects");
   command.add_flag("--probabilities", own.probabilities, "Add every class's probability");
   command.add_flag("--tokens", own.tokens, "Add the review's tokens");
   command.footer(R"(Examples:
@@ -85,8 +88,9 @@ Command add_predict(CLI::App& app, Arguments& given) {
 }
 
 Command add_eval(CLI::App& app, Arguments& given) {
-  CLI::App& command = add_model_command(
-      app, given.model, "eval", "Score a task on labelled reviews", computes | reads_reviews);
+  CLI::App& command =
+      add_model_command(app, given.model, "eval", "Score a task on labelled reviews",
+                        computes | finds_aspects | reads_reviews);
   add_text(command, "FILE", given.input, "FILE", "Labelled reviews")->required();
   add_text(command, "--domains", given.model.domains, "FILE.h5",
            "Also score them when routed by domain");
@@ -101,7 +105,7 @@ Command add_serve(CLI::App& app, Arguments& given) {
   CLI::App& command = *app.add_subcommand("serve", "Answer over HTTP");
   add_text(command, "MODEL", given.model.file, "FILE.h5", "The model, or starter for the ready one")
       ->required();
-  add_settings(command, given.model.settings, serves | opens_model);
+  add_settings(command, given.model.settings, serves | opens_model | finds_aspects);
   command.footer(R"(It takes up the model and the keys again whenever they change. Examples:
   kan_dist serve starter
   kan_dist serve shop.h5 --host 0.0.0.0 --keys keys.txt

@@ -16,6 +16,7 @@ Names columns_for(std::span<const TaskRecord> tasks, const PredictArguments& arg
         columns.push_back("probabilities of " + name);
     }
   }
+  if (arguments.aspects) columns.emplace_back("aspects");
   if (arguments.tokens) columns.emplace_back("tokens");
   if (arguments.explain) columns.insert(columns.end(), {"explanation", "base", "runner_up"});
   return columns;
@@ -23,7 +24,8 @@ Names columns_for(std::span<const TaskRecord> tasks, const PredictArguments& arg
 
 void write_answers(const PredictArguments& arguments, const ReadOptions& reading,
                    const Names& columns, const BatchAnswerer& answerer) {
-  if (!arguments.explain || arguments.csv || !arguments.output.empty() || !shows_colours()) {
+  if (!arguments.explain || arguments.aspects || arguments.csv || !arguments.output.empty() ||
+      !shows_colours()) {
     answer_records(arguments, reading, columns, answerer);
     return;
   }
@@ -32,50 +34,97 @@ void write_answers(const PredictArguments& arguments, const ReadOptions& reading
   });
 }
 
-void predict_one_task(const Predictor& predictor, int task, const ReadOptions& reading,
-                      const PredictArguments& arguments) {
-  const Question question{task, arguments.tokens, arguments.explain};
-  predictor.require(question);
-  if (arguments.least_sure > 0) {
-    write_least_sure(predictor, task, reading, arguments);
-    return;
-  }
-  write_answers(arguments, reading, columns_for({&predictor.task(task), 1}, arguments),
-                [&](std::span<const std::string> texts, std::span<Json> lines) {
-                  const auto answers = predictor.answer(question, texts);
-                  for (std::size_t i = 0; i < answers.size(); ++i)
-                    spell_answer(predictor, question, answers[i], arguments.probabilities,
-                                 lines[i]);
-                });
-}
-
-/// By a domain model if there is a `router`, and otherwise by the model's own sums.
-void predict_routed(const Predictor& predictor, Router* router, const ReadOptions& reading,
-                    const PredictArguments& arguments) {
-  const Question question{router != nullptr ? 0 : routed_task, arguments.tokens, arguments.explain};
-  predictor.require(question);
-  std::optional<AnswerWriter> unknown;
-  if (!arguments.unknown.empty()) {
-    const bool csv = !arguments.unknown.ends_with(".jsonl");
-    unknown.emplace(arguments.unknown, csv, Names{"id", "text", "label"}, arguments.input);
-  }
-  const auto answer = [&](std::span<const std::string> texts, std::span<Json> lines) {
-    const auto answers =
-        router != nullptr ? router->answer(question, texts) : predictor.answer(question, texts);
-    for (std::size_t i = 0; i < answers.size(); ++i) {
-      spell_answer(predictor, question, answers[i], arguments.probabilities, lines[i]);
-      if (router != nullptr) lines[i]["domain_probability"] = rounded(answers[i].similarity);
-      if (unknown && answers[i].task == unknown_task && !texts[i].empty())
-        unknown->add({{"id", lines[i]["id"]}, {"text", texts[i]}, {"label", ""}});
+/// Answers each record by the task that it names, if it may, and otherwise as the command line
+/// says.
+class Dispatcher {
+ public:
+  /// With a `router`, the question's task is not used. Without a `task`, each record needs its own.
+  Dispatcher(const Predictor& predictor, std::optional<int> task, Router* router,
+             const ReadOptions& reading, const PredictArguments& arguments)
+      : predictor_(predictor),
+        task_(task),
+        router_(router),
+        arguments_(arguments),
+        question_{.task = task.value_or(0),
+                  .tokens = arguments.tokens,
+                  .explain = arguments.explain,
+                  .aspects = arguments.aspects,
+                  .about = !reading.aspect_column.empty()} {
+    predictor.require(question_);
+    for (const std::string& name : predictor.model().task_names())
+      numbers_.emplace(name, numbers_.size());
+    if (!arguments.unknown.empty()) {
+      const bool csv = !arguments.unknown.ends_with(".jsonl");
+      unknown_.emplace(arguments.unknown, csv, Names{"id", "text", "label"}, arguments.input);
     }
-    if (unknown) unknown->flush();
-  };
-  Names columns = columns_for(predictor.model().identity.tasks, arguments);
-  std::ranges::copy(
-      router != nullptr ? Names{"domain_probability"} : Names{"nearest", "similarity"},
-      std::back_inserter(columns));
-  write_answers(arguments, reading, columns, answer);
-  if (unknown) unknown->finish();
+  }
+
+  void answer(const RecordBatch& batch, std::span<Json> lines) {
+    std::map<int, std::vector<std::size_t>> by_task;
+    for (std::size_t i = 0; i < lines.size(); ++i) by_task[task_of(batch, i)].push_back(i);
+    for (const auto& [task, places] : by_task) answer_some(task, places, batch, lines);
+    if (unknown_) unknown_->flush();
+  }
+
+  void finish() {
+    if (unknown_) unknown_->finish();
+  }
+
+ private:
+  [[nodiscard]] int task_of(const RecordBatch& batch, std::size_t record) const {
+    if (const auto own = numbers_.find(batch.tasks[record]); own != numbers_.end())
+      return own->second;
+    if (router_ != nullptr) return routed_task;
+    if (task_ || batch.lines[record] == 0) return question_.task;
+    try {
+      return predictor_.task_index(batch.tasks[record]);
+    } catch (const InputError& error) {
+      throw InputError("{}:{}: {}", show_input(arguments_.input), batch.lines[record],
+                       error.what());
+    }
+  }
+
+  void answer_some(int task, const std::vector<std::size_t>& places, const RecordBatch& batch,
+                   std::span<Json> lines) {
+    const bool by_domains = router_ != nullptr && task == routed_task;
+    Question question = question_;
+    question.task = by_domains ? general_task : task;
+    Names texts;
+    Names about;
+    for (const std::size_t place : places) {
+      texts.push_back(batch.texts[place]);
+      if (question.about) about.push_back(batch.aspects[place]);
+    }
+    const auto answers =
+        by_domains ? router_->answer(question, texts) : predictor_.answer(question, texts, about);
+    for (std::size_t i = 0; i < answers.size(); ++i) {
+      Json& line = lines[places[i]];
+      spell_answer(predictor_, question, answers[i], arguments_.probabilities, line);
+      if (by_domains) line["domain_probability"] = rounded(answers[i].similarity);
+      if (unknown_ && answers[i].task == unknown_task && !texts[i].empty())
+        unknown_->add({{"id", line["id"]}, {"text", texts[i]}, {"label", ""}});
+    }
+  }
+
+  const Predictor& predictor_;
+  std::optional<int> task_;
+  Router* router_;
+  const PredictArguments& arguments_;
+  Question question_;
+  std::map<std::string, int> numbers_;
+  std::optional<AnswerWriter> unknown_;
+};
+
+/// Nothing if only the records can say.
+std::optional<int> task_asked(const Predictor& predictor, const ModelArguments& model,
+                              const PredictArguments& predict, const ReadOptions& reading) {
+  if (predict.general || predict.route) return predict.general ? general_task : routed_task;
+  const bool may_have_fields = predict.input != "-" || reading.format != "auto" ||
+                               reading.separator || !reading.text_columns.empty();
+  if (model.task.empty() && predict.least_sure == 0 &&
+      predictor.model().identity.tasks.size() > 1 && (may_have_fields || !model.domains.empty()))
+    return std::nullopt;
+  return predictor.task_index(model.task);
 }
 
 void require_place_for_unknown(const ModelArguments& model, const PredictArguments& arguments) {
@@ -94,25 +143,38 @@ int predict(const Job& job, const ModelArguments& model, const PredictArguments&
     if (!predict.unknown.empty()) require_place_for_unknown(model, predict);
     const OpenModel opened(model.file, model.settings);
     const Predictor& predictor = *opened.predictor;
-    const auto reading = opened.settings.get<ReadOptions>();
-    // A task that is named needs no routing.
-    if (!model.domains.empty() && model.task.empty()) {
-      Router router(predictor, open_domains(model.domains, model.settings), model.domains);
-      predict_routed(predictor, &router, reading, predict);
-    } else if (predict.route) {
-      predict_routed(predictor, nullptr, reading, predict);
-    } else {
-      predict_one_task(predictor, predict.general ? general_task : predictor.task_index(model.task),
-                       reading, predict);
+    auto reading = opened.settings.get<ReadOptions>();
+    reading.finds_task = model.task.empty() && !predict.general;
+    const std::optional<int> task = task_asked(predictor, model, predict, reading);
+    if (task && !predict.aspects && !predict.route)
+      warn_if_aspects_are_missing(predictor.task(*task), reading);
+    if (task && predict.least_sure > 0) {
+      write_least_sure(predictor, *task, reading, predict);
+      return;
     }
+    std::optional<Router> router;
+    // A task that is named needs no routing.
+    if (!model.domains.empty() && model.task.empty())
+      router.emplace(predictor, open_domains(model.domains, model.settings), model.domains);
+    const bool one_task = task && !predict.route;
+    Names columns = columns_for(
+        one_task ? std::span(&predictor.task(*task), 1) : predictor.model().identity.tasks,
+        predict);
+    if (router) columns.emplace_back("domain_probability");
+    if (predict.route) columns.insert(columns.end(), {"nearest", "similarity"});
+    Dispatcher dispatcher(predictor, task, router ? &*router : nullptr, reading, predict);
+    write_answers(predict, reading, columns, [&](const RecordBatch& batch, std::span<Json> lines) {
+      dispatcher.answer(batch, lines);
+    });
+    dispatcher.finish();
   });
 }
 
 int domains_predict(const Job& job, const ModelArguments& model, const PredictArguments& predict) {
   return alone(job, [&] {
     DomainModel domains = open_domains(model.file, model.settings);
-    const auto answer = [&](std::span<const std::string> texts, std::span<Json> lines) {
-      const std::vector<Verdict> verdicts = domains.recognise(texts);
+    const auto answer = [&](const RecordBatch& batch, std::span<Json> lines) {
+      const std::vector<Verdict> verdicts = domains.recognise(batch.texts);
       for (std::size_t i = 0; i < verdicts.size(); ++i) {
         const std::string_view nearest = domains.names()[verdicts[i].domain];
         lines[i].update({{"domain", verdicts[i].accepted ? nearest : unknown_domain},

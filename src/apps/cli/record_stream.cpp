@@ -10,14 +10,28 @@
 namespace kan::cli {
 namespace {
 
+/// A number that would not be written again as it was, such as one of 23 digits, is kept as bytes.
+Json id_of(const std::string& spelled, bool is_number) {
+  if (!is_number) return spelled;
+  const auto whole = parse_number<std::int64_t>(spelled);
+  return whole ? Json(*whole) : Json::binary({spelled.begin(), spelled.end()});
+}
+
 std::string cell_of(const Json& value) {
   if (value.is_null()) return "";
+  if (value.is_binary()) return {value.get_binary().begin(), value.get_binary().end()};
   if (value.is_array() && (value.empty() || value[0].is_primitive())) {
     Names cells;
     for (const Json& element : value) cells.push_back(cell_of(element));
     return fmt::format("{}", fmt::join(cells, " "));
   }
   return value.is_string() ? value.get<std::string>() : std::string(trim(to_line(value)));
+}
+
+std::string line_of(Json answer) {
+  if (!answer["id"].is_binary()) return to_line(answer);
+  const std::string id = cell_of(std::exchange(answer["id"], 0));
+  return to_line(answer).replace(std::string_view(R"({"id":)").size(), 1, id);
 }
 
 class Batches {
@@ -30,30 +44,34 @@ class Batches {
   void add(Record record) {
     ++count_;
     Json id = count_;
-    if (record.id) id = record.id_is_number ? Json::parse(*record.id) : Json(*record.id);
+    if (record.id) id = id_of(*record.id, record.id_is_number);
     bytes_ += record.text.value_or("").size() + record.id.value_or("").size();
     if (!record.fault.empty()) {
       oddities["could not be read, and got no answer"].add(record.line);
-      faults_[texts_.size()] = fmt::format("line {}: {}", record.line, record.fault);
-    } else if (!record.text) {
+      faults_[answers_.size()] = fmt::format("line {}: {}", record.line, record.fault);
+    } else if (trim(record.text.value_or("")).empty()) {
       oddities["had no text, and got the answer for an empty review"].add(record.line);
     }
-    texts_.push_back(std::move(record.text).value_or(""));
+    batch_.texts.push_back(std::move(record.text).value_or(""));
+    batch_.aspects.push_back(std::move(record.aspect));
+    batch_.tasks.push_back(std::move(record.task));
+    batch_.lines.push_back(record.fault.empty() ? record.line : 0);
     answers_.push_back({{"id", std::move(id)}});
   }
 
-  [[nodiscard]] bool full() const { return texts_.size() >= 512 || bytes_ >= 1 << 20; }
+  [[nodiscard]] bool full() const { return answers_.size() >= 512 || bytes_ >= 1 << 20; }
 
   void flush() {
-    answerer_(texts_, answers_);
+    answerer_(batch_, answers_);
     for (const auto& [index, fault] : faults_) {
       for (const auto& [key, value] : answers_[index].items()) {
         if (key != "id") value = nullptr;
       }
+      answers_[index].erase("warning");
       answers_[index]["error"] = fault;
     }
     deliver_(answers_);
-    texts_.clear();
+    batch_ = {};
     answers_.clear();
     faults_.clear();
     bytes_ = 0;
@@ -64,7 +82,7 @@ class Batches {
  private:
   const BatchAnswerer& answerer_;
   const Deliver& deliver_;
-  Names texts_;
+  RecordBatch batch_;
   std::vector<Json> answers_;
   std::map<std::size_t, std::string> faults_;
   std::size_t bytes_ = 0;
@@ -73,23 +91,27 @@ class Batches {
 
 }  // namespace
 
+std::unique_ptr<PendingFile> open_output(const Path& output, const Path& input) {
+  if (std::error_code missing;
+      exists(output) && (!is_regular_file(output) || is_hdf5_file(output) ||
+                         equivalent(output, input == "-" ? "/dev/stdin" : input, missing))) {
+    throw InputError("{} is the input, a model or no plain file; give another name", show(output));
+  }
+  if (output.has_parent_path()) make_folder(output.parent_path());
+  remove_temporaries_of(output);
+  return std::make_unique<PendingFile>(output, PendingFile::Naming::on_commit);
+}
+
 AnswerWriter::AnswerWriter(const Path& output, bool csv, Names columns, const Path& input)
     : csv_(csv || ascii_lower(output.extension().string()) == ".csv"),
       columns_(std::move(columns)) {
   if (csv_) waiting_ = csv_line(columns_);
-  if (output.empty()) return;
-  if (std::error_code missing;
-      exists(output) &&
-      (!is_regular_file(output) || is_hdf5_file(output) || equivalent(output, input, missing))) {
-    throw InputError("{} is the input, a model or no plain file; give another name", show(output));
-  }
-  if (output.has_parent_path()) make_folder(output.parent_path());
-  file_.emplace(output);
+  if (!output.empty()) file_ = open_output(output, input);
 }
 
 void AnswerWriter::add(const Json& answer) {
   if (!csv_) {
-    waiting_ += to_line(answer);
+    waiting_ += line_of(answer);
     return;
   }
   Names cells;
@@ -137,7 +159,9 @@ void stream_records(const Path& input, const ReadOptions& options, const BatchAn
       throw;
     }
   };
-  while (auto record = next()) {
+  for (bool first = true; auto record = next(); first = false) {
+    const std::string columns = first ? columns_used(input, reader.reading()) : "";
+    if (!columns.empty()) log::info("{}", columns);
     batches.add(std::move(*record));
     if (batches.full() || !reader.ready()) batches.flush();
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <memory>
 #include <span>
 
 #include "apps/cli/commands.hpp"
@@ -10,11 +10,13 @@
 
 namespace kan::cli {
 
+/// A file that appears only when whole. Throws InputError rather than replace `input` or a model.
+std::unique_ptr<PendingFile> open_output(const Path& output, const Path& input);
+
 /// Writes answers as JSON Lines or CSV, to standard output or, once whole, to a file.
 class AnswerWriter {
  public:
-  /// `columns` are the CSV's: each a key of the answers, or "key of name" for a nested one. Throws
-  /// InputError rather than replace `input` or a model.
+  /// `columns` are the CSV's: each a key of the answers, or "key of name" for a nested one.
   AnswerWriter(const Path& output, bool csv, Names columns, const Path& input);
 
   void add(const Json& answer);
@@ -24,13 +26,18 @@ class AnswerWriter {
  private:
   bool csv_;
   Names columns_;
-  std::optional<PendingFile> file_;
+  std::unique_ptr<PendingFile> file_;
   std::string waiting_;
 };
 
-/// Fills in each answer, which starts with its record's id, from its text.
-using BatchAnswerer =
-    std::function<void(std::span<const std::string> texts, std::span<Json> answers)>;
+/// Records side by side. One that could not be read has an empty text.
+struct RecordBatch {
+  Names texts, aspects, tasks;
+  std::vector<std::int64_t> lines;  ///< 0 for those
+};
+
+/// Fills in each answer, which starts with its record's id.
+using BatchAnswerer = std::function<void(const RecordBatch& batch, std::span<Json> answers)>;
 
 /// Answers the input's records in batches, but holds none back while the input is silent. A record
 /// that could not be read is delivered with an "error".

@@ -17,6 +17,9 @@ constexpr unsigned chooses_system = 256;
 constexpr unsigned forms_groups = 512;
 constexpr unsigned encodes = 1024;
 constexpr unsigned serves = 2048;
+constexpr unsigned finds_aspects = 4096;
+constexpr unsigned adapts = 8192;
+constexpr unsigned adds_domain = 16384;
 
 struct FlagSpec {
   const char* flag;
@@ -30,7 +33,10 @@ constexpr std::array setting_flags{
     FlagSpec{"--data", "data.dir", "DIR", "Folder of tasks; without it the data are synthetic",
              trains | benchmarks},
     FlagSpec{"--data", "data.dir", "DIR", "Folder with each domain's reviews", reads_folder},
-    FlagSpec{"--system", "domains.system", "NAME", "cbs, cumulative, doc or svm", chooses_system},
+    FlagSpec{"--data", "data.dir", "DIR", "Folder with each domain's reviews", adds_domain},
+    FlagSpec{"--data", "data.dir", "DIR", "Folder of tasks, in place of --train", adapts},
+    FlagSpec{"--system", "domains.system", "NAME", "cbs, counts, cumulative, doc or svm",
+             chooses_system},
     FlagSpec{"--order", "experiment.order", "A,B,C", "Only these domains", learns_domains},
     FlagSpec{"--vectors", "data.vectors", "FILE", "Word vectors, as text or from embed",
              trains | benchmarks | opens_model | learns_domains},
@@ -49,7 +55,7 @@ constexpr std::array setting_flags{
     FlagSpec{"--order", "experiment.order", "A,B,C", "One order for every sequence",
              trains | benchmarks},
     FlagSpec{"--seed", "experiment.seed", "N", "Decides all that is random",
-             trains | learns | reads_folder},
+             trains | learns | reads_folder | adds_domain | adapts},
     FlagSpec{"--group-size", "run.group_size", "N", "Most ranks that share a batch",
              trains | benchmarks | forms_groups},
     FlagSpec{"--device", "run.device", "KIND", "auto, cpu or cuda", trains | benchmarks | computes},
@@ -58,6 +64,10 @@ constexpr std::array setting_flags{
     FlagSpec{"--host", "serve.host", "HOST", "The address to listen on; else 127.0.0.1", serves},
     FlagSpec{"--port", "serve.port", "N", "Else 8080; 0 takes a free one", serves},
     FlagSpec{"--keys", "serve.keys", "FILE", "Lines of a key and a task that it opens", serves},
+    FlagSpec{"--aspect-list", "data.aspect_list", "FILE", "Aspects to add, strike or join",
+             finds_aspects},
+    FlagSpec{"--aspect-heads", "data.aspect_heads", "FILE.h5",
+             "From aspects learn, for another encoder", finds_aspects},
     FlagSpec{"--format", "data.format", "KIND", "csv, tsv, json, jsonl, fasttext or text",
              reads_reviews},
     FlagSpec{"--encoding", "data.encoding", "NAME", "Such as utf-16 or windows-1250",
@@ -72,6 +82,9 @@ constexpr std::array setting_flags{
              reads_reviews},
     FlagSpec{"--id-column", "data.id_column", "NAME", "What predict carries to its output",
              reads_reviews},
+    FlagSpec{"--aspect-column", "data.aspect_column", "NAME",
+             "Each label is about this part of its text", reads_reviews},
+    FlagSpec{"--sheet", "data.sheet", "NAME", "Of a workbook that has several", reads_reviews},
     FlagSpec{"--label-map", "data.label_map", "FROM=TO,...",
              "Rename labels; an empty TO leaves one out", reads_reviews},
     FlagSpec{"--stars", "data.stars", "merge|keep", "keep makes each rating a class",

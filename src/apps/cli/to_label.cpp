@@ -25,20 +25,31 @@ void require_unlabelled(const Path& file, std::string_view flag) {
 
 void write_least_sure(const Predictor& predictor, int task, const ReadOptions& reading,
                       const PredictArguments& arguments) {
-  AnswerWriter writer(arguments.output, arguments.csv, {"id", "text", "label"}, arguments.input);
+  const bool about = !reading.aspect_column.empty();
+  AnswerWriter writer(arguments.output, arguments.csv,
+                      about ? Names{"id", "text", "aspect", "label"} : Names{"id", "text", "label"},
+                      arguments.input);
   require_unlabelled(arguments.output, "-o");
   // Equal texts have equal keys, so nobody labels one twice.
-  std::map<std::pair<double, std::string>, Json> ids;
-  const auto keep = [&](std::span<const std::string> texts, std::span<Json> lines) {
-    const std::vector<Answer> answers = predictor.answer(task, texts);
+  std::map<std::tuple<double, std::string, std::string>, Json> ids;
+  const auto keep = [&](const RecordBatch& batch, std::span<Json> lines) {
+    const std::vector<Answer> answers = predictor.answer(
+        {.task = task, .about = about}, batch.texts, about ? batch.aspects : Names());
     for (std::size_t i = 0; i < answers.size(); ++i) {
-      if (trim(texts[i]).empty()) continue;
-      ids.try_emplace({rounded(margin_of(answers[i].probabilities)), texts[i]}, lines[i]["id"]);
+      if (answers[i].has_no_text) continue;
+      ids.try_emplace(
+          {rounded(margin_of(answers[i].probabilities)), batch.texts[i], batch.aspects[i]},
+          lines[i]["id"]);
       if (std::ssize(ids) > arguments.least_sure) ids.erase(std::prev(ids.end()));
     }
   };
   stream_records(arguments.input, reading, keep, [](std::span<const Json> /*lines*/) {});
-  for (const auto& [key, id] : ids) writer.add({{"id", id}, {"text", key.second}, {"label", ""}});
+  for (const auto& [key, id] : ids) {
+    Json row{{"id", id}, {"text", std::get<1>(key)}};
+    if (about) row["aspect"] = std::get<2>(key);
+    row["label"] = "";
+    writer.add(row);
+  }
   writer.finish();
   log::info(
       "fill in the labels of these {}, and give the file to kan_dist learn {}",

@@ -7,6 +7,8 @@
 #include "core/stop.hpp"
 #include "experiment/experiment.hpp"
 #include "experiment/report/report.hpp"
+#include "methods/adapt/options.hpp"
+#include "methods/adapt/train.hpp"
 #include "methods/analytic/train.hpp"
 #include "methods/train.hpp"
 #include "train/torch/device.hpp"
@@ -76,6 +78,28 @@ void encode(Device& device, Plan& plan, Comm& world) {
   }
 }
 
+/// Each order's first task adapts an encoder of its own, on all ranks. Collective.
+std::map<std::string, Path> adapt_to_first_tasks(Device& device, const Plan& plan, Comm& world) {
+  std::map<std::string, Path> adapted;
+  if (!plan.shared.get<AdaptFirstOptions>().adapts ||
+      std::ranges::count(plan.experiment.methods, analytic_method) == 0)
+    return adapted;
+  std::unique_ptr<TaskOrders> tasks;
+  together(world, [&] { tasks = std::make_unique<TaskOrders>(plan.shared); });
+  for (const auto& entry : tasks->orders) {
+    const Names& order = entry.second;
+    if (adapted.contains(order[0])) continue;
+    std::unique_ptr<adapt::Inputs> inputs;
+    together(world, [&] {
+      inputs = std::make_unique<adapt::Inputs>(tasks->first_of(order), plan.shared);
+    });
+    const Path& folder = adapted[order[0]] = absolute(plan.experiment.out) / "adapted" / order[0];
+    adapt::adapt_encoder(*inputs, plan.shared, folder, device, world);
+  }
+  world.set_deadline(loading_seconds);
+  return adapted;
+}
+
 std::string describe_plan(const Experiment& experiment, const Device& device) {
   const Layout layout = preview_layout(experiment);
   std::string text =
@@ -116,7 +140,9 @@ int train(const Job& job, const SettingArguments& arguments, bool dry_run) {
       resources.spare_ranks.empty()) {
     resources.group_size = 2;
   }
-  together(world, [&] { plan->load(); });
+  const auto adapted =
+      dry_run ? std::map<std::string, Path>() : adapt_to_first_tasks(*device, *plan, world);
+  together(world, [&] { plan->load(adapted); });
   require_agreement(world, plan->fingerprint(), "data or settings");
   const Experiment experiment{*plan, resources,
                               [&](Comm& group) { return open_lane(*device, *plan, group); },

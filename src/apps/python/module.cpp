@@ -54,9 +54,9 @@ std::shared_ptr<Predictor> open(const Path& name, const Choices& choices) {
   const Path path = model_file(name);
   const Settings settings = with(default_settings(), choices);
   const auto data = settings.get<DataOptions>();
-  auto predictor =
-      std::make_unique<Predictor>(load_model(path), path, data.vectors,
-                                  settings.get<HardwareOptions>(), Backend(), data.encoder);
+  auto predictor = std::make_unique<Predictor>(
+      load_model(path), path, data.vectors, settings.get<HardwareOptions>(), Backend(),
+      data.encoder, AspectFiles{data.aspect_heads, data.aspect_list});
   // A forked child would wait for ever for threads that it does not have.
   return {predictor.release(), [owner = getpid()](Predictor* own) {
             if (getpid() == owner) std::default_delete<Predictor>()(own);
@@ -67,10 +67,12 @@ struct Model {
   Model(const Path& name, const Choices& choices)
       : predictor(patiently([&] { return open(name, choices); })) {}
 
-  [[nodiscard]] std::string answer(const Names& texts, int task, bool explain) const {
+  [[nodiscard]] std::string answer(const Names& texts, int task, bool explain, bool aspects,
+                                   const Names& about) const {
     Json lines = Json::array();
-    const Question question{.task = task, .explain = explain};
-    for (const Answer& answer : predictor->answer(question, texts))
+    const Question question{
+        .task = task, .explain = explain, .aspects = aspects, .about = !about.empty()};
+    for (const Answer& answer : predictor->answer(question, texts, about))
       spell_answer(*predictor, question, answer, true, lines.emplace_back(Json::object()));
     return to_line(lines);
   }
@@ -86,13 +88,12 @@ struct Model {
 };
 
 std::string learn(UpdateRequest request, const Names& texts, const Names& labels,
-                  const Choices& choices) {
+                  const Names& about, const Choices& choices) {
   return patiently([&] {
     const Overrides overrides = [&](Settings base) { return with(std::move(base), choices); };
     request.train = "labels";
-    request.rows =
-        reviews_of(request.train, texts, labels, overrides(default_settings()).get<ReadOptions>());
     UpdateStart start(std::move(request), overrides);
+    start.request.rows = reviews_of(start.request.train, texts, labels, start.reading(), about);
     if (!start.model.identity.is_analytic()) {
       throw InputError(
           "Python learns only with the method analytic, and this model's is {}; use the command "

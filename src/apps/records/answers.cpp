@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "analysis/domains/domain_model.hpp"
+#include "text/normalise.hpp"
 
 namespace kan {
 namespace {
@@ -15,6 +16,19 @@ void spell_explanation(const TaskRecord& task, const analytic::Explanation& expl
         {{"text", text}, {"start", start}, {"end", end}, {"weight", weight}});
   json["base"] = explanation.base;
   json["runner_up"] = task.classes[explanation.runner_up];
+}
+
+void spell_aspects(const TaskRecord& judge, const std::vector<Mention>& mentions, Json& json) {
+  json["aspects"] = Json::array();
+  for (const Mention& mention : mentions) {
+    json["aspects"].push_back(
+        {{"aspect", mention.listed_as.empty() ? fold_characters(mention.text) : mention.listed_as},
+         {"text", mention.text},
+         {"start", mention.start},
+         {"end", mention.end},
+         {"label", judge.classes[mention.label]},
+         {"probability", rounded(mention.probabilities[mention.label])}});
+  }
 }
 
 void spell_label(const TaskRecord& task, const Answer& answer, bool with_probabilities,
@@ -40,6 +54,8 @@ void spell_answer(const Predictor& predictor, const Question& question, const An
     if (question.tokens) json["tokens"] = answer.tokens;
     if (question.explain) spell_explanation(task, answer.explanation, json);
   }
+  if (question.aspects) spell_aspects(predictor.aspect_judge(question.task), answer.aspects, json);
+  if (answer.has_no_text) json["warning"] = "the record has no text, so its label means nothing";
   if (question.task != routed_task) return;
   json.update({{"nearest", nullptr}, {"similarity", nullptr}});
   if (answer.nearest_task == unknown_task) return;

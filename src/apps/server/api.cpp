@@ -12,8 +12,8 @@ namespace {
 using Body = nlohmann::json;
 
 Body parse(std::string_view text) {
-  static const Names fields{"inputs",  "task",          "general", "route",
-                            "explain", "probabilities", "tokens"};
+  static const Names fields{"inputs",        "task",   "general", "route", "explain",
+                            "probabilities", "tokens", "aspects", "about"};
   Body body;
   try {
     body = Body::parse(text);
@@ -39,10 +39,10 @@ bool flag(Body& body, const char* field) {
   return value == true;
 }
 
-Names texts_of(Body inputs, int most) {
+Names texts_of(Body inputs, int most, const char* field = "inputs") {
   if (inputs.is_string()) return {std::move(inputs.get_ref<std::string&>())};
   if (!inputs.is_array() || !std::ranges::all_of(inputs, &Body::is_string))
-    throw Refusal(422, "inputs must be a text or a list of texts");
+    throw Refusal(422, "{} must be a text or a list of texts", field);
   if (std::ssize(inputs) > most)
     throw Refusal(413, "{} inputs are too many; send at most {} at once", inputs.size(), most);
   return inputs.get<Names>();
@@ -72,6 +72,17 @@ bool can_answer(const Predictor& predictor, const Question& question) {
   }
 }
 
+Question about_aspects(const Predictor& predictor, Body& body, Question question) {
+  question.about = !body["about"].is_null();
+  if (!can_answer(predictor, question))
+    throw Refusal(
+        422,
+        "about needs a model of the method analytic, and goes without route, explain and tokens");
+  question.aspects = flag(body, "aspects");
+  if (!can_answer(predictor, question)) throw Refusal(422, "this model has no heads for aspects");
+  return question;
+}
+
 Question question_of(const Caller& caller, Body& body) {
   const bool general = flag(body, "general");
   const bool route = flag(body, "route");
@@ -84,7 +95,8 @@ Question question_of(const Caller& caller, Body& body) {
     for (const TaskRecord& task : caller.predictor.model().identity.tasks)
       question.among.push_back(caller.access.opens(task.name));
   }
-  if (can_answer(caller.predictor, question)) return question;
+  if (can_answer(caller.predictor, question))
+    return about_aspects(caller.predictor, body, question);
   if (!caller.predictor.model().identity.is_analytic())
     throw Refusal(422, "general, route and explain need a model of the method analytic");
   throw Refusal(422, "this model holds too little for {}; give task",
@@ -103,8 +115,14 @@ Json predict(const Caller& caller, std::string_view body, const ServerOptions& o
   Names texts = texts_of(std::move(fields["inputs"]), most_inputs(options));
   const bool probabilities = flag(fields, "probabilities");
   const Question question = question_of(caller, fields);
+  Names about;
+  if (question.about) about = texts_of(fields["about"], most_inputs(options), "about");
+  if (fields["about"].is_string()) about.resize(texts.size(), fields["about"].get<std::string>());
+  if (question.about && about.size() != texts.size())
+    throw Refusal(422, "about must be one text, or one for each input");
   Json lines = Json::array();
-  for (const Answer& answer : batcher.answer(caller.predictor, question, std::move(texts))) {
+  for (const Answer& answer :
+       batcher.answer(caller.predictor, question, std::move(texts), std::move(about))) {
     Json line{{"id", lines.size() + 1}};
     spell_answer(caller.predictor, question, answer, probabilities, line);
     lines.push_back(std::move(line));
@@ -120,6 +138,7 @@ Json info(const Caller& caller, const ServerOptions& options) {
             {"general", can_answer(caller.predictor, {general_task})},
             {"route", can_answer(caller.predictor, {routed_task})},
             {"explain", can_answer(caller.predictor, {.explain = true})},
+            {"aspects", can_answer(caller.predictor, {.aspects = true})},
             {"max_body_bytes", options.max_body_bytes},
             {"max_inputs", most_inputs(options)},
             {"max_waiting", options.max_waiting}};

@@ -19,6 +19,7 @@ struct Batcher::Request {
   const Predictor& predictor;
   Question question;
   Names texts;
+  Names about;
   std::vector<Answer> answers = std::vector<Answer>(texts.size());
   std::size_t taken = 0;
   std::size_t answered = 0;
@@ -28,6 +29,7 @@ struct Batcher::Request {
 
 struct Batcher::Batch {
   Names texts;
+  Names about;
   std::vector<std::pair<Request*, std::size_t>> places;
 };
 
@@ -37,8 +39,9 @@ Batcher::Batcher(int workers, std::size_t most_waiting, std::function<void(std::
     workers_.emplace_back([this](const std::stop_token& stop) { work(stop); });
 }
 
-std::vector<Answer> Batcher::answer(const Predictor& predictor, Question question, Names texts) {
-  Request request{predictor, std::move(question), std::move(texts)};
+std::vector<Answer> Batcher::answer(const Predictor& predictor, Question question, Names texts,
+                                    Names about) {
+  Request request{predictor, std::move(question), std::move(texts), std::move(about)};
   const std::size_t count = request.texts.size();
   if (count == 0) return {};
   std::unique_lock lock(mutex_);
@@ -69,6 +72,7 @@ Batcher::Batch Batcher::take() {
     Request* const request = *next;
     queue_.erase(next);
     tokens += likely_tokens(batch.texts.emplace_back(std::move(request->texts[request->taken])));
+    if (first.question.about) batch.about.push_back(request->about[request->taken]);
     batch.places.emplace_back(request, request->taken++);
     if (request->taken < request->texts.size()) queue_.push_back(request);
   }
@@ -86,7 +90,7 @@ void Batcher::work(const std::stop_token& stop) {
     std::vector<Answer> answers(batch.texts.size());
     std::exception_ptr failure;
     try {
-      answers = first.predictor.answer(first.question, batch.texts);
+      answers = first.predictor.answer(first.question, batch.texts, batch.about);
     } catch (const std::exception&) {
       failure = std::current_exception();
     }

@@ -17,7 +17,8 @@ class Batcher {
   Batcher(int workers, std::size_t most_waiting, std::function<void(std::size_t)> on_batch);
 
   /// Waits for the answers. Throws Refusal at once if the queue has no room for them.
-  std::vector<Answer> answer(const Predictor& predictor, Question question, Names texts);
+  std::vector<Answer> answer(const Predictor& predictor, Question question, Names texts,
+                             Names about = {});
 
   [[nodiscard]] std::size_t waiting() const;
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <map>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace kan::formats {
@@ -18,58 +18,70 @@ std::string plain(std::string_view name) {
   return letters;
 }
 
-/// 0 for a name that settles the matter, 1 for another usual one.
-std::optional<int> rank_of(std::string_view name, Role role) {
-  static const auto ranks = [] {
-    std::map<std::pair<Role, std::string>, int> all;
-    const auto add = [&](Role to, int rank, std::string_view words) {
-      for (const std::string_view word : split(words, ' ')) all[{to, std::string(word)}] = rank;
-    };
-    add(Role::text, 0, "text reviewtext reviewbody reviewstext");
-    add(Role::text, 1,
-        "review reviews reviewcontent body content comment comments sentence message tweet "
-        "feedback document");
-    add(Role::label, 0, "label");
-    add(Role::label, 1,
-        "labels sentiment class polarity target rating ratings star stars score overall "
-        "starrating reviewrating reviewscore reviewsrating overallrating");
-    add(Role::id, 0, "id");
-    add(Role::id, 1, "reviewid recordid rowid docid uid uuid");
-    return all;
-  }();
-  constexpr std::size_t longest_name = 40;
-  const auto found = name.size() > longest_name ? ranks.end() : ranks.find({role, plain(name)});
-  return found == ranks.end() ? std::nullopt : std::optional(found->second);
+/// In lower case, parted at punctuation and at the capitals of camelCase.
+Names words_of(std::string_view name) {
+  std::string spaced;
+  for (unsigned char last = 0; const unsigned char byte : name) {
+    if (std::islower(last) != 0 && std::isupper(byte) != 0) spaced += ' ';
+    spaced += byte >= 0x80 || std::isalnum(byte) != 0 ? static_cast<char>(byte) : ' ';
+    last = byte;
+  }
+  Names words;
+  for (const std::string_view word : split(spaced, ' ')) {
+    if (!word.empty()) words.push_back(ascii_lower(word));
+  }
+  return words;
+}
+
+/// Each is a list with a space on either side of every word.
+struct Vocabulary {
+  std::string_view settling;  ///< whole names
+  std::string_view usual;     ///< likewise
+  std::string_view last;      ///< words that a fitting name ends in
+  std::string_view contrary;  ///< and those that an unfitting one does
+};
+
+constexpr std::array<Vocabulary, 4> vocabularies{
+    {{" text reviewtext reviewbody reviewstext ",
+      " review reviews reviewcontent body content comment comments sentence message tweet "
+      "feedback document ",
+      " text review reviews body content comment comments sentence message tweet feedback ",
+      " name names product app item brand shop store hotel restaurant category author user "
+      "username reviewer customer id date time url link email address location city country "
+      "language label sentiment rating "},
+     {" label ",
+      " labels sentiment class polarity target rating ratings star stars score overall starrating "
+      "reviewrating reviewscore reviewsrating overallrating ",
+      " label labels sentiment class polarity rating ratings star stars score ",
+      " id date time year count votes confidence price url name "},
+     {" id ", " reviewid recordid rowid docid uid uuid "},
+     {" date reviewdate ",
+      " time timestamp datetime at day month created createdat published posted ",
+      " date time timestamp at on "}}};
+
+bool lists(std::string_view list, std::string_view word) {
+  return list.find(fmt::format(" {} ", word)) != std::string_view::npos;
 }
 
 }  // namespace
 
-std::string option_for(Role role) {
-  const std::array names{worded("`data.text_column`"), worded("`data.label_column`"),
-                         worded("`data.id_column`")};
-  return names.at(static_cast<std::size_t>(role));
+double name_score(std::string_view name, Role role) {
+  constexpr std::size_t longest_name = 60;
+  const Names words = name.size() > longest_name ? Names() : words_of(name);
+  if (words.empty()) return 0;
+  const auto& [settling, usual, last, contrary] = vocabularies.at(static_cast<std::size_t>(role));
+  if (lists(settling, plain(name))) return settling_name;
+  if (lists(usual, plain(name))) return usual_name;
+  if (lists(contrary, words.back())) return contrary_name;
+  const auto fitting =
+      std::ranges::count_if(words, [&, &list = last](auto& word) { return lists(list, word); });
+  if (!lists(last, words.back())) return fitting > 0 ? 1 : 0;
+  // Both words of sentiment_label agree.
+  return fitting_name + (fitting > 1 ? 1.5 : 0);
 }
 
 bool same_name(std::string_view one, std::string_view other) {
   return one == other || (!plain(one).empty() && plain(one) == plain(other));
-}
-
-bool is_usual_name(std::string_view name, Role role) { return rank_of(name, role).has_value(); }
-
-std::optional<std::size_t> find_usual(const Names& names, Role role, const Input& input,
-                                      std::int64_t line) {
-  std::map<int, std::vector<std::size_t>> by_rank;
-  for (std::size_t column = 0; column < names.size(); ++column) {
-    if (const auto rank = rank_of(names[column], role)) by_rank[*rank].push_back(column);
-  }
-  if (by_rank.empty()) return std::nullopt;
-  const std::vector<std::size_t>& best = by_rank.begin()->second;
-  if (best.size() > 1 && role != Role::id) {
-    input.refuse(line, fmt::format("both {} and {} could be the {}; choose with {}",
-                                   quote(names[best[0]]), quote(names[best[1]]),
-                                   role == Role::text ? "text" : "label", option_for(role)));
-  }
-  return best[0];
 }
 
 std::optional<std::size_t> find_named(const Names& names, std::string_view wanted) {

@@ -5,24 +5,30 @@
 #include <string>
 #include <string_view>
 
-#include "data/formats/parser.hpp"
+#include "core/settings.hpp"
 
-/// Finding a table's columns, or a JSON record's fields, by name.
+/// What the name of a table's column, or of a JSON record's field, says about it.
 namespace kan::formats {
 
-enum class Role : std::uint8_t { text, label, id };
+enum class Role : std::uint8_t { text, label, id, date };
 
-/// What the user calls the setting that names this column.
-std::string option_for(Role role);
+// A name's score for a role is one of these, or near one.
+constexpr double settling_name = 12;  ///< "text", "label"
+constexpr double usual_name = 7;      ///< "comment", "rating"
+constexpr double fitting_name = 5;    ///< "Customer Review", "brand_sentiment"
+constexpr double contrary_name = -5;  ///< "Product Name" for the text
+
+double name_score(std::string_view name, Role role);
+
+inline bool is_usual_name(std::string_view name, Role role) {
+  return name_score(name, role) >= usual_name;
+}
+inline bool is_fitting_name(std::string_view name, Role role) {
+  return name_score(name, role) >= fitting_name;
+}
 
 /// Whether two names are the same but for case, spaces and punctuation.
 bool same_name(std::string_view one, std::string_view other);
-
-bool is_usual_name(std::string_view name, Role role);
-
-/// The column with the most usual name for its role. Refuses two that are as likely.
-std::optional<std::size_t> find_usual(const Names& names, Role role, const Input& input,
-                                      std::int64_t line);
 
 /// The column that the user has named.
 std::optional<std::size_t> find_named(const Names& names, std::string_view wanted);

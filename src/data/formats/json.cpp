@@ -1,21 +1,14 @@
 // JSON Lines, JSON arrays, and the Python literals of the 2014 Amazon dumps.
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <deque>
-#include <nlohmann/json.hpp>
-#include <ranges>
 
 #include "core/text.hpp"
 #include "data/formats/column_names.hpp"
+#include "data/formats/columns.hpp"
+#include "data/formats/json_rows.hpp"
 #include "data/formats/json_text.hpp"
-#include "data/formats/parser.hpp"
 
 namespace kan::formats {
 namespace {
-
-// Not ordered_json, whose objects take quadratic time to fill.
-using Json = nlohmann::json;
 
 const std::string too_deep =
     fmt::format("the record nests over {} deep; flatten it", deepest_nesting);
@@ -29,46 +22,29 @@ std::string_view after_remarks(std::string_view sample) {
   return sample;
 }
 
-/// A record's values by dotted name, such as "review.text".
-struct Fields {
-  void add(const Json& object, const std::string& prefix) {
-    constexpr std::size_t longest_prefix = 256;
-    for (const auto& [name, value] : object.items()) {
-      if (value.is_object() && prefix.size() + name.size() < longest_prefix) {
-        add(value, prefix + name + ".");
-      } else if (!value.is_object()) {
-        names.push_back(prefix + name);
-        values.push_back(&value);
-      }
-    }
-  }
-
-  Names names;
-  std::vector<const Json*> values;
-};
-
 class JsonRecords final : public Parser {
  public:
-  explicit JsonRecords(Input& input)
-      : input_(input),
-        text_names_(input.options.text_columns),
-        label_name_(input.options.label_column),
-        id_name_(input.options.id_column) {
+  explicit JsonRecords(Input& input) : input_(input) {
     const std::string_view sample = after_remarks(input.sample());
     const std::string_view line = trim(sample.substr(0, sample.find('\n')));
     by_line_ = !line.starts_with('[') && ValueScanner().scan(line) == line.size();
     input.reading.format = by_line_ ? "jsonl" : "json";
   }
 
+  [[nodiscard]] bool holds_records() const override { return !rows_.empty(); }
+
   std::optional<Record> next() override {
-    while (unwrapped_.empty()) {
-      const auto text = by_line_ ? next_line() : next_element();
-      if (!text) return finish();
-      unwrap(parse(*text));
-    }
-    const Json value = std::move(unwrapped_.front());
-    unwrapped_.pop_front();
-    return to_record(value);
+    if (rows_.empty() && !read_value()) return std::nullopt;
+    if (!columns_ && rows_.front().fault.empty() && !rows_.front().bare_text) settle_columns();
+    const JsonRow row = std::move(rows_.front());
+    rows_.pop_front();
+    if (!row.fault.empty()) throw BadRecord(row.line, row.fault);
+    Record record =
+        columns_ && !row.bare_text ? to_record(*columns_, row) : Record{.text = row.bare_text};
+    if (const auto id = row.fields.find("id"); !columns_ && id != row.fields.end())
+      set_id(record, id->second);
+    record.line = row.line;
+    return record;
   }
 
  private:
@@ -111,7 +87,8 @@ class JsonRecords final : public Parser {
       }
       if (scanner.too_deep()) input_.refuse(line_, too_deep);
       if (lines.unread().size() > LineReader::longest_line) {
-        input_.refuse(line_, "the record is over 16 MiB; write the reviews as JSON Lines");
+        input_.refuse(line_,
+                      "the record is over 16 MiB; write the reviews as JSON Lines, one to a line");
       }
       if (!lines.read_more()) {
         input_.refuse(line_, "the record never closes; the file may have been cut short");
@@ -119,135 +96,116 @@ class JsonRecords final : public Parser {
     }
   }
 
-  Json parse(std::string_view bytes) {
-    if (bytes.starts_with("\ufeff")) bytes.remove_prefix(3);
-    bytes = trim(bytes);
+  bool read_value() {
+    if (failure_) std::rethrow_exception(failure_);
+    const auto found = by_line_ ? next_line() : next_element();
+    if (!found) return false;
+    std::string_view bytes = trim(found->starts_with("\ufeff") ? found->substr(3) : *found);
     if (bytes.ends_with(',')) bytes.remove_suffix(1);
-    ValueScanner scanner;
-    if (!scanner.scan(bytes) && scanner.too_deep()) throw BadRecord(line_, too_deep);
-    const std::string text = input_.decode(bytes, line_);
-    Json value = Json::parse(text, nullptr, false);
-    if (value.is_discarded()) value = Json::parse(to_strict_json(text), nullptr, false);
-    if (value.is_discarded()) {
-      throw BadRecord(line_, "the record is neither JSON nor a Python literal; mend it");
+    const bool may_hold_all = std::exchange(at_first_value_, false) && !in_array_;
+    try {
+      if (ValueScanner scanner; !scanner.scan(bytes) && scanner.too_deep())
+        throw BadRecord(line_, too_deep);
+      add_json_rows(input_.decode(bytes, line_), line_, may_hold_all, input_.options.text_columns,
+                    rows_);
+    } catch (const BadRecord& bad) {
+      rows_.push_back({.fault = bad.what(), .line = bad.line});
     }
-    return value;
+    return true;
   }
 
-  /// A first value such as {"reviews": [...]} stands for the records inside it.
-  void unwrap(Json value) {
-    const auto holds_records = [](const Json& inner) {
-      return inner.is_array() && !inner.empty() && inner[0].is_object();
-    };
-    const bool first = std::exchange(at_first_value_, false);
-    if (first && !in_array_ && value.is_object() &&
-        std::ranges::count_if(value, holds_records) == 1) {
-      Fields fields;
-      fields.add(value, "");
-      const auto review = [&](std::size_t i) {
-        return !fields.values[i]->is_array() && (is_usual_name(fields.names[i], Role::text) ||
-                                                 is_usual_name(fields.names[i], Role::label) ||
-                                                 find_named(text_names_, fields.names[i]));
-      };
-      if (std::ranges::none_of(std::views::iota(std::size_t{0}, fields.names.size()), review)) {
-        std::ranges::move(*std::ranges::find_if(value, holds_records),
-                          std::back_inserter(unwrapped_));
-        return;
+  /// Never waits for a writer who may be waiting for an answer. Returns whether the file ended.
+  bool read_ahead() {
+    constexpr std::size_t enough_rows = 1000;
+    constexpr std::size_t enough_bytes = 4 << 20;
+    const LineReader& lines = input_.lines;
+    try {
+      for (std::size_t bytes = 0; rows_.size() < enough_rows && bytes < enough_bytes;) {
+        const bool has_value =
+            by_line_ && trim(lines.unread()).find('\n') != std::string_view::npos;
+        if (!input_.labelled() && !has_value && !lines.more_is_ready()) return false;
+        if (!read_value()) return true;
+        for (const auto& [name, field] : rows_.back().fields)
+          bytes += name.size() + field.spelled.size() + 64;
+      }
+    } catch (const InputError&) {
+      failure_ = std::current_exception();
+    }
+    return false;
+  }
+
+  void settle_columns() {
+    constexpr std::size_t most_rows = 1000;
+    constexpr std::size_t most_fields = 500;
+    Sample sample{.whole_file = read_ahead(), .of_fields = true, .line = rows_.front().line};
+    std::map<std::string_view, std::size_t> places;
+    std::vector<Row> cells(std::min(rows_.size(), most_rows));
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      for (const auto& [name, field] : rows_[i].fields) {
+        if (!places.contains(name) && places.size() == most_fields) continue;
+        const auto [place, is_new] = places.emplace(name, places.size());
+        if (is_new) sample.names.push_back(name);
+        cells[i].cells.resize(places.size());
+        cells[i].cells[place->second] = field.spelled;
       }
     }
-    unwrapped_.push_back(std::move(value));
+    // A stream may start with ratings that have no text.
+    const auto any_is = [&](Role role) {
+      return std::ranges::any_of(sample.names,
+                                 [&](auto& name) { return is_fitting_name(name, role); });
+    };
+    if (!sample.whole_file && cells.size() < most_rows && !input_.labelled() &&
+        input_.options.text_columns.empty() && !any_is(Role::text) &&
+        (any_is(Role::label) || sample.names.size() <= (any_is(Role::id) ? 1U : 0U)))
+      return;
+    sample.rows = cells;
+    sample.width = sample.names.size();
+    columns_ = choose_columns(sample, input_);
+    columns_->describe(sample.names, input_.reading);
+    names_ = std::move(sample.names);
   }
 
-  /// The field's value, if it has one. The first record to have a usual name settles `name`.
-  const Json* find(const Fields& fields, std::string& name, Role role) const {
-    const auto field = name.empty() ? find_usual(fields.names, role, input_, line_)
-                                    : find_named(fields.names, name);
-    if (!field) return nullptr;
-    name = fields.names[*field];
-    if (fields.values[*field]->is_array()) {
-      throw BadRecord(line_, fmt::format("{} is a list; give {} a field that holds one value",
-                                         quote(name), option_for(role)));
-    }
-    return fields.values[*field]->is_null() ? nullptr : fields.values[*field];
+  static const Field& field_of(const JsonRow& row, const std::string& name) {
+    static const Field none;
+    auto found = row.fields.find(name);
+    if (found == row.fields.end())
+      found =
+          std::ranges::find_if(row.fields, [&](auto& one) { return same_name(one.first, name); });
+    return found == row.fields.end() ? none : found->second;
   }
 
-  static std::string spelled(const Json& value) {
-    return value.is_string() ? std::string(trim(value.get_ref<const std::string&>()))
-                             : value.dump();
+  static void set_id(Record& record, const Field& id) {
+    record.id = id.kind == Field::Kind::null ? std::nullopt : std::optional(id.spelled);
+    record.id_is_number = id.kind == Field::Kind::number;
   }
 
-  Record to_record(const Json& value) {
-    Record record{.line = line_};
-    if (value.is_string()) record.text = spelled(value);
-    if (value.is_string()) return record;
-    if (!value.is_object()) throw BadRecord(line_, "the record is no object; mend it");
-    Fields fields;
-    fields.add(value, "");
-
-    if (text_names_.empty()) text_names_.emplace_back();
-    for (std::string& name : text_names_) {
-      const Json* text = find(fields, name, Role::text);
-      if (text != nullptr) record.text = (record.text ? *record.text + "\n" : "") + spelled(*text);
-    }
-    if (const Json* label = input_.labelled() ? find(fields, label_name_, Role::label) : nullptr) {
-      record.label = spelled(*label);
-    } else if (input_.labelled() && record.text && !has_seen_text_ &&
-               !find_named(fields.names, label_name_)) {
-      refuse_missing(Role::label, fields.names, line_);
-    }
-    if (const Json* id = find(fields, id_name_, Role::id)) {
-      record.id = id->is_string() ? id->get<std::string>() : id->dump();
-      record.id_is_number = id->is_number();
-    } else if (!input_.options.id_column.empty() && !find_named(fields.names, id_name_)) {
-      throw BadRecord(line_, worded("there is no field {} for `data.id_column`; there are {}",
-                                    quote(id_name_), list_names(fields.names)));
-    }
-    watch_for_text(record, fields);
+  [[nodiscard]] Record to_record(const Columns& columns, const JsonRow& row) const {
+    Record record = columns.read([&](std::size_t column) {
+      const Field& field = field_of(row, names_[column]);
+      if (field.kind == Field::Kind::list)
+        throw BadRecord(row.line,
+                        fmt::format("{} holds several values; keep one", quote(names_[column])));
+      return std::string(trim(field.spelled));
+    });
+    const auto is_null = [&](std::size_t column) {
+      return field_of(row, names_[column]).kind == Field::Kind::null;
+    };
+    if (std::ranges::all_of(columns.text, is_null)) record.text.reset();
+    if (columns.id) set_id(record, field_of(row, names_[*columns.id]));
+    // A stream's first record need not have had one.
+    if (input_.options.finds_task) record.task = field_of(row, "task").spelled;
     return record;
   }
 
-  /// A dump may start with ratings that have no text, but it does not go on so for long.
-  void watch_for_text(const Record& record, const Fields& fields) {
-    constexpr std::int64_t patience = 1000;
-    if (has_seen_text_) return;
-    has_seen_text_ = record.text || find_named(fields.names, text_names_[0]);
-    input_.reading.text_column = fmt::format("{}", fmt::join(text_names_, ","));
-    input_.reading.label_column = label_name_;
-    input_.reading.id_column = id_name_;
-    if (has_seen_text_) return;
-    textless_.add(line_);
-    if (textless_.count == 1) first_names_ = fields.names;
-    const bool rated = std::ranges::any_of(
-        fields.names, [](const std::string& name) { return is_usual_name(name, Role::label); });
-    const bool only_id = fields.names.size() <= (record.id ? 1U : 0U);
-    if ((!rated && !only_id) || textless_.count >= patience) finish();
-  }
-
-  std::optional<Record> finish() const {  // NOLINT(modernize-use-nodiscard)
-    if (!has_seen_text_ && textless_.count > 0) {
-      refuse_missing(Role::text, first_names_, textless_.first_line);
-    }
-    return std::nullopt;
-  }
-
-  [[noreturn]] void refuse_missing(Role role, const Names& names, std::int64_t line) const {
-    input_.refuse(line, fmt::format("found no field with the {}; give {} one of {}",
-                                    role == Role::text ? "text" : "label", option_for(role),
-                                    list_names(names)));
-  }
-
   Input& input_;
-  Names text_names_;
-  std::string label_name_;
-  std::string id_name_;
   bool by_line_ = false;
   bool in_array_ = false;
   bool at_first_value_ = true;
-  bool has_seen_text_ = false;
   std::int64_t line_ = 1;
-  std::deque<Json> unwrapped_;
-  Tally textless_;
-  Names first_names_;
+  std::deque<JsonRow> rows_;
+  std::exception_ptr failure_;  ///< met while reading ahead, and due once those rows are out
+  std::optional<Columns> columns_;
+  Names names_;
 };
 
 }  // namespace

@@ -14,6 +14,10 @@ std::size_t find_label(std::string_view line) {
   return at;
 }
 
+std::size_t label_end(std::string_view line, std::size_t start) {
+  return std::min(line.find_first_of(" \t", start), line.size());
+}
+
 class PlainText final : public Parser {
  public:
   explicit PlainText(Input& input) : input_(input) {}
@@ -39,7 +43,7 @@ class FastText final : public Parser {
     Record record{.line = input_.lines.line_number()};
     std::string text = input_.decode(*line, record.line);
     if (const std::size_t start = find_label(text); start != std::string::npos) {
-      const std::size_t end = std::min(text.find_first_of(" \t", start), text.size());
+      const std::size_t end = label_end(text, start);
       record.label =
           text.substr(start + fasttext_prefix.size(), end - start - fasttext_prefix.size());
       text.erase(start, end - start);
@@ -47,7 +51,10 @@ class FastText final : public Parser {
     if (input_.labelled() && find_label(text) != std::string::npos) {
       throw BadRecord(record.line, "the review has several labels; keep one");
     }
-    record.text = trim(text);
+    // fastText's own tutorial writes "__label__2 , text".
+    std::string_view rest = trim(text);
+    if (rest.starts_with(", ") && !record.label.empty()) rest = trim(rest.substr(1));
+    record.text = rest;
     return record;
   }
 
@@ -59,7 +66,12 @@ class FastText final : public Parser {
 
 bool looks_like_fasttext(std::string_view sample) {
   sample = trim(sample);
-  return find_label(sample.substr(0, sample.find('\n'))) != std::string_view::npos;
+  const std::string_view line = sample.substr(0, sample.find('\n'));
+  const std::size_t start = find_label(line);
+  if (start == std::string_view::npos) return false;
+  // A CSV writer puts its separator after the label, and the file is then a table.
+  const std::string_view word = line.substr(start, label_end(line, start) - start);
+  return start > 0 || word.find_first_of(",;") == std::string_view::npos;
 }
 
 std::unique_ptr<Parser> parse_plain_text(Input& input) {

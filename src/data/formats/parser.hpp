@@ -45,6 +45,8 @@ class Parser {
  public:
   virtual ~Parser() = default;
   virtual std::optional<Record> next() = 0;
+  /// Whether it has read records that `next` has yet to give.
+  [[nodiscard]] virtual bool holds_records() const { return false; }
 };
 
 std::unique_ptr<Parser> parse_plain_text(Input& input);

@@ -14,8 +14,10 @@ std::string unwrap(std::string_view cell) {
   if (cell.size() < 2 || !cell.starts_with('"') || !cell.ends_with('"')) return std::string(cell);
   std::string inner;
   for (std::size_t at = 1; at + 1 < cell.size(); ++at) {
-    inner += cell[at];
-    if (cell[at] != '"') continue;
+    const bool is_escaped =
+        cell.substr(at).starts_with("\\\"") && at + 2 < cell.size() && cell.find("\\\"\"") != at;
+    inner += cell[is_escaped ? ++at : at];
+    if (cell[at] != '"' || is_escaped) continue;
     ++at;
     if (cell[at] != '"' || at + 1 == cell.size()) return std::string(cell);
   }

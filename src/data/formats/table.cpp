@@ -1,9 +1,9 @@
 // CSV and TSV.
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "data/encoding.hpp"
+#include "data/formats/columns.hpp"
 #include "data/formats/table_shape.hpp"
 
 namespace kan::formats {
@@ -31,14 +31,20 @@ class Table final : public Parser {
       input.refuse(1, worded("there are over {} columns; check `data.separator`", most_columns));
     }
     if (dialect_.width == 1 && input.labelled()) {
-      input.refuse(
-          1,
-          worded("found 1 column where text and a label are needed; put a tab, comma or semicolon "
-                 "between them, or give `data.separator`"));
+      input.refuse(1,
+                   worded("the file has no labels, which are needed here: each line is one "
+                          "column. Add a column of labels or, if a mark other than a tab, comma, "
+                          "semicolon or bar sets them off, give `data.separator`"));
     }
-    columns_ = choose_columns(shape, input);
-    if (shape.header) pass_header(shape, lines_above);
-    describe_columns();
+    Sample sample{.rows = shape.rows, .width = dialect_.width, .whole_file = shape.whole_file};
+    if (shape.header) {
+      pass_header(shape, lines_above);
+      sample.line = input.reading.header_line;
+      for (const std::string& name : header_)
+        sample.names.push_back(is_utf8(name) ? name : from_windows_1252(name));
+    }
+    columns_ = choose_columns(sample, input);
+    columns_.describe(sample.names, input.reading);
   }
 
   std::optional<Record> next() override {
@@ -74,18 +80,6 @@ class Table final : public Parser {
     for (const Row& title : shape.titles) reading.ignored["title"].add(lines_above + title.line);
     while (input_.lines.line_number() + 1 < reading.header_line) input_.lines.next();
     input_.lines.skip(shape.header->bytes);
-  }
-
-  void describe_columns() {
-    const auto describe = [&](std::size_t column) {
-      const bool named = !header_.empty() && !header_[column].empty();
-      return named ? input_.decode(header_[column], 1) : std::to_string(column + 1);
-    };
-    Names text;
-    std::ranges::transform(columns_.text, std::back_inserter(text), describe);
-    input_.reading.text_column = fmt::format("{}", fmt::join(text, ","));
-    if (columns_.label) input_.reading.label_column = describe(*columns_.label);
-    if (columns_.id) input_.reading.id_column = describe(*columns_.id);
   }
 
   std::optional<Row> next_row() {
@@ -138,13 +132,10 @@ class Table final : public Parser {
                  count_of(std::min(row.cells.size(), most_columns), "column"), dialect_.width,
                  input_.reading.separator));
     }
-    std::string text;
-    for (const std::size_t column : columns_.text) {
-      text += (text.empty() ? "" : "\n") + input_.decode(row.cells[column], row.line);
-    }
-    Record record{.text = std::move(text), .line = row.line};
-    if (columns_.label) record.label = input_.decode(row.cells[*columns_.label], row.line);
-    if (columns_.id) record.id = input_.decode(row.cells[*columns_.id], row.line);
+    Record record = columns_.read([&](std::size_t column) {
+      return column < row.cells.size() ? input_.decode(row.cells[column], row.line) : "";
+    });
+    record.line = row.line;
     return record;
   }
 

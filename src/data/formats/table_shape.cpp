@@ -1,6 +1,7 @@
 #include "data/formats/table_shape.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <map>
 #include <set>
@@ -8,6 +9,7 @@
 #include "core/text.hpp"
 #include "data/encoding.hpp"
 #include "data/formats/column_names.hpp"
+#include "data/formats/columns.hpp"
 
 namespace kan::formats {
 namespace {
@@ -55,6 +57,28 @@ bool names(const Row& row, Role role, const Names& wanted) {
       return !one.empty() && !parse_number<int>(one) && same_name(name, one);
     };
     return is_usual_name(name, role) || std::ranges::any_of(wanted, is_wanted);
+  });
+}
+
+/// "Customer Review" may as well be one, so all the cells must be short and none a number.
+bool has_fitting_names(const Row& row) {
+  const auto any_fits = [&](Role role) {
+    return std::ranges::any_of(row.cells, [&](auto& cell) { return is_fitting_name(cell, role); });
+  };
+  return row.cells.size() > 1 && (any_fits(Role::text) || any_fits(Role::label)) &&
+         std::ranges::all_of(row.cells, [](const std::string& cell) {
+           const LabelMeaning meaning = meaning_of(cell);
+           return std::ranges::count(cell, ' ') < 3 && std::isinf(meaning.first) &&
+                  !is_sentiment_word(meaning);
+         });
+}
+
+/// Whether a cell ends a sentence, as no column's name does.
+bool has_sentence(const Row& row) {
+  return std::ranges::any_of(row.cells, [](const std::string& cell) {
+    const std::size_t stop = cell.find_last_of(".!");
+    return stop != std::string::npos && (stop + 1 == cell.size() || cell[stop + 1] == ' ') &&
+           cell.find(' ') < stop && !cell.substr(0, stop).ends_with("No");
   });
 }
 
@@ -130,7 +154,9 @@ Header find_header(const Rows& rows, const Input& input) {
     if (row.filled_width() < width) continue;
     if (options.header || counts_columns(row)) return {i, known};
     if (!credible || !could_head(from_here, width)) break;
-    if (label || (known > 0 && !input.labelled()) || stands_apart(from_here, width))
+    const bool is_named = label || (known > 0 && !input.labelled());
+    if ((is_named && (input.labelled() || !has_sentence(row))) ||
+        (from_here.size() > 1 && has_fitting_names(row)) || stands_apart(from_here, width))
       return {i, known};
     break;
   }
@@ -177,10 +203,17 @@ Candidate try_separator(std::string_view sample, bool whole_file, char separator
   return {std::move(shape), header.known_names};
 }
 
-/// Whether a space follows every one of them, as in prose.
+/// Whether each has a space after it or stands in a number such as 1,000, as in prose.
 bool is_punctuation(char separator, std::string_view sample) {
-  const auto divides = [&](char one, char next) { return one == separator && next != ' '; };
-  return separator != '\t' && std::ranges::adjacent_find(sample, divides) == sample.end();
+  const auto is_digit = [&](std::size_t at) {
+    return at < sample.size() && std::isdigit(static_cast<unsigned char>(sample[at])) != 0;
+  };
+  for (std::size_t at = 0; (at = sample.find(separator, at)) < sample.size() - 1; ++at) {
+    const bool in_number = is_digit(at - 1) && is_digit(at + 1) && is_digit(at + 2) &&
+                           is_digit(at + 3) && !is_digit(at + 4);
+    if (sample[at + 1] != ' ' && !in_number) return false;
+  }
+  return separator != '\t';
 }
 
 }  // namespace
@@ -219,7 +252,8 @@ bool looks_like_table(Input& input) {
   const TableShape shape = find_shape(input);
   if (shape.dialect.width < 2) return false;
   if (!shape.header) return shape.dialect.separator == '\t';
-  return names(*shape.header, Role::text, {}) &&
+  // Alone, such a line is more likely a review than the header of nothing.
+  return names(*shape.header, Role::text, {}) && !shape.rows.empty() &&
          !is_punctuation(shape.dialect.separator, input.sample());
 }
 

@@ -22,16 +22,4 @@ struct TableShape {
 /// Finds the separator and the header, without consuming anything.
 TableShape find_shape(Input& input);
 
-struct Columns {
-  std::vector<std::size_t> text;
-  std::optional<std::size_t> label;
-  std::optional<std::size_t> id;
-};
-
-/// By the user's flags, then the header's names, then the cells. Refuses to guess between two.
-Columns choose_columns(const TableShape& shape, const Input& input);
-
-/// The column of `rows` that is most like labels.
-std::size_t least_varied_column(std::span<const Row> rows, std::size_t width);
-
 }  // namespace kan::formats

@@ -32,7 +32,7 @@ BertConfig BertConfig::read(const Path& file) {
       if (value < 1 || value > most) throw InputError("its {} is {}; get it again", key, value);
       return static_cast<std::uint32_t>(value);
     };
-    const BertConfig config{
+    BertConfig config{
         .shape = {size("hidden_size", 1 << 13), size("num_attention_heads", 1 << 13),
                   size("intermediate_size", 1 << 15), size("num_hidden_layers", 1 << 8),
                   json.value("layer_norm_eps", 1e-12F), size("vocab_size", 1 << 24)},
@@ -42,6 +42,10 @@ BertConfig BertConfig::read(const Path& file) {
     if (config.shape.width % config.shape.heads != 0 || config.padding < -1 ||
         config.longest_text() < 3 || config.token_types < 1)
       throw InputError("its sizes do not fit each other; get it again");
+    if (json.contains("kan_dist")) {
+      config.usual_layer = json["kan_dist"].at("layer").get<std::uint8_t>();
+      config.usual_prefix = json["kan_dist"].at("prefix").get<std::string>();
+    }
     return config;
   });
 }
@@ -81,6 +85,35 @@ LayerWeights BertWeights::layer(std::size_t index) const {
           .expand = dense(name + "intermediate.dense", inner, width),
           .contract = dense(name + "output.dense", width, inner),
           .output_norm = norm(name + "output")};
+}
+
+void BertWeights::write_with(std::vector<LayerWeights> layers, const Path& target) const {
+  std::map<std::string, std::vector<float>> changes;
+  for (std::size_t index = 0; index < layers.size(); ++index) {
+    const std::string layer = fmt::format("{}encoder.layer.{}.", prefix_, index);
+    const auto put = [&](const std::string& name, Affine affine) {
+      const bool first_names = file_.contains(layer + name + ".gamma");
+      changes[layer + name + (first_names ? ".gamma" : ".weight")] =
+          std::move(affine.weight.values);
+      changes[layer + name + (first_names ? ".beta" : ".bias")] = std::move(affine.bias);
+    };
+    LayerWeights& own = layers[index];
+    for (std::ptrdiff_t part = 0; const char* name : {"query", "key", "value"}) {
+      const auto third = [&](const std::vector<float>& all) {
+        return std::vector(all.begin() + part * std::ssize(all) / 3,
+                           all.begin() + (part + 1) * std::ssize(all) / 3);
+      };
+      put(std::string("attention.self.") + name,
+          {{{}, third(own.attention_in.weight.values)}, third(own.attention_in.bias)});
+      ++part;
+    }
+    put("attention.output.dense", std::move(own.attention_out));
+    put("attention.output.LayerNorm", std::move(own.attention_norm));
+    put("intermediate.dense", std::move(own.expand));
+    put("output.dense", std::move(own.contract));
+    put("output.LayerNorm", std::move(own.output_norm));
+  }
+  file_.write_changed(changes, target);
 }
 
 std::vector<std::int32_t> BertWeights::positions_of(TokenIds text) const {

@@ -14,6 +14,9 @@ struct BertConfig {
   std::int64_t positions = 0;
   std::int64_t token_types = 0;
   std::int32_t padding = -1;  ///< XLM-RoBERTa counts positions from after this id; BERT from 0
+  // What an adapted encoder was trained with.
+  int usual_layer = 0;
+  std::optional<std::string> usual_prefix;
 
   [[nodiscard]] int longest_text() const { return static_cast<int>(positions) - padding - 1; }
 };
@@ -24,6 +27,9 @@ class BertWeights final : public TransformerWeights {
   BertWeights(const Path& file, const BertConfig& config);
 
   [[nodiscard]] std::string fingerprint() const { return file_.fingerprint(); }
+
+  /// A copy of the file, with these as its first layers.
+  void write_with(std::vector<LayerWeights> layers, const Path& target) const;
 
   [[nodiscard]] TransformerShape shape() const override { return config_.shape; }
   [[nodiscard]] Affine embedding_norm() const override { return norm("embeddings"); }

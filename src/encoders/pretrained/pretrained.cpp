@@ -33,6 +33,8 @@ Pretrained::Pretrained(const std::string& name, EncoderOptions options)
 BertConfig Pretrained::settle_options() {
   BertConfig config = BertConfig::read(folder_.path / "config.json");
   const auto layers = static_cast<int>(config.shape.layers);
+  if (options_.layer == 0) options_.layer = config.usual_layer;
+  if (options_.prefix == "auto" && config.usual_prefix) options_.prefix = *config.usual_prefix;
   if (options_.layer > layers) {
     throw TooFewLayers("{} has {}, and encoder.layer is {}; lower it", printable(place()),
                        count_of(layers, "layer"), options_.layer);

@@ -23,7 +23,9 @@ class Pretrained {
   /// Of the weights, and of what the tokeniser does, in whichever file it comes.
   [[nodiscard]] std::string fingerprint() const;
   [[nodiscard]] const std::string& weights_fingerprint() const { return weights_fingerprint_; }
-  [[nodiscard]] const TransformerWeights& weights() const { return weights_; }
+  [[nodiscard]] const Path& folder() const { return folder_.path; }
+  [[nodiscard]] const EncoderOptions& options() const { return options_; }
+  [[nodiscard]] const BertWeights& weights() const { return weights_; }
   [[nodiscard]] int width() const { return static_cast<int>(weights_.shape().width); }
 
   /// Its options with nothing left automatic, as a model records them.

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -100,6 +101,36 @@ Array<float> Safetensors::read(const std::string& name, const Shape& shape) cons
   if (std::ranges::count_if(array.values, [](float value) { return !std::isfinite(value); }) > 0)
     damaged("some of its weights are not finite");
   return array;
+}
+
+void Safetensors::write_changed(const std::map<std::string, std::vector<float>>& changes,
+                                const Path& target) const {
+  nlohmann::json entries{{"__metadata__", {{"format", "pt"}}}};
+  for (std::uint64_t end = 0; const auto& [name, tensor] : tensors_) {
+    const bool changed = changes.contains(name);
+    const std::uint64_t begin = end;
+    end += changed ? changes.at(name).size() * sizeof(float) : tensor.end - tensor.begin;
+    entries[name] = {{"dtype", changed ? "F32" : tensor.type},
+                     {"shape", tensor.shape},
+                     {"data_offsets", {begin, end}}};
+  }
+  std::string header = entries.dump();
+  header.resize((header.size() + 7) / 8 * 8, ' ');
+  const auto length = std::bit_cast<std::array<char, 8>>(std::uint64_t{header.size()});
+  PendingFile file(target);
+  file.write({length.data(), length.size()});
+  file.write(header);
+  for (const auto& [name, tensor] : tensors_) {
+    if (const auto change = changes.find(name); change != changes.end()) {
+      file.write({reinterpret_cast<const char*>(change->second.data()),
+                  change->second.size() * sizeof(float)});
+      continue;
+    }
+    std::string bytes(tensor.end - tensor.begin, '\0');
+    read_bytes(data_start_ + tensor.begin, std::as_writable_bytes(std::span(bytes)));
+    file.write(bytes);
+  }
+  file.commit();
 }
 
 std::string Safetensors::fingerprint() const {

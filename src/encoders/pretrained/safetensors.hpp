@@ -23,6 +23,10 @@ class Safetensors {
   void read(const std::string& name, std::size_t first, std::span<float> out) const;
   [[nodiscard]] Array<float> read(const std::string& name, const Shape& shape) const;
 
+  /// A copy in which the named tensors have these values, as floats.
+  void write_changed(const std::map<std::string, std::vector<float>>& changes,
+                     const Path& target) const;
+
   /// Of every byte.
   [[nodiscard]] std::string fingerprint() const;
 

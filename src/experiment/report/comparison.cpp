@@ -13,14 +13,9 @@ namespace {
 
 Names departures_of(const Comparison& comparison, const Settings& paper) {
   Names found;
-  const auto in_paper = [](const std::string& task) {
-    return published::on_task("kan", task).has_value();
-  };
-  if (comparison.synthetic) {
+  if (comparison.synthetic)
     found.emplace_back("the data are SYNTHETIC, and say nothing of real reviews");
-  } else if (!std::ranges::all_of(comparison.tasks, in_paper)) {
-    found.emplace_back("the tasks are not the paper's");
-  }
+  if (!comparison.on_papers_corpus) return found;
   if (comparison.length != published::tasks) {
     found.push_back(
         fmt::format("{}, not {}", count_of(comparison.length, "task"), published::tasks));
@@ -64,6 +59,12 @@ Comparison::Comparison(const Collection& runs, const Settings& paper)
     for (const TaskRecord& task : run.identity.tasks) names.insert(task.name);
   }
   tasks.assign(names.begin(), names.end());
+  on_papers_corpus = std::ranges::all_of(runs.runs(), [](const RunResult& run) {
+    return std::ranges::all_of(run.identity.tasks, [](const TaskRecord& task) {
+      // A client may well have a category called Books.
+      return published::on_task("kan", task.name) && task.classes == Names{"-1", "1"};
+    });
+  });
   departures = departures_of(*this, paper);
 }
 

@@ -18,6 +18,7 @@ struct Comparison {
   std::size_t length;  ///< tasks in an order
   Names tasks;         ///< of all the orders
   bool synthetic;
+  bool on_papers_corpus;  ///< otherwise its figures say nothing here, and are not shown
   /// How this experiment departs from the paper's, a phrase each.
   Names departures;
 

@@ -59,12 +59,16 @@ std::string aside(std::string_view id, std::string_view lead, const Names& phras
 std::string page(const Comparison& comparison, const std::vector<Table>& tables) {
   std::string html(page_start);
   html += fmt::format(
-      "<p>{} of {} on {}. Figures <span class=paper>[in brackets]</span> are those of Ke, Liu, "
-      "Wang "
-      "and Shu (2020), on 24 Amazon tasks.</p>\n",
-      count_of(comparison.collection.runs().size(), "finished run"),
+      "<p>{} of {} on {}.", count_of(comparison.collection.runs().size(), "finished run"),
       count_of(comparison.methods.size(), "method"), count_of(comparison.length, "task"));
-  html += aside("departures", "Differs from the paper:", comparison.departures);
+  if (comparison.on_papers_corpus) {
+    html +=
+        " Figures <span class=paper>[in brackets]</span> are those of Ke, Liu, Wang and Shu "
+        "(2020), on 24 Amazon tasks.";
+  }
+  html += "</p>\n" + aside("departures",
+                           comparison.on_papers_corpus ? "Differs from the paper:" : "Note:",
+                           comparison.departures);
   html += aside("unfinished", "Incomplete:", comparison.collection.gaps());
   for (const Table& table : tables) html += to_html(table);
   return html + plots_html(comparison) + "</html>\n";
@@ -77,8 +81,10 @@ std::string report_text(const Collection& collection, const Settings& paper) {
   std::string text = results_table(collection.runs());
   for (const Table& table : make_tables(comparison)) text += "\n" + to_text(table);
   if (!comparison.departures.empty()) {
-    text += fmt::format("\nThis differs from the paper's experiment:\n  {}\n",
-                        fmt::join(comparison.departures, "\n  "));
+    text += fmt::format(
+        "\n{}:\n  {}\n",
+        comparison.on_papers_corpus ? "This differs from the paper's experiment" : "Note",
+        fmt::join(comparison.departures, "\n  "));
   }
   return text;
 }
@@ -101,8 +107,9 @@ void write_report(const Collection& collection, const Settings& paper, const Pat
   std::string notes = csv_line({"table", "term", "meaning"});
   for (const Names& phrases : {comparison.departures, collection.gaps()}) {
     for (const std::string& phrase : phrases) {
-      comments += fmt::format("% Unlike the paper: {}\n", phrase);
-      notes += csv_line({"all", "unlike the paper", phrase});
+      comments += fmt::format("% {}: {}\n",
+                              comparison.on_papers_corpus ? "Unlike the paper" : "Note", phrase);
+      notes += csv_line({"all", comparison.on_papers_corpus ? "unlike the paper" : "note", phrase});
     }
   }
   for (const Table& table : tables) {

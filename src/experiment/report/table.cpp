@@ -54,7 +54,9 @@ struct Markup {
 std::string spell_cell(const Cell& cell, const Column& column, const Markup& markup) {
   std::string text = column.spell(cell.value);
   if (cell.margin && column.notation == Notation::share) {
-    text += fmt::format("{}{:.3f}{}", markup.before_margin, *cell.margin, markup.after_margin);
+    text += fmt::format("{}{}{}", markup.before_margin,
+                        cell.is_too_unsure() ? "?" : fmt::format("{:.3f}", *cell.margin),
+                        markup.after_margin);
   }
   if (cell.paper) {
     text +=

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,6 +12,11 @@
 namespace kan::reporting {
 
 struct Cell {
+  /// As two orders may give.
+  [[nodiscard]] bool is_too_unsure() const {
+    return margin > 0.2 && value && std::abs(*value) <= 1;
+  }
+
   std::optional<double> value;
   std::optional<double> margin;  ///< of the 95% confidence interval
   std::optional<double> paper;

@@ -23,6 +23,11 @@ void define_marks(Table& table) {
     table.definitions.emplace_back("±",
                                    "95% confidence interval of the mean over orders (Student's t)");
   }
+  for (const Row& row : table.rows) {
+    if (std::ranges::none_of(row.cells, &Cell::is_too_unsure)) continue;
+    table.definitions.emplace_back("± ?", "too few orders for an interval that says anything");
+    break;
+  }
   if (any_has(&Cell::paper)) table.definitions.emplace_back("[ ]", "the paper's figure");
 }
 
@@ -63,6 +68,17 @@ void add_variant_rows(Table& table, const Runs& runs) {
   }
 }
 
+void add_alone_row(Table& table, const std::string& method, const Runs& runs) {
+  std::vector<double> values;
+  for (const RunResult& run : runs) {
+    if (run.findings.scores.contains("alone")) values.push_back(run.findings.scores.at("alone"));
+  }
+  if (values.empty()) return;
+  table.rows.push_back({method + ", alone", {{values.size()}, cell_of(values), {}, {}}});
+  table.definitions.emplace_back(
+      method + ", alone", "the same method on each task by itself; the gap is what transfer gains");
+}
+
 Table overall_table(const Comparison& comparison) {
   const auto& methods = comparison.methods;
   Table table{
@@ -71,8 +87,9 @@ Table overall_table(const Comparison& comparison) {
       "method",
       {{"orders", Notation::whole}, {"all tasks"}, {"last task"}, {"p", Notation::p_value}}};
   for (const char* key : {"all_tasks", "last_task"}) define(table, metric(key));
-  table.definitions.emplace_back(
-      "p", "paired t-test of all tasks against kan, over the orders that both have");
+  table.definitions.emplace_back("p",
+                                 "paired t-test of all tasks against kan, over the orders that "
+                                 "both have; - if they are too few");
   for (const auto& [method, runs] : methods) {
     Row& row = table.rows.emplace_back(Row{marked(comparison, method), {{runs.size()}}});
     for (const char* key : {"all_tasks", "last_task"}) {
@@ -84,6 +101,7 @@ Table overall_table(const Comparison& comparison) {
     // The paper's figure for LSC belongs to the kinder protocol below.
     if (method == "lsc") row.cells[1].paper = row.cells[3].paper = std::nullopt;
     add_variant_rows(table, runs);
+    add_alone_row(table, method, runs);
   }
   for (const auto& [method, count] : comparison.collection.unfinished()) {
     if (!methods.contains(method))
@@ -136,7 +154,8 @@ Table transfer_table(const Comparison& comparison) {
   Table table{"table3", "Table 3: forward and backward transfer", "method"};
   table.definitions = {
       {"forward",
-       "mean accuracy of the tasks so far, each when it was learned; read it against one"},
+       "mean accuracy of the tasks so far, each when it was learned; read it against the same "
+       "method alone, which is one for kan and ncl, and which experiment.alone measures for any"},
       {"backward", "their mean accuracy after all of them; read it against forward"}};
   std::vector<std::size_t> stages;
   for (std::size_t k = stride; k < comparison.length; k += stride) stages.push_back(k);
@@ -207,7 +226,13 @@ std::vector<Table> make_tables(const Comparison& comparison) {
                             task_table(comparison), transfer_table(comparison),
                             mask_table(comparison)};
   std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
-  for (Table& table : tables) define_marks(table);
+  for (Table& table : tables) {
+    for (Row& row : table.rows) {
+      for (Cell& cell : row.cells)
+        cell.paper = comparison.on_papers_corpus ? cell.paper : std::nullopt;
+    }
+    define_marks(table);
+  }
   return tables;
 }
 

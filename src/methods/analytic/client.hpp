@@ -24,6 +24,7 @@ struct Terms {
   bool balanced = false;    ///< its classes are taken to be equally common
   bool pooled = false;      ///< it is many tasks merged, and nobody's domain
   int positive = -1;        ///< of two classes of sentiment; otherwise -1
+  bool of_aspects = false;  ///< as its TaskRecord says
 };
 
 struct Solution {

@@ -5,47 +5,19 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "text/passages.hpp"
 #include "text/unicode.hpp"
 
 namespace kan::analytic {
 namespace {
 
-/// The start of the character that ends at `end`.
-std::size_t step_back(std::string_view text, std::size_t end) {
-  --end;
-  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0) == 0x80) --end;
-  return end;
-}
-
-CodePoint character_at(std::string_view text, std::size_t at) {
-  text.remove_prefix(at);
-  return text.empty() ? broken_byte : take_character(text);
-}
-
-/// Whether a word runs on across this byte, as it does on both sides of the apostrophe in "can't".
-bool is_inside_word(std::string_view text, std::size_t at) {
-  const auto is_apostrophe = [](CodePoint code) { return code == '\'' || code == 0x2019; };
-  std::size_t before = step_back(text, at);
-  if (before > 0 && is_apostrophe(character_at(text, before))) {
-    before = step_back(text, before);
-  } else if (std::string_view rest = text.substr(at); is_apostrophe(take_character(rest))) {
-    at = text.size() - rest.size();
-  }
-  return is_word_character(character_at(text, before)) && is_word_character(character_at(text, at));
-}
-
 /// Until then, `start` and `end` are in bytes.
 void count_in_code_points(std::vector<WordShare>& words, std::string_view text) {
-  std::string_view rest = text;
-  std::size_t passed = 0;
-  const auto advance_to = [&](std::size_t byte) {
-    for (; text.size() - rest.size() < byte; ++passed) take_character(rest);
-    return passed;
-  };
+  CodePointCounter counter(text);
   for (WordShare& word : words) {
     word.text = text.substr(word.start, word.end - word.start);
-    word.start = advance_to(word.start);
-    word.end = advance_to(word.end);
+    word.start = counter.before(word.start);
+    word.end = counter.before(word.end);
   }
 }
 

@@ -35,6 +35,9 @@ std::optional<Sums> merge_sentiment(std::span<const Client> clients) {
   for (const Client& client : clients) {
     if (client.terms.positive >= 0 && client.is_source()) tasks.push_back(&client);
   }
+  // An aspect's vector is unlike a review's, so those serve only where there is no other.
+  const auto is_of_aspects = [](const Client* task) { return task->terms.of_aspects; };
+  if (!std::ranges::all_of(tasks, is_of_aspects)) std::erase_if(tasks, is_of_aspects);
   if (tasks.empty()) return std::nullopt;
 
   constexpr double least_agreement = 0.4;

@@ -82,6 +82,9 @@ Heads Heads::load(State tensors, std::span<const TaskRecord> tasks) {
                     take<float>(routes, "rows", {shape[0]})};
   }
   if (tensors.entries().contains("terms")) heads.terms = read_terms(tensors, classes);
+  for (std::size_t task = 0;
+       const std::size_t place : places_by_name(tasks.first(heads.terms.size())))
+    heads.terms[place].of_aspects = tasks[task++].of_aspects;
   return heads;
 }
 

@@ -38,7 +38,8 @@ Array<float> lower_triangular(const std::vector<float>& triangle, std::int64_t w
 }  // namespace
 
 std::optional<Routes> Routes::fit(std::span<const Client> clients) {
-  if (std::ranges::all_of(clients, [](auto& client) { return client.terms.pooled; }))
+  if (std::ranges::all_of(
+          clients, [](auto& client) { return client.terms.pooled || client.terms.of_aspects; }))
     return std::nullopt;
   const std::optional<Matrix> covariance = pooled_covariance(clients);
   if (!covariance) return std::nullopt;
@@ -51,7 +52,9 @@ std::optional<Routes> Routes::fit(std::span<const Client> clients) {
   for (Eigen::Index i = 0; i < means.cols(); ++i) {
     means.col(i) = view(clients[i].sums.mean());
     shared[i] = clients[i].terms.is_private ? 0 : 1;
-    routes.rows.push_back(clients[i].terms.pooled ? 0 : static_cast<float>(clients[i].sums.rows()));
+    routes.rows.push_back(clients[i].terms.pooled || clients[i].terms.of_aspects
+                              ? 0
+                              : static_cast<float>(clients[i].sums.rows()));
   }
   const Vector centre = means * shared / shared.sum();
   routes.centre = to_vector<float>(centre);

@@ -21,8 +21,10 @@ Keeping keep_in(const Path& folder, const std::string& what, const Documents& ro
   name.add(what)
       .add(pretrained.weights_fingerprint())
       .add(fmt::format("{} {}", pretrained.settings(), classes));
-  for (int i = 0; i < rows.size(); ++i)
+  for (int i = 0; i < rows.size(); ++i) {
     name.add_values(rows.tokens(i)).add_values(std::array{rows.label(i)});
+    if (rows.features_per_token() > 0) name.add_values(rows.features(i));
+  }
   const Path file = folder / (name.hex() + ".h5");
   const auto load = [file] {
     try {
@@ -49,7 +51,9 @@ class AnalyticLearner final : public Learner {
     }
     const Stopwatch solving;
     const std::size_t width = task.dev.vectors().size() / task.dev.size();
-    clients_.set(task.name, {.positive = are_negative_and_positive(task.classes) ? 1 : -1},
+    clients_.set(task.name,
+                 {.positive = are_negative_and_positive(task.classes) ? 1 : -1,
+                  .of_aspects = task.of_aspects},
                  Sums::from_totals(task.totals, task.classes.size(), width),
                  {task.rows_fingerprint});
     clients_.solve(clients_.unpinned(), pool_);

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "methods/catalogue.hpp"
 #include "methods/lsc/options.hpp"
+#include "text/stop_words.hpp"
 #include "text/tokenizer.hpp"
 
 namespace kan::lsc {
@@ -18,38 +19,51 @@ std::set<std::uint32_t> hashes_of(std::string_view words) {
   return hashes;
 }
 
+/// Their counts are so large that the penalties would drag them, and every review with them, far
+/// off.
+std::set<std::uint32_t> empty_words() {
+  std::set<std::uint32_t> hashes = hashes_of(stop_words);
+  hashes.merge(hashes_of(
+      ". , ; : ! ? ... -- - ( ) [ ] { } ' '' ` `` $ % & * + / # = @ < > ~ _ 's 'm 'd 'll 're 've"));
+  for (int number = 0; number <= 100; ++number) hashes.insert(word_hash(std::to_string(number)));
+  return hashes;
+}
+
 class LscClassifier final : public Classifier {
  public:
-  LscClassifier(Weights& weights, bool negation) : negation_(negation) {
+  LscClassifier(Weights& weights, LscOptions options) : options_(std::move(options)) {
     for (int task = 0; task < weights.tasks(); ++task)
       tasks_.push_back(NaiveBayes::take_from(weights.tensors, task));
   }
 
   Array<float> logits(int task, const Documents& documents,
                       Workspace& /*workspace*/) const override {
-    return tasks_[task].logits(documents, negation_);
+    return tasks_[task].logits(documents, options_);
   }
 
  private:
-  bool negation_;
+  LscOptions options_;
   std::vector<NaiveBayes> tasks_;
 };
 
 }  // namespace
 
-Bag bag_of(const Documents& documents, int document, bool negation) {
+Bag bag_of(const Documents& documents, int document, const LscOptions& options) {
   static const auto negations = hashes_of("not no never n't");
   static const auto marks = hashes_of(". , ; : ! ? ... -- ( )");
+  static const auto empty = empty_words();
   std::map<Word, double> counts;
+  double length = 0;
   bool negated = false;
   for (const std::uint32_t word : documents.words(document)) {
     negated = negated && !marks.contains(word);
-    ++counts[negated ? ~Word{word} : Word{word}];
-    negated = negated || (negation && negations.contains(word));
+    if (!options.content_words || !empty.contains(word)) {
+      ++counts[negated ? ~Word{word} : Word{word}];
+      ++length;
+    }
+    negated = negated || (options.negation && negations.contains(word));
   }
-  return {{counts.begin(), counts.end()},
-          static_cast<double>(documents.words(document).size()),
-          documents.label(document)};
+  return {{counts.begin(), counts.end()}, length, documents.label(document)};
 }
 
 WordTable WordTable::from(State state, std::int64_t classes) {
@@ -80,13 +94,13 @@ NaiveBayes NaiveBayes::take_from(State& tensors, int task) {
           priors};
 }
 
-Array<float> NaiveBayes::logits(const Documents& documents, bool negation, int first,
+Array<float> NaiveBayes::logits(const Documents& documents, const LscOptions& options, int first,
                                 int stride) const {
   Array<float> all{{documents.size(), std::ssize(log_priors)},
                    std::vector<float>(documents.size() * log_priors.size())};
   for (int i = first; i < documents.size(); i += stride) {
     std::vector<double> sums(log_priors.begin(), log_priors.end());
-    for (const auto& [word, count] : bag_of(documents, i, negation).words) {
+    for (const auto& [word, count] : bag_of(documents, i, options).words) {
       const auto row = log_likelihoods.find(word);
       for (std::size_t label = 0; label < row.size(); ++label) sums[label] += count * row[label];
     }
@@ -102,5 +116,5 @@ Array<float> NaiveBayes::logits(const Documents& documents, bool negation, int f
 
 std::unique_ptr<kan::Classifier> kan::make_lsc_classifier(Weights& weights,
                                                           const Settings& settings) {
-  return std::make_unique<lsc::LscClassifier>(weights, settings.get<LscOptions>().negation);
+  return std::make_unique<lsc::LscClassifier>(weights, settings.get<LscOptions>());
 }

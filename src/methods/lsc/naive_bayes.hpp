@@ -6,6 +6,7 @@
 
 #include "core/state.hpp"
 #include "data/task.hpp"
+#include "methods/lsc/options.hpp"
 
 namespace kan::lsc {
 
@@ -18,8 +19,7 @@ struct Bag {
   int label = 0;
 };
 
-/// With `negation`, a word between a negation and the next punctuation mark is another word.
-Bag bag_of(const Documents& documents, int document, bool negation);
+Bag bag_of(const Documents& documents, int document, const LscOptions& options);
 
 /// A number for each word and class.
 struct WordTable {
@@ -41,8 +41,8 @@ struct NaiveBayes {
   static NaiveBayes take_from(State& tensors, int task);
 
   /// Fills in every `stride`th document from `first`. Words that it has never met are skipped.
-  [[nodiscard]] Array<float> logits(const Documents& documents, bool negation, int first = 0,
-                                    int stride = 1) const;
+  [[nodiscard]] Array<float> logits(const Documents& documents, const LscOptions& options,
+                                    int first = 0, int stride = 1) const;
 };
 
 }  // namespace kan::lsc

@@ -14,8 +14,14 @@ struct LscOptions : OptionGroup {
       integer("lsc.tau", 6, "past tasks that must agree on a word before it is discounted", {1});
   int max_epochs =
       integer("lsc.max_epochs", 20, "most passes over a task; 0 leaves the pooled counts");
-  bool negation = flag("lsc.negation", false,
-                       "count words between a negation and punctuation apart", {.fixed = true});
+  bool negation = flag("lsc.negation", true, "count words between a negation and punctuation apart",
+                       {.fixed = true});
+  bool content_words =
+      flag("lsc.content_words", true,
+           "leave out stop words, negations, punctuation and small numbers", {.fixed = true});
+  bool keep_mass =
+      flag("lsc.keep_mass", true,
+           "the first penalty moves a word's ratio between classes, and keeps its total");
 };
 
 }  // namespace kan

@@ -93,8 +93,8 @@ class Lsc final : public Learner {
       const std::vector<Bag> bags = bags_of(tasks[task]->train);
       VirtualCounts counts(options_, bags, tasks_[task].counts, past_for(tasks_[task]));
       const auto measure = [&](std::size_t figure, Source source) {
-        scores[figure * tasks.size() + task] = static_cast<float>(
-            accuracy(counts.classifier(source).logits(test, options_.negation), test));
+        scores[figure * tasks.size() + task] =
+            static_cast<float>(accuracy(counts.classifier(source).logits(test, options_), test));
       };
       measure(0, Source::own);
       measure(1, Source::past);
@@ -145,7 +145,7 @@ class Lsc final : public Learner {
  private:
   [[nodiscard]] std::vector<Bag> bags_of(const Documents& documents) const {
     std::vector<Bag> bags(documents.size());
-    for (int i = 0; i < documents.size(); ++i) bags[i] = bag_of(documents, i, options_.negation);
+    for (int i = 0; i < documents.size(); ++i) bags[i] = bag_of(documents, i, options_);
     return bags;
   }
 
@@ -180,8 +180,7 @@ class Lsc final : public Learner {
   }
 
   [[nodiscard]] Array<float> score(const NaiveBayes& classifier, const Documents& documents) const {
-    Array<float> logits =
-        classifier.logits(documents, options_.negation, group_.rank(), group_.size());
+    Array<float> logits = classifier.logits(documents, options_, group_.rank(), group_.size());
     group_.sum(logits.values);
     return logits;
   }

@@ -94,16 +94,23 @@ void VirtualCounts::add_penalties(const WordTable& own, const std::vector<double
   for (std::size_t i = 0; i < own.words.size(); ++i) {
     const std::size_t row = row_of(own.words[i]);
     const std::size_t first = row * classes_;
+    const auto own_shares = std::span(shares).subspan(i * classes_, classes_);
+    const auto own_votes = std::span(votes).subspan(first, classes_);
+    const bool is_known = std::ranges::max(own_votes) >= options_.agreeing_tasks;
     // Trust this task where it is decisive.
-    const auto [least, most] =
-        std::ranges::minmax(std::span(shares).subspan(i * classes_, classes_));
-    if (most >= options_.decisive_ratio * least) {
+    const auto [least, most] = std::ranges::minmax(own_shares);
+    if (most >= options_.decisive_ratio * least && !(is_known && options_.keep_mass)) {
       ++penalties_[row];
-      for (std::size_t c = first; c < first + classes_; ++c) targets_[c] += own_[c];
+      const auto start = std::span(counts_).subspan(first, classes_);
+      const double scale =
+          std::accumulate(start.begin(), start.end(), 0.0) /
+          std::inner_product(own_shares.begin(), own_shares.end(), totals_.begin(), 0.0);
+      for (std::size_t c = 0; c < classes_; ++c)
+        targets_[first + c] +=
+            options_.keep_mass ? scale * own_shares[c] * totals_[c] : own_[first + c];
     }
     // Discount a word as far as the past tasks disagree about it.
-    const auto own_votes = std::span(votes).subspan(first, classes_);
-    if (std::ranges::max(own_votes) >= options_.agreeing_tasks) {
+    if (is_known) {
       ++penalties_[row];
       const double voters = std::accumulate(own_votes.begin(), own_votes.end(), 0.0);
       for (std::size_t c = first; c < first + classes_; ++c) {

@@ -49,6 +49,8 @@ std::vector<Batch> make_batches(Engine& engine, const Documents& documents,
   for (std::size_t i = 0; i < shards.size(); ++i) {
     Batch& batch = batches[i];
     batch.engine = &engine;
+    batch.source = &documents;
+    batch.documents = shards[i].documents;
     batch.rows = all_rows.narrow(0, token, batch.offsets.back());
     if (width > 0) batch.features = all_features.narrow(0, token, batch.offsets.back());
     if (dropout_rate > 0) batch.dropout_keys = all_keys.narrow(0, token, batch.offsets.back());

@@ -13,6 +13,8 @@ namespace kan {
 /// One rank's shard of a batch, on the engine's device.
 struct Batch {
   Engine* engine = nullptr;
+  const Documents* source = nullptr;
+  std::vector<int> documents;         ///< its reviews' numbers there
   std::vector<std::int32_t> offsets;  ///< on the host
   at::Tensor rows;                    ///< each token's row of the word vectors
   at::Tensor features;      ///< see Documents::features; undefined if the reviews have none

@@ -26,6 +26,11 @@ class CpuEngine final : public Engine {
     group().sum({values.data_ptr<float>(), static_cast<std::size_t>(values.numel())});
   }
 
+  void start_sum(const at::Tensor& values) override {
+    group().start_sum({values.data_ptr<float>(), static_cast<std::size_t>(values.numel())});
+  }
+  void finish_sums() override { group().finish_sums(); }
+
   at::Tensor upload(const at::Tensor& host) override { return host; }
 
   Download download(const at::Tensor& values) override {

@@ -33,6 +33,10 @@ class Engine {
   /// Sums a contiguous float tensor over the group, in place.
   virtual void sum(const at::Tensor& values) = 0;
 
+  /// The same, while later work goes on. `values` are not to be touched until `finish_sums`.
+  virtual void start_sum(const at::Tensor& values) = 0;
+  virtual void finish_sums() = 0;
+
   virtual at::Tensor upload(const at::Tensor& host) = 0;
 
   /// The only way to read from the device, because it is the only wait with a deadline.

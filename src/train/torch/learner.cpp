@@ -114,7 +114,13 @@ class NeuralLearner final : public Learner {
 
 std::unique_ptr<Learner> make_neural_learner(MakeMethod* make, const Settings& settings,
                                              std::shared_ptr<Engine> engine) {
-  return std::make_unique<NeuralLearner>(make(settings), settings, std::move(engine));
+  return make_neural_learner(make(settings), settings, std::move(engine));
+}
+
+std::unique_ptr<Learner> make_neural_learner(std::unique_ptr<Method> method,
+                                             const Settings& settings,
+                                             std::shared_ptr<Engine> engine) {
+  return std::make_unique<NeuralLearner>(std::move(method), settings, std::move(engine));
 }
 
 }  // namespace kan

@@ -48,6 +48,12 @@ struct Phase {
   std::function<double(const Array<float>& logits, const Documents& dev)> validation_score = {};
   std::map<std::string, double> learning_rates = {};  ///< by path, for those that have their own
   Names also_restored = {};                           ///< with the best epoch's weights
+  /// Multiplies the learning rates, by the epochs that will be done after the step.
+  std::function<double(double epochs)> schedule = {};
+  double weight_decay = 0;  ///< as in AdamW
+  /// Gradients are summed in buckets of so many values, from the last path back, while the backward
+  /// pass goes on. With 0 they are summed at once, after it.
+  std::int64_t bucket_size = 0;
 };
 
 struct NewTask {

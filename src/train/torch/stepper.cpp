@@ -1,6 +1,7 @@
 #include "train/torch/stepper.hpp"
 
 #include <ATen/ops/_fused_adam.h>
+#include <ATen/ops/_fused_adamw.h>
 
 #include <ATen/ops/full.h>
 #include <ATen/ops/zeros.h>
@@ -50,17 +51,46 @@ Stepper::Stepper(Engine& engine, const Tensors& tensors, const Phase& phase, Ten
     group.second_moments.push_back(moment("second/" + path, weight));
   }
   for (const at::Tensor& weight : weights_) weight.requires_grad_(true);
+  for (std::size_t i = 0; phase.bucket_size > 0 && i < weights_.size(); ++i)
+    hooks_.push_back(
+        weights_[i].register_hook([this, i](const at::Tensor& gradient) { receive(i, gradient); }));
 }
 
 Stepper::~Stepper() {
+  for (std::size_t i = 0; i < hooks_.size(); ++i) weights_[i].remove_hook(hooks_[i]);
   for (const at::Tensor& weight : weights_) weight.requires_grad_(false);
+}
+
+void Stepper::receive(std::size_t weight, const at::Tensor& gradient) {
+  gradients_[weight].copy_(gradient);
+  received_[weight] = true;
+  start_whole_buckets();
+  engine_.group().make_progress();
+}
+
+// The buckets and their order depend on the sizes alone, so every rank starts the same sums.
+void Stepper::start_whole_buckets() {
+  const auto start_of = [&](std::size_t weight) {
+    return weight == weights_.size() ? step_.all_gradients.numel()
+                                     : gradients_[weight].storage_offset();
+  };
+  for (std::size_t first = unsent_; first > 0 && received_[first - 1];) {
+    const std::int64_t size = start_of(unsent_) - start_of(--first);
+    if (size < phase_.bucket_size && first > 0) continue;
+    engine_.start_sum(flat_.narrow(0, start_of(first), size));
+    unsent_ = first;
+  }
 }
 
 std::function<StepReport()> Stepper::sum_gradients(const Batch& batch, Requests requests) {
   step_.batch = batch.index;
   step_.batches = batch.count;
+  const bool in_buckets = phase_.bucket_size > 0;
+  received_.assign(weights_.size(), batch.empty());
+  unsent_ = weights_.size();
   if (batch.empty()) {
     flat_.zero_();
+    if (in_buckets) start_whole_buckets();
   } else {
     const Objective sums =
         phase_.objective ? phase_.objective(batch)
@@ -68,13 +98,17 @@ std::function<StepReport()> Stepper::sum_gradients(const Batch& batch, Requests 
     if (phase_.statistics > 0) step_.statistics.copy_(sums.statistics);
     const at::Tensor loss = sums.loss.div(batch.global_size);
     const auto own = gradients_of(loss, weights_);
-    for (std::size_t i = 0; i < own.size(); ++i) gradients_[i].copy_(own[i]);
+    for (std::size_t i = 0; !in_buckets && i < own.size(); ++i) gradients_[i].copy_(own[i]);
     control_.zero_();
     control_[loss_slot].copy_(loss.detach());
   }
   if (requests.stop) control_[stop_slot].fill_(1);
   if (requests.checkpoint) control_[checkpoint_slot].fill_(1);
-  engine_.sum(flat_);
+  if (in_buckets) {
+    TORCH_CHECK(unsent_ == 0, "a gradient never arrived");
+    engine_.finish_sums();
+  }
+  engine_.sum(flat_.slice(0, in_buckets ? step_.all_gradients.numel() : 0));
   return [download = engine_.download(control_)] {
     const at::Tensor host = download();
     const float* control = host.data_ptr<float>();
@@ -91,10 +125,19 @@ void Stepper::update() {
   step_.epochs = static_cast<double>(steps_taken_++) / step_.batches;
   if (phase_.before_update) phase_.before_update(step_);
   steps_.add_(1);
+  const double factor =
+      phase_.schedule ? phase_.schedule(static_cast<double>(steps_taken_) / step_.batches) : 1;
   for (const auto& [rate, group] : by_rate_) {
-    at::_fused_adam_(group.weights, group.gradients, group.first_moments, group.second_moments, {},
-                     std::vector(group.weights.size(), steps_), rate, first_decay, second_decay,
-                     /*weight_decay=*/0, epsilon, /*amsgrad=*/false, /*maximize=*/false);
+    const std::vector steps(group.weights.size(), steps_);
+    if (phase_.weight_decay > 0) {
+      at::_fused_adamw_(group.weights, group.gradients, group.first_moments, group.second_moments,
+                        {}, steps, rate * factor, first_decay, second_decay, phase_.weight_decay,
+                        epsilon, /*amsgrad=*/false, /*maximize=*/false);
+    } else {
+      at::_fused_adam_(group.weights, group.gradients, group.first_moments, group.second_moments,
+                       {}, steps, rate * factor, first_decay, second_decay, /*weight_decay=*/0,
+                       epsilon, /*amsgrad=*/false, /*maximize=*/false);
+    }
   }
   if (phase_.after_update) phase_.after_update(step_);
 }

@@ -39,12 +39,19 @@ class Stepper {
     std::vector<at::Tensor> weights, gradients, first_moments, second_moments;
   };
 
+  /// Takes a gradient as soon as the backward pass has it, and starts the sums that are due.
+  void receive(std::size_t weight, const at::Tensor& gradient);
+  void start_whole_buckets();
+
   Engine& engine_;
   const Phase& phase_;
   std::vector<at::Tensor> weights_, gradients_;
   std::map<double, RateGroup> by_rate_;
   at::Tensor flat_;     ///< every gradient, the statistics and `control_`: one all-reduce a step
   at::Tensor control_;  ///< loss, stop, checkpoint
+  std::vector<unsigned> hooks_;
+  std::vector<bool> received_;
+  std::size_t unsent_ = 0;  ///< the weights before this one are in no bucket that has started
   Step step_;
   std::int64_t steps_taken_;
   at::Tensor steps_;  ///< the same, on the device

@@ -9,9 +9,8 @@
 #include <ATen/ops/scaled_dot_product_attention.h>
 #include <c10/core/InferenceMode.h>
 
-#include <algorithm>
-
 #include "train/torch/engine.hpp"
+#include "train/torch/packed_texts.hpp"
 
 namespace kan {
 namespace {
@@ -33,46 +32,6 @@ struct Pair {
 
 struct Layer {
   Pair attention_in, attention_out, attention_norm, expand, contract, output_norm;
-};
-
-/// A batch's tokens lie end to end. Only attention sees them as a padded grid, [texts, longest].
-struct Layout {
-  Layout(std::span<const TokenIds> batch, const TransformerWeights& weights, at::TensorOptions to)
-      : texts(std::ssize(batch)) {
-    // The fused attention kernels want a mask's rows aligned.
-    constexpr std::int64_t alignment = 16;
-    for (const TokenIds text : batch)
-      longest = std::max(longest, (std::ssize(text) + alignment - 1) / alignment * alignment);
-    std::vector<std::int64_t> all_ids;
-    std::vector<std::int64_t> all_positions;
-    std::vector<std::int64_t> all_cells;
-    std::vector<std::int64_t> all_starts;
-    std::vector<std::int64_t> sources(texts * longest);
-    std::vector<float> hidden(sources.size(), -INFINITY);
-    for (std::int64_t row = 0; const TokenIds text : batch) {
-      all_starts.push_back(std::ssize(all_ids));
-      std::ranges::copy(weights.positions_of(text), std::back_inserter(all_positions));
-      for (std::int64_t cell = longest * row++; const std::int32_t id : text) {
-        sources[cell] = std::ssize(all_ids);
-        hidden[cell] = 0;
-        all_cells.push_back(cell++);
-        all_ids.push_back(id);
-      }
-    }
-    const auto indices = [&](const auto& values) {
-      return upload(values, {std::ssize(values)}, to.dtype(at::kLong));
-    };
-    ids = indices(all_ids);
-    positions = indices(all_positions);
-    starts = indices(all_starts);
-    cell_of_token = indices(all_cells);
-    token_of_cell = indices(sources);
-    mask = upload(hidden, {texts, 1, 1, longest}, to);
-  }
-
-  std::int64_t texts;
-  std::int64_t longest = 0;
-  at::Tensor ids, positions, starts, cell_of_token, token_of_cell, mask;
 };
 
 class TorchTransformer final : public Transformer {
@@ -101,7 +60,8 @@ class TorchTransformer final : public Transformer {
   [[nodiscard]] Array<float> run(std::span<const TokenIds> batch, Pooling pooling) const override {
     return explaining_failures([&] {
       const c10::InferenceMode no_gradients;
-      const Layout layout(batch, weights_, options_);
+      const PackedTexts layout(batch, weights_, options_.dtype().toScalarType(),
+                               [&](const at::Tensor& host) { return host.to(options_.device()); });
       at::Tensor states = last_states(layout).to(at::kFloat);
       if (pooling == Pooling::mean) {
         constexpr std::int64_t mean_mode = 1;
@@ -122,7 +82,7 @@ class TorchTransformer final : public Transformer {
   [[nodiscard]] std::string describe() const override { return name_; }
 
  private:
-  [[nodiscard]] at::Tensor last_states(const Layout& layout) const {
+  [[nodiscard]] at::Tensor last_states(const PackedTexts& layout) const {
     at::Tensor states = normalise(
         words_.index_select(0, layout.ids).add_(positions_.index_select(0, layout.positions)),
         embedding_norm_);
@@ -135,15 +95,11 @@ class TorchTransformer final : public Transformer {
     return states;
   }
 
-  [[nodiscard]] at::Tensor attend(const at::Tensor& projected, const Layout& layout) const {
+  [[nodiscard]] at::Tensor attend(const at::Tensor& projected, const PackedTexts& layout) const {
     const auto heads = static_cast<std::int64_t>(weights_.shape().heads);
-    const at::Tensor parts = projected.index_select(0, layout.token_of_cell)
-                                 .view({layout.texts, layout.longest, 3, heads, width_ / heads})
-                                 .permute({2, 0, 3, 1, 4});
-    return at::scaled_dot_product_attention(parts[0], parts[1], parts[2], layout.mask)
-        .transpose(1, 2)
-        .reshape({-1, width_})
-        .index_select(0, layout.cell_of_token);
+    const at::Tensor parts = layout.to_grid(projected, heads);
+    return layout.from_grid(
+        at::scaled_dot_product_attention(parts[0], parts[1], parts[2], layout.mask));
   }
 
   static at::Tensor apply(const Pair& dense, const at::Tensor& rows) {

@@ -46,6 +46,14 @@ c10::cuda::CUDAStream bind_thread(const Card& card) {
   return c10::cuda::getCurrentCUDAStream();
 }
 
+struct SideLane {
+  SideLane(Comm& group, double deadline)
+      : nccl(make_nccl_calls(stream.stream()), group, deadline) {}
+
+  c10::cuda::CUDAStream stream = c10::cuda::getStreamFromPool(/*isHighPriority=*/true);
+  NcclComm nccl;
+};
+
 class CudaEngine final : public Engine {
  public:
   CudaEngine(const Card& card, Comm& group)
@@ -61,6 +69,24 @@ class CudaEngine final : public Engine {
     // Nothing is queued behind a sum that may never end: a launch that must load its kernel, or
     // finds the queue full, would block where no deadline applies.
     mark()();
+  }
+
+  // On a stream and a communicator of their own, or they would only queue behind the work.
+  void start_sum(const at::Tensor& values) override {
+    if (!nccl_) return;
+    if (!side_) side_ = std::make_unique<SideLane>(group(), card_.deadline);
+    at::cuda::CUDAEvent written;
+    written.record(stream_);
+    written.block(side_->stream);
+    side_->nccl.sum({values.data_ptr<float>(), static_cast<std::size_t>(values.numel())});
+  }
+
+  void finish_sums() override {
+    if (!side_) return;
+    at::cuda::CUDAEvent summed;
+    summed.record(side_->stream);
+    side_->nccl.await([&] { return summed.query(); });
+    summed.block(stream_);
   }
 
   /// The same for doubles on the host, which go to the card and back.
@@ -108,6 +134,7 @@ class CudaEngine final : public Engine {
   Card card_;
   c10::cuda::CUDAStream stream_;
   std::optional<NcclComm> nccl_;
+  std::unique_ptr<SideLane> side_;
 };
 
 void allow_tf32(bool allowed) {

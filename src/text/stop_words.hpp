@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace kan::topics {
+namespace kan {
 
 constexpr std::string_view stop_words =
     "a able about above actually after again against ago all almost along already also although "
@@ -30,4 +30,4 @@ constexpr std::string_view stop_words =
     "within "
     "without wo would yes yet you your yours yourself";
 
-}  // namespace kan::topics
+}  // namespace kan

@@ -1,0 +1,118 @@
+#include "analysis/insights/terms.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/insights/synonyms.hpp"
+#include "core/hash.hpp"
+#include "methods/aspects/tagger.hpp"
+#include "text/normalise.hpp"
+
+namespace kan::insights {
+namespace {
+
+constexpr std::size_t most_terms = 12'000;
+constexpr std::size_t most_spellings = 8;
+
+void keep_best(std::vector<Quote>& quotes, Quote quote) {
+  constexpr std::size_t most_quotes = 3;
+  if (std::ranges::any_of(quotes, [&](auto& kept) {
+        return kept.sentence == quote.sentence || kept.line == quote.line;
+      }))
+    return;
+  quotes.insert(std::ranges::upper_bound(quotes, quote.merit, std::greater(), &Quote::merit),
+                std::move(quote));
+  if (quotes.size() > most_quotes) quotes.pop_back();
+}
+
+/// Plainly about the aspect, plainly for or against, and of a length that says something.
+double merit_of(const Sighting& sighting) {
+  constexpr double ideal_bytes = 80;
+  const auto bytes = static_cast<double>(sighting.sentence.end - sighting.sentence.begin);
+  return std::pow(std::abs(sighting.lean), 4) * std::sqrt(sighting.confidence) /
+         (1 + std::pow(std::log(bytes / ideal_bytes), 2));
+}
+
+bool is_frequent(const Term& term) {
+  return term.expected >= 1.5 && term.expected >= 0.12 * static_cast<double>(term.sightings);
+}
+
+std::uint64_t number_of(const std::string& key) { return Hasher().add(key).value(); }
+
+}  // namespace
+
+std::uint64_t Terms::add(const Sighting& sighting, std::string_view review, std::int64_t line) {
+  if (terms_.size() >= most_terms) forget_rarest();
+  const std::string spelling = fold_characters(sighting.place.of(review));
+  const bool listed = !sighting.listed_as.empty();
+  const std::string key = aspect_key(listed ? sighting.listed_as : spelling);
+  Term& term = terms_[number_of(key)];
+  term.key = key;
+  term.listed = term.listed || listed;
+  ++term.sightings;
+  term.expected += sighting.confidence;
+  // The client's name for it outnumbers any other.
+  if (listed) term.spellings[sighting.listed_as] = term.sightings + 1;
+  if (term.spellings.size() < most_spellings || term.spellings.contains(spelling))
+    ++term.spellings[spelling];
+  if (sighting.confidence >= aspects::sure_enough) ++term.sure_sightings;
+  term.meaning.resize(std::max(term.meaning.size(), sighting.meaning.size()));
+  std::ranges::transform(sighting.meaning, term.meaning, term.meaning.begin(), std::plus());
+  if (sighting.lean != 0) {
+    const std::size_t start = sighting.sentence.begin;
+    keep_best(sighting.lean > 0 ? term.praise : term.complaints,
+              {std::string(sighting.sentence.of(review)),
+               {sighting.place.begin - start, sighting.place.end - start},
+               line,
+               merit_of(sighting)});
+  }
+  return number_of(key);
+}
+
+void Terms::forget_rarest() {
+  std::vector<std::pair<double, std::uint64_t>> ranked;
+  ranked.reserve(terms_.size());
+  for (const auto& [number, term] : terms_) ranked.emplace_back(term.expected, number);
+  std::ranges::sort(ranked);
+  for (std::size_t i = 0; i < ranked.size() / 3; ++i) terms_.erase(ranked[i].second);
+}
+
+Grouping Terms::group(std::int64_t reviews) const {
+  constexpr std::size_t most_grouped = 1500;
+  std::vector<const Term*> ranked;
+  for (const auto& [number, term] : terms_) {
+    if (term.sure_sightings > 0 || is_frequent(term)) ranked.push_back(&term);
+  }
+  std::ranges::sort(ranked, {}, [](const Term* term) {
+    return std::tuple(!term->listed, -term->expected, std::string_view(term->key));
+  });
+  ranked.resize(std::min(ranked.size(), most_grouped));
+  const std::vector<std::size_t> leaders = find_leaders(ranked);
+
+  // In a handful of reviews, one mention is worth showing.
+  constexpr std::int64_t few_reviews = 40;
+  std::vector<std::int64_t> support(ranked.size());
+  for (std::size_t i = 0; i < ranked.size(); ++i)
+    support[leaders[i]] +=
+        ranked[i]->sure_sightings +
+        (ranked[i]->listed || is_frequent(*ranked[i]) || reviews < few_reviews ? 2 : 0);
+  Grouping grouping;
+  std::map<std::size_t, std::size_t> aspect_of;
+  for (std::size_t i = 0; i < ranked.size(); ++i) {
+    if (support[leaders[i]] < 2) continue;
+    const Term& term = *ranked[i];
+    const auto [place, is_new] = aspect_of.emplace(leaders[i], grouping.aspects.size());
+    if (is_new) grouping.aspects.push_back({usual_spelling(*ranked[leaders[i]])});
+    Aspect& aspect = grouping.aspects[place->second];
+    grouping.terms[number_of(term.key)] = {place->second, is_frequent(term)};
+    for (const auto& [spelling, count] : term.spellings) {
+      if (spelling != aspect.name && aspect.spellings.size() < 2 * most_spellings)
+        aspect.spellings.push_back(spelling);
+    }
+    for (const Quote& quote : term.praise) keep_best(aspect.praise, quote);
+    for (const Quote& quote : term.complaints) keep_best(aspect.complaints, quote);
+  }
+  return grouping;
+}
+
+}  // namespace kan::insights

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "analysis/insights/findings.hpp"
+
+namespace kan::insights {
+
+/// A mention, as one rank tells the leader of it.
+struct Sighting {
+  std::string listed_as;
+  Stretch place;
+  Stretch sentence;
+  double confidence = 0;
+  double lean = 0;  ///< the probability of praise less that of complaint; 0 if it is neither
+  std::vector<float> meaning;
+};
+
+/// What has been said under one aspect_key.
+struct Term {
+  std::string key;
+  bool listed = false;
+  std::int64_t sightings = 0;
+  std::int64_t sure_sightings = 0;
+  double expected = 0;  ///< the sum of their confidences
+  std::map<std::string, std::int64_t> spellings;
+  std::vector<float> meaning;  ///< the sum of the sure ones'
+  std::vector<Quote> praise, complaints;
+};
+
+struct Grouping {
+  struct Member {
+    std::size_t aspect;
+    bool takes_doubtful;  ///< the term is so frequent that its doubtful mentions count too
+  };
+
+  std::vector<Aspect> aspects;  ///< with their names and quotes
+  std::unordered_map<std::uint64_t, Member> terms;
+};
+
+/// The terms of a file. It holds a bounded number, and forgets the rarest.
+class Terms {
+ public:
+  /// Returns the term's number.
+  std::uint64_t add(const Sighting& sighting, std::string_view review, std::int64_t line);
+
+  /// Joins spellings and synonyms, and leaves out what is too rare in so many `reviews`.
+  [[nodiscard]] Grouping group(std::int64_t reviews) const;
+
+ private:
+  void forget_rarest();
+
+  std::unordered_map<std::uint64_t, Term> terms_;
+};
+
+}  // namespace kan::insights

@@ -1,0 +1,154 @@
+#include "infer/aspect_finder.hpp"
+
+#include <algorithm>
+
+#include "encoders/pretrained/focus.hpp"
+#include "infer/scores.hpp"
+#include "model/starter.hpp"
+#include "text/unicode.hpp"
+
+namespace kan {
+namespace {
+
+using aspects::LikelySpan;
+using aspects::SentenceWords;
+
+Stretch place_of(const LikelySpan& span, const SentenceWords& words) {
+  return {words.places[span.first].begin, words.places[span.end - 1].end};
+}
+
+bool has_letter(std::string_view text) {
+  while (!text.empty()) {
+    const CodePoint code = take_character(text);
+    if (code >= 0x3040 && code < 0xa000) return true;
+    if (is_word_character(code) && (code < '0' || code > '9')) return true;
+  }
+  return false;
+}
+
+/// The list's aspects, the longest first, take the place of any that they overlap.
+void apply_list(const aspects::AspectList& list, std::string_view sentence,
+                const SentenceWords& words, std::vector<LikelySpan>& spans) {
+  const auto key_of = [&](const LikelySpan& span) {
+    return aspect_key(place_of(span, words).of(sentence));
+  };
+  for (std::size_t first = 0; first < words.size() && !list.added.empty(); ++first) {
+    LikelySpan listed{first, std::min(words.size(), first + list.most_words), 1};
+    while (listed.end > first && !list.added.contains(key_of(listed))) --listed.end;
+    if (listed.end == first || words.places[first].of(sentence) == "-") continue;
+    if (words.places[listed.end - 1].of(sentence) == "-") listed.end -= 1;
+    std::erase_if(spans, [&](auto& span) { return span.first < listed.end && first < span.end; });
+    spans.push_back(listed);
+    first = listed.end - 1;
+  }
+  std::erase_if(spans, [&](auto& span) { return list.struck.contains(key_of(span)); });
+  std::ranges::sort(spans, {}, &LikelySpan::first);
+}
+
+void count_in_code_points(std::vector<Mention>& mentions, std::string_view text) {
+  CodePointCounter counter(text);
+  for (Mention& mention : mentions) {
+    mention.start = counter.before(mention.place.begin);
+    mention.end = counter.before(mention.place.end);
+  }
+}
+
+}  // namespace
+
+AspectFinder::AspectFinder(const SentenceEncoder& encoder, AspectFiles files)
+    : encoder_(encoder), files_(std::move(files)) {
+  if (!files_.list.empty()) list_ = aspects::AspectList::read(files_.list);
+  if (!files_.heads.empty()) require_heads();
+}
+
+const aspects::Heads* AspectFinder::heads() const {
+  std::call_once(loaded_, [&] {
+    auto found =
+        aspects::Heads::load(files_.heads.empty() ? starter_file("aspects.h5") : files_.heads);
+    made_for_ = found.encoder;
+    if (found.signature == aspects::signature_of(encoder_.pretrained()) &&
+        std::ssize(found.sentiment.centre) == encoder_.pretrained().width())
+      heads_ = std::move(found);
+  });
+  return heads_ ? &*heads_ : nullptr;
+}
+
+void AspectFinder::require_heads() const {
+  if (heads() != nullptr) return;
+  throw InputError(
+      "{} aspect heads are for the encoder {}, and this model has another, or other settings of "
+      "it; use "
+      "the model starter, or make heads with kan_dist aspects learn and give `data.aspect_heads`",
+      files_.heads.empty() ? "the ready" : show(files_.heads) + "'s", printable(made_for_));
+}
+
+std::vector<std::vector<Mention>> AspectFinder::find(std::span<const std::string> texts,
+                                                     const analytic::Head& judge,
+                                                     bool with_doubtful) const {
+  struct Sentence {
+    std::size_t text;
+    Stretch place;
+    std::vector<Piece> pieces;
+    std::vector<Mention> mentions;
+  };
+  std::vector<Sentence> sentences;
+  std::vector<std::vector<std::int32_t>> tokens;
+  for (std::size_t text = 0; text < texts.size(); ++text) {
+    for (const Stretch& place : sentences_in(texts[text])) {
+      if (!has_letter(place.of(texts[text]))) continue;
+      Sentence& sentence = sentences.emplace_back(Sentence{text, place});
+      tokens.push_back(
+          encoder_.pretrained().tokenise(place.of(texts[text]), &sentence.pieces).tokens);
+    }
+  }
+  encoder_.for_each_text(std::vector<TokenIds>(tokens.begin(), tokens.end()), Pooling::none,
+                         [&](std::size_t i, std::span<const float> states) {
+                           auto& [text, place, pieces, mentions] = sentences[i];
+                           mentions =
+                               find_in(place.of(texts[text]), pieces, states, judge, with_doubtful);
+                         });
+  std::vector<std::vector<Mention>> found(texts.size());
+  for (auto& [text, place, pieces, mentions] : sentences) {
+    for (Mention& mention : mentions) {
+      mention.sentence = place;
+      mention.place = {place.begin + mention.place.begin, place.begin + mention.place.end};
+      found[text].push_back(std::move(mention));
+    }
+  }
+  for (std::size_t text = 0; text < texts.size(); ++text)
+    count_in_code_points(found[text], texts[text]);
+  return found;
+}
+
+std::vector<Mention> AspectFinder::find_in(std::string_view sentence, std::span<const Piece> pieces,
+                                           std::span<const float> states,
+                                           const analytic::Head& judge, bool with_doubtful) const {
+  constexpr double doubtful = 0.04;
+  const aspects::Tagger& tagger = heads()->tagger;
+  const SentenceWords words(sentence, pieces, states);
+  std::vector<LikelySpan> spans = aspects::likely_spans(
+      tagger.weights, tagger.features_of(words), with_doubtful ? doubtful : aspects::sure_enough);
+  apply_list(list_, sentence, words, spans);
+  std::vector<Mention> mentions;
+  for (const LikelySpan& span : spans) {
+    const Stretch place = place_of(span, words);
+    if (!has_letter(place.of(sentence))) continue;
+    const std::vector<float> logits =
+        judge.logits(focused_vector(states, focus_on({&place, 1}, sentence, pieces)));
+    Mention& mention = mentions.emplace_back(Mention{.text = std::string(place.of(sentence)),
+                                                     .place = place,
+                                                     .confidence = span.probability,
+                                                     .label = best_class(logits),
+                                                     .probabilities = probabilities(logits, 1)});
+    if (const auto listed = list_.added.find(aspect_key(mention.text)); listed != list_.added.end())
+      mention.listed_as = listed->second;
+    if (!with_doubtful || span.probability < aspects::sure_enough) continue;
+    const std::size_t width = words.vector(0).size();
+    mention.meaning = focused_vector(
+        std::span(words.vectors).subspan(span.first * width, (span.end - span.first) * width),
+        std::vector<float>(span.end - span.first, 1));
+  }
+  return mentions;
+}
+
+}  // namespace kan

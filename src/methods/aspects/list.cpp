@@ -1,0 +1,67 @@
+#include "methods/aspects/list.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "data/encoding.hpp"
+#include "data/line_reader.hpp"
+#include "text/normalise.hpp"
+#include "text/passages.hpp"
+
+namespace kan::aspects {
+namespace {
+
+/// Commas, semicolons and tabs all part them, as a spreadsheet may have saved the list.
+std::vector<std::string> phrases_in(std::string text) {
+  std::erase(text, '"');
+  std::ranges::replace_if(text, [](char byte) { return byte == ';' || byte == '\t'; }, ',');
+  std::vector<std::string> phrases;
+  for (const std::string_view phrase : split(text, ',')) {
+    if (!aspect_key(phrase).empty()) phrases.emplace_back(trim(phrase));
+  }
+  return phrases;
+}
+
+void add_line(std::string_view line, const std::string& place, AspectList& list) {
+  const bool strikes =
+      line.starts_with('-') || line.starts_with("\u2013") || line.starts_with("\u2212");
+  if (strikes || line.starts_with('+'))
+    line.remove_prefix(static_cast<unsigned char>(line[0]) < 0x80 ? 1 : 3);
+  const std::size_t mark = line.find_first_of(":=");
+  std::vector<std::string> phrases = phrases_in(std::string(line.substr(0, mark)));
+  std::string name;
+  if (mark != std::string_view::npos) {
+    if (strikes || phrases.size() != 1)
+      throw InputError("{}: write one name before the colon, as in screen: display, monitor",
+                       place);
+    name = phrases[0];
+    std::ranges::move(phrases_in(std::string(line.substr(mark + 1))), std::back_inserter(phrases));
+  }
+  for (const std::string& phrase : phrases) {
+    const std::string key = aspect_key(phrase);
+    const std::string& owner = name.empty() ? phrase : name;
+    if (strikes) list.struck.insert(key);
+    const bool agrees =
+        strikes || aspect_key(list.added.emplace(key, owner).first->second) == aspect_key(owner);
+    if (!agrees || (list.struck.contains(key) && list.added.contains(key)))
+      throw InputError("{}: an earlier line says otherwise of {}; keep one", place, quote(phrase));
+    // A hyphen is a word of its own, and so is each character of some scripts.
+    list.most_words = std::max(list.most_words, std::min<std::size_t>(phrase.size(), 12));
+  }
+}
+
+}  // namespace
+
+AspectList AspectList::read(const Path& path) {
+  AspectList list;
+  LineReader lines(path);
+  while (const auto bytes = lines.next()) {
+    const std::string line =
+        plain_spaces(is_utf8(*bytes) ? std::string(*bytes) : from_windows_1252(*bytes));
+    add_line(trim(std::string_view(line).substr(0, line.find('#'))), lines.place(), list);
+  }
+  return list;
+}
+
+}  // namespace kan::aspects

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "kernels/transformer.hpp"
+
+namespace kan {
+
+/// A batch's tokens lie end to end. Only attention sees them as a padded grid, [texts, longest].
+struct PackedTexts {
+  PackedTexts(std::span<const TokenIds> batch, const TransformerWeights& weights,
+              at::ScalarType type, const std::function<at::Tensor(const at::Tensor&)>& upload);
+
+  /// From queries, keys and values side by side, [tokens, 3 width], to [3, texts, heads, longest,
+  /// width / heads].
+  [[nodiscard]] at::Tensor to_grid(const at::Tensor& projected, std::int64_t heads) const;
+  /// From attention's result on the grid to [tokens, width].
+  [[nodiscard]] at::Tensor from_grid(const at::Tensor& mixed) const;
+
+  std::int64_t texts;
+  std::int64_t longest = 0;
+  at::Tensor ids, positions, starts, cell_of_token, token_of_cell, mask;
+};
+
+}  // namespace kan
