@@ -2,8 +2,8 @@
 # gpu-check.sh [--bundle DIR] [--work DIR] [--data DIR --vectors FILE] [--rehearse] [STAGE]...
 # Builds kan_dist from a bundle (see bundle.sh) and checks it on this host's GPUs. It needs only a
 # C++ compiler, CUDA, CMake, ninja, and a python3 with the torch and NCCL wheels.
-# Stages: build bench encoder experiment parity commands nccl resume sanitizer. A call takes at most
-# nine minutes (KAN_TURN_SECONDS); status 75 means that the same command will go on. A stage that
+# Stages: build bench encoder adapt experiment parity commands nccl resume sanitizer. A call takes at
+# most nine minutes (KAN_TURN_SECONDS); status 75 means that the same command will go on. A stage that
 # has passed or failed is repeated only if it is named or the bundle is new.
 # --rehearse needs no GPU: it runs each stage's CPU counterpart.
 # shellcheck disable=SC2329  # the stages are called by name
@@ -16,7 +16,7 @@ die() {
 }
 
 # Measurements come first, because time on a card is short.
-all_stages=(build bench encoder experiment parity commands nccl resume sanitizer)
+all_stages=(build bench encoder adapt experiment parity commands nccl resume sanitizer)
 unfinished=75 skipped=77 timed_out=124 killed=137
 bundle=$(dirname "$(readlink -f "$0")")
 work=gpu-check
@@ -80,7 +80,7 @@ stage_build() {
   fi
   packages=$(python3 -c 'import pathlib, torch; print(pathlib.Path(torch.__file__).parents[1])')
   # A card's check needs none of the options, and the host's OpenSSL would clash with the bundle's.
-  local flags=(-G Ninja -DKAN_CUDA=ON -DKAN_{HUB,ONEDNN,SENTENCEPIECE,SERVER}"=OFF"
+  local flags=(-G Ninja -DKAN_CUDA=ON -DKAN_{ARCHIVE,HUB,ONEDNN,PARQUET,SENTENCEPIECE,SERVER,XLSX}"=OFF"
     -DCMAKE_PREFIX_PATH="$prefix;$packages/torch;$packages/nvidia/nccl"
     -DCMAKE_EXE_LINKER_FLAGS="-L$prefix/lib -Wl,-rpath,$prefix/lib:$packages/nvidia/cu13/lib")
   # Named, or CMake would ask the host's own mpicxx and h5cc.
@@ -125,6 +125,23 @@ stage_encoder() {
 ours, peer = (json.load(open(name))["encode_tokens_per_s"] for name in sys.argv[1:])
 print(f"The encoder: {ours:,.0f} tokens a second, {ours / peer:.2f} times transformers in bf16; 2 is wanted")' \
     "$results"/encoder{,-peer}.json | tee "$results/speeds-encoder.txt"
+}
+
+stage_adapt() {
+  local size=(--steps 50) reviews=() folder=$work/adapting
+  [[ $device == cuda ]] || size=(--steps 1 --set encoder.layer=1 --set adapt.batch_size=2)
+  [[ ${data_flags[0]:-} != --data ]] || reviews=("${data_flags[@]:0:2}")
+  rm -rf "$folder"
+  python3 "$work/source/bench/random_encoder.py" "$folder"
+  kan_dist bench --adapt --json --device "$device" --encoder "$folder" "${reviews[@]}" "${size[@]}" \
+    --export-batches "$work/steps.json" | tee "$results/adapt.json"
+  python3 -c 'import transformers' || die "the comparison needs transformers" "$skipped"
+  python3 "$work/source/bench/adapt_peer.py" "$work/steps.json" --encoder "$folder" --device "$device" |
+    tee "$results/adapt-peer.json"
+  python3 -c 'import json, sys
+ours, peer = (json.load(open(name))["adapt_tokens_per_s"] for name in sys.argv[1:])
+print(f"Adapting: {ours:,.0f} tokens a second, {ours / peer:.2f} times transformers in bf16; 1.5 is wanted")' \
+    "$results"/adapt{,-peer}.json | tee "$results/speeds-adapt.txt"
 }
 
 stage_experiment() {

@@ -79,14 +79,7 @@ def parse_labels(nlp: Language, place: Path) -> Iterator[str]:
 
 
 def parse_reviews(nlp: Language, place: Path, flags: list[str]) -> Iterator[str]:
-    command = [
-        str(Path(__file__).with_name("run.sh")),
-        "inspect",
-        "--texts",
-        *flags,
-        "--",
-        str(place),
-    ]
+    command = ["kan_dist", "inspect", "--texts", *flags, "--", str(place)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as reader:
         texts = (html.unescape(json.loads(line)) for line in reader.stdout or [])
         printable = (" ".join(re.sub(r"[\x00-\x1f]", " ", text).split()) for text in texts)

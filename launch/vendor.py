@@ -69,6 +69,33 @@ def add_mpi(tree: Path) -> None:
     (tree / "bin/mpirun").chmod(0o755)
 
 
+def carry_readers(tree: Path) -> list[Path]:
+    """The readers of rarer files have an environment of their own. Returns them and its copies."""
+    readers = list((tree / "libexec/kan_dist/readers").glob("*"))
+    if not readers:
+        return []
+    listing = subprocess.check_output(
+        ["ldd", *readers], text=True, env={"PATH": os.environ["PATH"]}
+    )
+    found = {name: Path(at).resolve() for name, at in re.findall(r"(\S+) => (.+) \(0x", listing)}
+    found = {name: path for name, path in found.items() if path.is_relative_to(ENVIRONMENT.parent)}
+    home = readers[0].parent
+    binaries = [*readers, *(Path(shutil.copy(path, home / name)) for name, path in found.items())]
+    for binary in binaries:
+        binary.chmod(0o755)
+        strip(binary)
+        tool("patchelf", "--force-rpath", "--set-rpath", "$ORIGIN", binary)
+    copy_licences(set(found.values()), tree / "share/doc/kan_dist/licences/readers")
+    return binaries
+
+
+def strip(binary: Path) -> None:
+    program = subprocess.check_output(
+        [ENVIRONMENT / "bin/gcc", "-print-prog-name=strip"], text=True
+    )
+    tool(program.strip(), "--strip-unneeded", binary)
+
+
 def drop_unique_symbols(binary: Path) -> None:
     """The loader shares those among all copies of a library, and two libstdc++ must not."""
     data = bytearray(binary.read_bytes())
@@ -83,17 +110,22 @@ def drop_unique_symbols(binary: Path) -> None:
 
 
 def copy_licences(libraries: set[Path], folder: Path) -> None:
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     lines = []
-    for record in sorted((ENVIRONMENT / "conda-meta").glob("*.json")):
+    prefixes = {
+        ENVIRONMENT.parent / path.relative_to(ENVIRONMENT.parent).parts[0] for path in libraries
+    }
+    for record in sorted(one for prefix in prefixes for one in prefix.glob("conda-meta/*.json")):
         package = json.loads(record.read_text())
-        if not any(ENVIRONMENT / name in libraries for name in package["files"]):
+        if not any(record.parents[1] / name in libraries for name in package["files"]):
             continue
         lines.append(f"{package['name']} {package['version']}: {package.get('license')}\n")
         texts = Path(package.get("link", {}).get("source", record)) / "info/licenses"
         if texts.is_dir():
-            shutil.copytree(texts, folder / package["name"])
-    heading = "The libraries in lib/kan_dist are conda-forge's builds of these packages.\n\n"
+            shutil.copytree(texts, folder / package["name"], dirs_exist_ok=True)
+    heading = (
+        "The libraries that come with kan_dist are conda-forge's builds of these packages.\n\n"
+    )
     (folder / "README").write_text(heading + "".join(lines))
 
 
@@ -107,17 +139,17 @@ def main() -> None:
     given = parser.parse_args()
     if given.mpi:
         add_mpi(given.tree)
-    binaries = list(filter(is_binary, given.tree.rglob("*")))
+    readers = carry_readers(given.tree)
+    binaries = [path for path in given.tree.rglob("*") if is_binary(path) and path not in readers]
     libraries = libraries_for(binaries)
     names = {name: f"kan-{name}" if given.private else name for name in libraries}
     home = given.tree / "lib/kan_dist"
     home.mkdir(parents=True)
     copies = [Path(shutil.copy(path, home / names[name])) for name, path in libraries.items()]
-    strip = subprocess.check_output([ENVIRONMENT / "bin/gcc", "-print-prog-name=strip"], text=True)
     renaming = [word for pair in names.items() for word in ("--replace-needed", *pair)]
     for binary in [*binaries, *copies]:
         binary.chmod(0o755)
-        tool(strip.strip(), "--strip-unneeded", binary)
+        strip(binary)
         if given.private:
             drop_unique_symbols(binary)
             tool("patchelf", *renaming, binary)

@@ -15,7 +15,8 @@ using namespace std::chrono;
 
 std::optional<Day> day_of(int year_number, int month_number, int day_number) {
   if (year_number < 100) year_number += year_number < 70 ? 2000 : 1900;
-  if (year_number < 1970 || year_number > 2100 || month_number > 12 || day_number > 31)
+  if (year_number < 1970 || month_number < 1 || year_number > 2100 || month_number > 12 ||
+      day_number > 31)
     return std::nullopt;
   const year_month_day date = year(year_number) / month_number / day_number;
   return date.ok() ? std::optional<Day>(date) : std::nullopt;
@@ -63,6 +64,7 @@ struct Parts {
         if (!digits.empty()) numbers.push_back(parse_number<int>(digits).value_or(0));
         if (month == 0) month = month_named(ascii_lower(word));
         words += word.size() > 2 ? 1 : 0;
+        if (word.size() == 1 && letter == 0) letter = ascii_lower(word)[0];
         at += std::max<std::size_t>(1, digits.size() + word.size());
       }
     }
@@ -71,6 +73,7 @@ struct Parts {
   std::vector<int> numbers;
   int month = 0;
   int words = 0;
+  char letter = 0;  ///< the first that stands alone, as in 2024-Q3
 };
 
 }  // namespace
@@ -85,11 +88,18 @@ DateReadings read_date(std::string_view text) {
   if (parts.month > 0) {
     if (numbers.size() == 1 && numbers[0] > 1000)
       return certain(day_of(numbers[0], parts.month, 1));
-    if (numbers.size() < 2) return {};
+    if (numbers.size() < 2 || (numbers[0] < 1000 && numbers[1] < 1000 && parts.words > 1))
+      return {};
     const bool year_first = numbers[0] > 1000;
     return certain(day_of(numbers[year_first ? 0 : 1], parts.month, numbers[year_first ? 1 : 0]));
   }
-  if (parts.words > 1) return {};
+  if (parts.letter == 'q' && numbers.size() == 2) {
+    const auto [quarter, year_number] = std::minmax(numbers[0], numbers[1]);
+    return certain(quarter <= 4 && year_number > 1000 ? day_of(year_number, 3 * quarter - 2, 1)
+                                                      : std::nullopt);
+  }
+  const bool is_plain = parts.letter == 0 || parts.letter == 't' || parts.letter == 'z';
+  if (parts.words > 1 || !is_plain || (parts.words > 0 && numbers.size() < 3)) return {};
   if (numbers.size() >= 2 && numbers[0] > 1000)
     return certain(day_of(numbers[0], numbers[1], numbers.size() > 2 ? numbers[2] : 1));
   if (numbers.size() == 2 && numbers[1] > 1000) return certain(day_of(numbers[1], numbers[0], 1));

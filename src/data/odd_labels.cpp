@@ -27,7 +27,9 @@ bool may_mean_missing(const std::string& word) {
 
 bool means_missing(const LabelMeaning& meaning, const Counts& counts) {
   if (is_error_value(meaning.second)) return true;
-  if (!may_mean_missing(meaning.second)) return false;
+  if (!may_mean_missing(meaning.second) ||
+      (meaning.second.starts_with('-') && counts.contains(meaning_of("+"))))
+    return false;
   std::int64_t classes = 0;
   std::int64_t rows = 0;
   bool all_numbers = true;
@@ -39,7 +41,7 @@ bool means_missing(const LabelMeaning& meaning, const Counts& counts) {
     all_numbers = all_numbers && other.second.empty();
     all_sentiment = all_sentiment && is_sentiment_word(other);
   }
-  // Beside one class, as "-" is beside "+", it is the other.
+  // Beside one class, it is the other.
   if (classes < 2) return classes == 1 && all_numbers;
   const bool is_rare = counts.at(meaning) * classes * 5 <= rows || counts.at(meaning) == 1;
   return is_rare || all_numbers || (all_sentiment && meaning.second != "none");

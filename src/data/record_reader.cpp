@@ -94,7 +94,8 @@ std::optional<Record> RecordReader::next() {
   Input& input = impl_->input;
   try {
     auto record = impl_->parser->next();
-    const bool has_cells = input.reading.format != "text";
+    const bool has_cells =
+        input.reading.format != "text" && !input.reading.format.starts_with("json");
     if (record && record->text && has_cells && record->text->find('\\') != std::string::npos)
       record->text = unescaped(*record->text);
     if (record && record->label.starts_with(fasttext_prefix) && input.reading.header_line == 0)

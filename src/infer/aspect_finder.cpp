@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "encoders/pretrained/focus.hpp"
 #include "infer/scores.hpp"
 #include "model/starter.hpp"
@@ -24,6 +25,38 @@ bool has_letter(std::string_view text) {
     if (is_word_character(code) && (code < '0' || code > '9')) return true;
   }
   return false;
+}
+
+/// What reviews of shops and services speak of, and those of the labelled products hardly do.
+bool is_usual_aspect(std::string_view phrase) {
+  static const auto usual = split(
+      "atmosphere bathroom bed breakfast cleanliness decor delivery drink fit food location "
+      "material "
+      "menu packaging parking portion price room service shipping size staff taste value wifi",
+      ' ');
+  return std::ranges::count(usual, aspect_key(phrase)) > 0;
+}
+
+/// Widens a span that has only a part of a word such as Wi-Fi.
+void join_at_hyphens(std::string_view sentence, const SentenceWords& words,
+                     std::vector<LikelySpan>& spans) {
+  const auto& places = words.places;
+  const auto joins = [&](std::size_t word) {
+    return word > 0 && word + 1 < places.size() && places[word].of(sentence) == "-" &&
+           places[word - 1].end + 1 == places[word + 1].begin;
+  };
+  std::vector<LikelySpan> joined;
+  for (LikelySpan span : spans) {
+    while (joins(span.first) || (span.first > 0 && joins(span.first - 1))) span.first -= 1;
+    while (joins(span.end) || joins(span.end - 1)) span.end += 1;
+    if (joined.empty() || joined.back().end <= span.first) {
+      joined.push_back(span);
+    } else {
+      joined.back() = {joined.back().first, span.end,
+                       std::max(joined.back().probability, span.probability)};
+    }
+  }
+  spans = std::move(joined);
 }
 
 /// The list's aspects, the longest first, take the place of any that they overlap.
@@ -126,8 +159,15 @@ std::vector<Mention> AspectFinder::find_in(std::string_view sentence, std::span<
   constexpr double doubtful = 0.04;
   const aspects::Tagger& tagger = heads()->tagger;
   const SentenceWords words(sentence, pieces, states);
-  std::vector<LikelySpan> spans = aspects::likely_spans(
-      tagger.weights, tagger.features_of(words), with_doubtful ? doubtful : aspects::sure_enough);
+  std::vector<LikelySpan> spans =
+      aspects::likely_spans(tagger.weights, tagger.features_of(words), doubtful);
+  join_at_hyphens(sentence, words, spans);
+  for (LikelySpan& span : spans) {
+    if (is_usual_aspect(place_of(span, words).of(sentence)))
+      span.probability = std::max(span.probability, aspects::sure_enough);
+  }
+  std::erase_if(
+      spans, [&](auto& span) { return !with_doubtful && span.probability < aspects::sure_enough; });
   apply_list(list_, sentence, words, spans);
   std::vector<Mention> mentions;
   for (const LikelySpan& span : spans) {

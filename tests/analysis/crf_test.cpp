@@ -65,25 +65,57 @@ Sentence pair_of(const std::string& verb, const std::string& one, const std::str
           {outside, label, outside, label}};
 }
 
+TEST(Crf, ASpansProbabilityIsThatOfAllTheLabellingsThatHoldIt) {
+  Random random(Key(9));
+  const Chain chain{{0}, {1, 2}, {2}, {0, 1}};
+  for (int trial = 0; trial < 20; ++trial) {
+    std::vector<double> weights(weight_count(3));
+    std::vector<double> unused(weights.size());
+    for (double& weight : weights) weight = random.normal();
+    std::map<Span, double> masses;
+    double total = 0;
+    for (int number = 0; number < 81; ++number) {
+      Labelling labels;
+      bool lawful = true;
+      for (int rest = number; labels.size() < chain.size(); rest /= 3) {
+        lawful = lawful && (rest % 3 != inside || (!labels.empty() && labels.back() != outside));
+        labels.push_back(static_cast<Label>(rest % 3));
+      }
+      if (!lawful) continue;
+      const double mass = std::exp(-chain_loss(weights, chain, labels, unused));
+      total += mass;
+      for (const Span& span : spans_in(labels)) masses[span] += mass;
+    }
+    const std::vector<LikelySpan> spans = likely_spans(weights, chain, 0);
+    ASSERT_FALSE(spans.empty());
+    for (const auto& [first, end, probability] : spans)
+      EXPECT_NEAR(probability, (masses[{first, end}]) / total, 1e-12);
+  }
+}
+
 TEST(Lcrf, FindsMoreOnceTwoDomainsAgreeAndNeverChangesItsWeights) {
   const AspectOptions options{};
-  Sentences training;
-  for (int i = 0; i < 40; ++i) {
-    training.push_back(pair_of("liked", fmt::format("a{}", i), fmt::format("b{}", i), beginning));
-    training.push_back(pair_of("saw", fmt::format("c{}", i), fmt::format("d{}", i), outside));
+  // The two products share their aspects, so that each one's are reliable in the other.
+  std::vector<Sentences> training(2);
+  for (int i = 0; i < 80; ++i) {
+    training[i % 2].push_back(
+        pair_of("liked", fmt::format("a{}", i / 2), fmt::format("b{}", i / 2), beginning));
+    training[i % 2].push_back(
+        pair_of("liked", fmt::format("c{}", i), fmt::format("d{}", i), outside));
   }
   const Extractor extractor(Extractor(training, options).save());
   const State before = extractor.save();
-  const Sentences past{pair_of("liked", "zip", "b1", outside)};
   const Sentences target{pair_of("liked", "zip", "strap", outside)};
 
   Store store;
-  EXPECT_EQ(extractor.extract_lifelong("first", past, store, options).labels,
-            extractor.extract(past).labels);
-  extractor.extract_lifelong("first", past, store, options);
-  EXPECT_FALSE(extractor.extract_lifelong("first", past, store, options).reliable.contains("zip"));
-  extractor.extract_lifelong("second", past, store, options);
-  EXPECT_FALSE(extractor.extract(target).found.contains("strap"));
+  EXPECT_EQ(extractor.extract_lifelong("first", target, store, options).labels,
+            extractor.extract(target).labels);
+  store["second"] = {"zip", "strap"};
+  EXPECT_FALSE(extractor.extract_lifelong("third", target, store, options).found.contains("strap"));
+  store["first"] = store["second"];
+  EXPECT_FALSE(
+      extractor.extract_lifelong("first", target, store, options).reliable.contains("zip"));
+  store["first"] = store["second"];
   EXPECT_TRUE(extractor.extract_lifelong("third", target, store, options).found.contains("strap"));
   EXPECT_TRUE(extractor.save() == before);
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "analysis/domains/svm.hpp"
+#include "analysis/domains/word_counts.hpp"
 #include "support/scratch.hpp"
 
 namespace kan {
@@ -93,6 +94,23 @@ TEST(Detectors, RecogniseTheirDomainsAndRejectAnother) {
     EXPECT_THAT(detectors.recognise(without_common_words(domain_of(4)).test),
                 Each(testing::Field(&Verdict::accepted, false)));
   }
+}
+
+TEST(WordCounts, AddingADomainNeedsNoOldReviewAndEqualsLearningAllAtOnce) {
+  const std::vector domains{domain_of(1), domain_of(2), domain_of(3)};
+  WordCounts grown(WordCounts({domains.data(), 2}).save(), 2);
+  grown.add(domains[2]);
+  EXPECT_TRUE(grown.save() == WordCounts(domains).save());
+  for (int domain = 0; domain < 3; ++domain)
+    EXPECT_THAT(grown.recognise(domains[domain].test),
+                Each(testing::FieldsAre(domain, testing::Gt(0.5), true)));
+  EXPECT_THAT(grown.recognise(domain_of(4).test), Each(testing::Field(&Verdict::accepted, false)));
+}
+
+TEST(Detectors, ContrastedCentresRejectAStrangerThatSharesTheCommonWords) {
+  const std::vector domains{domain_of(1), domain_of(2), domain_of(3)};
+  EXPECT_THAT(Detectors(domains, Detectors::Space::similarities, {}).recognise(domain_of(4).test),
+              Each(testing::Field(&Verdict::accepted, false)));
 }
 
 TEST(Detectors, AddingBasketballRetrainsSoccerAlone) {

@@ -121,7 +121,7 @@ TEST_F(Reviews, WhatIsAmbiguousNamesTheFlagThatSettlesIt) {
   for (const auto& [bytes, flag, setting] : std::initializer_list<Case>{
            {"text,rating,sentiment\nok then,4,1\n", "`data.label_column`",
             "label_column=sentiment"},
-           {"body,comment,label\nok then,x,1\n", "`data.text_column`", "text_column=BODY"},
+           {"body,comment,label\nok then,so then,1\n", "`data.text_column`", "text_column=BODY"},
            {"ok then\tand so\t1\nbad one\tand no\t0\n", "`data.text_column`", "text_column=1"},
            {"ok then\t1\ty\nb c\t0\tn\nd e\t0\ty\n", "`data.label_column`", "label_column=2"},
            {"ok then~1\n", "`data.separator`", "separator=~"},
@@ -165,7 +165,7 @@ TEST_F(Reviews, LabelsAreMappedOrReadAsStars) {
 }
 
 TEST_F(Reviews, ASlipAmongRatingsIsPointedOut) {
-  std::string bytes = "so so\tn/a\n";
+  std::string bytes = "so so\tfour\n";
   for (int i = 0; i < 10; ++i) bytes.insert(0, "a b\t5\nc d\t1\n");
   EXPECT_THAT(remarks_on(file(bytes)), ElementsAre(testing::HasSubstr("r:21: kept 1 review")));
   EXPECT_TRUE(Labels(file(bytes, {"skip_bad=true"})).stars());

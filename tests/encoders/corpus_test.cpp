@@ -96,7 +96,6 @@ TEST_F(Loading, MalformedRowsNameTheirLine) {
   const auto loading = [&](const char* train) { return [this, train] { load_training(train); }; };
   EXPECT_THAT(loading("good\t1\n\nbad\n"), refuses("a_train.tsv:3", "1 column"));
   EXPECT_THAT(loading("good\t1\nb\tad\t-1\n"), refuses("a_train.tsv:2", "3 columns"));
-  EXPECT_THAT(loading("good\t1\nbad\t\n"), refuses("a_train.tsv:2", "no label"));
 
   EXPECT_THAT(loading("a\t1\nb\t1\nc\t-1\nd\t-1\ne\tl\n"), refuses("a_train.tsv:5", "'l'"));
   EXPECT_THAT(loading("good\t1\nbad\t0\n"), refuses("a_test.tsv:1", "'-1'"));

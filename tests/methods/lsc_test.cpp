@@ -6,6 +6,7 @@
 #include "encoders/synthetic.hpp"
 #include "methods/lsc/virtual_counts.hpp"
 #include "support/scratch.hpp"
+#include "text/tokenizer.hpp"
 
 namespace kan::lsc {
 namespace {
@@ -41,7 +42,8 @@ TEST(Lsc, WithoutAPastOrEpochsIsNaiveBayes) {
   const NaiveBayes model = VirtualCounts({}, bags, count_words(bags, 2), {}).classifier();
   Documents review;
   review.add(std::array{0}, 0, std::array<std::uint32_t, 5>{9, 2, 1, 9, 2});
-  const std::vector<float> logits = model.logits(review, /*negation=*/false).values;
+  const std::vector<float> logits =
+      model.logits(review, /*negation=*/{.negation = false, .content_words = false}).values;
   const double negative = 1. / 3 * (1. / 4) * std::pow(2. / 4, 2);
   const double positive = 2. / 3 * (3. / 7) * std::pow(2. / 7, 2);
   EXPECT_NEAR(logits[1] - logits[0], std::log(positive / negative), 1e-6);
@@ -70,7 +72,8 @@ TEST(Lsc, PenaltiesPullCountsToTheirTargets) {
   const std::vector<Bag> bags{{{{1, 20}, {2, 4}}, 24, 1}, {{{2, 4}, {3, 20}}, 24, 0}};
   std::vector<WordTable> past(8, {{1, 2, 4}, {{3, 2}, {1, 1, 0, 2, 2, 0}}});
   past[0].values.values = past[1].values.values = {1, 1, 2, 0, 0, 2};
-  VirtualCounts counts({.penalty = 1e9, .step = 1}, bags, count_words(bags, 2), past);
+  VirtualCounts counts({.penalty = 1e9, .step = 1, .keep_mass = false}, bags, count_words(bags, 2),
+                       past);
   counts.train_epoch(Key());
   const WordTable found = counts.classifier().log_likelihoods;
   const double negatives = 4 + 0 + 0.25 * 8 + 20 + 12;
@@ -80,6 +83,29 @@ TEST(Lsc, PenaltiesPullCountsToTheirTargets) {
   };
   EXPECT_THAT(found.find(1), ElementsAre(near(1 / negatives), near(21 / positives)));
   EXPECT_THAT(found.find(2), ElementsAre(near(3 / negatives), near(13 / positives)));
+}
+
+TEST(Lsc, TheFirstPenaltyMovesAWordsRatioAndKeepsItsMass) {
+  const std::vector<Bag> bags{{{{1, 20}}, 20, 1}, {{{2, 20}}, 20, 0}};
+  const std::vector<WordTable> past(2, {{1, 2}, {{2, 2}, {6, 6, 6, 6}}});
+  VirtualCounts counts({.penalty = 1e9, .step = 1}, bags, count_words(bags, 2), past);
+  counts.train_epoch(Key());
+  // Each word has 44 in all, and a ratio of 21 to 1 here.
+  EXPECT_THAT(
+      counts.classifier().log_likelihoods.find(1),
+      ElementsAre(FloatNear(std::log(3 / 46.0F), 1e-5F), FloatNear(std::log(43 / 46.0F), 1e-5F)));
+}
+
+TEST(Lsc, OnlyContentWordsCountAndNegatedOnesCountApart) {
+  std::vector<std::uint32_t> words;
+  for (const std::string& token : tokenize("It is not good, but 2 good"))
+    words.push_back(word_hash(token));
+  Documents documents;
+  documents.add(std::vector{0}, 0, words);
+  const Word good = word_hash("good");
+  EXPECT_THAT(bag_of(documents, 0, {}).words,
+              ElementsAre(std::pair(~good, 1.0), std::pair(good, 1.0)));
+  EXPECT_EQ(bag_of(documents, 0, {.content_words = false}).length, 8);
 }
 
 TEST(Lsc, TheOrderOfPastTasksNeverMatters) {

@@ -23,6 +23,7 @@ sys.path.append(str(Path(__file__).parents[1] / "system"))
 import kan_dist
 from clients import WORDS, invent, stored, tiny_encoder
 from kan_dist.sklearn import Classifier
+from opinions import opinions, write_opinions
 from random_encoder import write_encoder
 
 PROGRAM = Path(sys.executable).with_name("kan_dist")
@@ -192,3 +193,17 @@ def test_the_wheel_has_types_the_ready_model_and_no_training_stack():
         kan_dist.Model("starter", encoder="encoder")
     job = subprocess.run([PROGRAM, "train"], capture_output=True, text=True, check=False)
     assert "full package" in job.stderr
+
+
+def test_aspects_are_learned_judged_and_found():
+    texts, aspects, labels = zip(*opinions(150), strict=True)
+    kan_dist.learn("m.h5", "parts", texts, labels, about=aspects, encoder="encoder")
+    for seed in range(3):
+        write_opinions(Path(f"products/p{seed}.csv"), 80, seed)
+    command("aspects", "learn", "heads.h5", "--data", "products", "--encoder", "encoder")
+    model = kan_dist.Model("m.h5", settings={"data.aspect_heads": "heads.h5"})
+    assert model.predict(texts[:20], about=aspects[:20]) == list(labels[:20])
+    found = [(one["text"], one["label"]) for one in model.aspects(texts[:1])[0]]
+    assert found == list(zip(aspects[:2], labels[:2], strict=True))
+    with pytest.raises(ValueError, match="2 texts and 1 aspects"):
+        model.predict(texts[:2], about=["tool1"])

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import shutil
 
 import pytest
 from harness import EVERY_STEP, ROOT, json_lines, tensors
@@ -56,12 +57,31 @@ def domains_of(lab, model="d.h5"):
 
 
 @pytest.mark.parametrize(
-    "flags", [["--system=svm"], ["--system=cbs"], ["--system=cumulative"], [*DOC, *SMALL]]
+    "flags",
+    [
+        ["--system=svm"],
+        ["--system=cbs"],
+        ["--system=cumulative"],
+        ["--system=counts"],
+        [*DOC, *SMALL],
+    ],
 )
 def test_each_system_recognises_and_rejects(shop, flags):
     train(shop, *flags, ranks=2).ends_with(0)
     assert domains_of(shop) == ["Books", "unknown", "Baby", "unknown"]
     assert b"books1" not in (shop.folder / "d.h5").read_bytes()
+
+
+def test_a_model_of_counts_grows_without_the_old_reviews(shop):
+    train(shop, "--system=counts").ends_with(0)
+    wine = (shop.folder / "shop/Wine.txt").rename(shop.folder / "Wine.txt")
+    train(shop, model="cbs.h5").ends_with(0)
+    shutil.rmtree(shop.folder / "shop")
+    shop.start("domains", "add", "cbs.h5", "--name", "Wine", "--train", wine).refuses(
+        "counts", "--data"
+    )
+    shop.run("domains", "add", "d.h5", "--name", "Wine", "--train", wine)
+    assert domains_of(shop) == ["Books", "Wine", "Baby", "unknown"]
 
 
 def test_doc_resumes_to_the_unbroken_model(shop):
@@ -160,12 +180,15 @@ def test_bad_input_is_refused(shop):
     assert not list(shop.folder.glob("d.h5*"))
 
 
-@pytest.mark.parametrize("system", ["cbs", "svm", "doc"])
-def test_released_domain_models_still_answer(lab, system):
+@pytest.mark.parametrize(
+    ("folder", "system"),
+    [("v2", "cbs"), ("v2", "svm"), ("v2", "doc"), ("v4", "cbs"), ("v4", "counts")],
+)
+def test_released_domain_models_still_answer(lab, folder, system):
     job = lab.run(
         "domains",
         "predict",
-        ROOT / f"tests/fixtures/v2/domains-{system}.h5",
+        ROOT / f"tests/fixtures/{folder}/domains-{system}.h5",
         text="cat cat dog cat dog\n",
     )
     assert json_lines(job.stdout)[0]["domain"] == "Pets"

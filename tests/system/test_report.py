@@ -1,6 +1,7 @@
 """The paper's tables, in each of their forms."""
 
 import csv
+import re
 
 import pytest
 from harness import ROOT, read_json
@@ -49,6 +50,20 @@ def test_the_tables_agree_with_the_runs_and_stand_beside_the_papers(lab):
         assert "[0.8524]" in text
         assert "model.hidden = 10, not 300" in text
         assert "paired t-test" in text
+
+
+def test_on_a_users_own_data_the_paper_is_absent_and_a_method_stands_beside_itself(lab):
+    for file in (lab.folder / "data").iterdir():
+        file.write_text(file.read_text().replace("\t-1", "\t0"))
+    job = lab.run("--methods", "kan,one", "--set", "experiment.alone=true")
+    for text in [job.stdout, (lab.out / "report.html").read_text()]:
+        assert "[0." not in text
+        assert "from the paper" not in text
+        assert not re.search(r"± ?(0\.[3-9]|[1-9])", text)
+        assert ("?" in text) == ("too few orders for an interval" in text)
+    first = table(lab.out, "table1")
+    assert first["one, alone"]["all tasks"] == first["one"]["all tasks"]
+    assert "kan, alone" in first
 
 
 def test_task_names_stay_text(lab):

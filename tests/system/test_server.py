@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from clients import TEXTS, WORDS, invent
 from harness import wait_for
+from opinions import equip
 from random_encoder import write_encoder
 from servers import Server, request, rest_of
 
@@ -46,6 +47,19 @@ def test_an_answer_is_the_one_that_predict_gives(stocked, fields, flags):
     assert server.ask(inputs=texts, probabilities=True, **fields) == expected
     assert server.ask(inputs=texts[0], probabilities=True, **fields) == expected[:1]
     assert server.ask(inputs=[], **fields) == []
+
+
+def test_it_finds_aspects_and_judges_those_that_it_is_asked_about(shop):
+    heads = equip(shop)
+    text = "so1 good2 tool1 good3 ; but so2 bad1 tool2 bad5"
+    server = Server(shop.lab, *heads)
+    expected = shop.predict("--aspects", *heads, text=text)
+    assert server.ask(inputs=text, aspects=True, probabilities=True) == expected
+    answers = server.ask(inputs=[text, text], about=["tool1", "tool2"])
+    assert [answer["label"] for answer in answers] == ["positive", "negative"]
+    assert server.ask(inputs=[text], about="tool1") == answers[:1]
+    assert server.call("/predict", {"inputs": text, "about": ["a", "b"]})[0] == 422
+    assert Server(shop.lab).call("/predict", {"inputs": text, "aspects": True})[0] == 422
 
 
 @pytest.mark.parametrize("method", ["kan", "best", "lsc"])

@@ -130,6 +130,13 @@ def test_the_encoder_makes_lawful_calls_on_two_cards(shop):
     assert "(bf16, LibTorch)" in job.stderr
 
 
+def test_adapting_makes_lawful_calls_and_the_same_sums_on_two_cards(shop):
+    flags = ["--adapt", "--encoder", "encoder", "--data", "data", "--steps", "2"]
+    first, second = calls_of(start(shop.lab, "bench", *flags, ranks=2, cards=2))
+    assert first["sums"] > 6
+    assert first["hash_of_sums"] == second["hash_of_sums"]
+
+
 def test_bench_runs_side_by_side(lab):
     flags = ["--config", "kan.toml", "--steps", "2", "--set", "run.runs_per_rank=3", "--json"]
     job = start(lab, "bench", *flags)

@@ -28,11 +28,11 @@ StoredDomains::StoredDomains(const Path& path)
       identity(from_json_text<RunIdentity>(state.text("about"), path)),
       settings(domain_settings()) {
   // Version 1 had no other.
-  identity.settings.emplace("cbs.form", "similarities");
+  identity.settings.emplace("cbs.form", R"("similarities")");
   for (const auto& [key, value] : identity.settings) {
-    if (decides_domains(key))
-      settings.set(key, key == "domains.system" ? identity.id.method : value, show(path));
+    if (decides_domains(key) && key != "domains.system") settings.load({{key, value}}, path);
   }
+  settings.set("domains.system", identity.id.method, show(path));
 }
 
 DomainModel::DomainModel(const Path& path, const Overrides& overrides, const Backend& backend) {

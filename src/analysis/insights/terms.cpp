@@ -1,10 +1,12 @@
 #include "analysis/insights/terms.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "analysis/insights/synonyms.hpp"
 #include "core/hash.hpp"
+#include "core/text.hpp"
 #include "methods/aspects/tagger.hpp"
 #include "text/normalise.hpp"
 
@@ -16,9 +18,7 @@ constexpr std::size_t most_spellings = 8;
 
 void keep_best(std::vector<Quote>& quotes, Quote quote) {
   constexpr std::size_t most_quotes = 3;
-  if (std::ranges::any_of(quotes, [&](auto& kept) {
-        return kept.sentence == quote.sentence || kept.line == quote.line;
-      }))
+  if (std::ranges::any_of(quotes, [&](auto& kept) { return kept.sentence == quote.sentence; }))
     return;
   quotes.insert(std::ranges::upper_bound(quotes, quote.merit, std::greater(), &Quote::merit),
                 std::move(quote));
@@ -34,7 +34,21 @@ double merit_of(const Sighting& sighting) {
 }
 
 bool is_frequent(const Term& term) {
-  return term.expected >= 1.5 && term.expected >= 0.12 * static_cast<double>(term.sightings);
+  return term.sure_sightings >= 3 && 5 * term.sure_sightings >= term.sightings;
+}
+
+/// Whether what follows these words says what something is like, as in "was small" and "was cold
+/// and damp". The labelled products count some such words as aspects, which no reader would.
+bool leads_to_quality(std::string_view before) {
+  constexpr std::array links{"is",     "was",   "are",    "were",  "be",  "very", "so", "too",
+                             "really", "quite", "pretty", "super", "not", "it's", "'s"};
+  const std::string lower = ascii_lower(trim(before));
+  const auto words = split(lower, ' ');
+  const auto is_link = [&](std::size_t from_end) {
+    return words.size() > from_end &&
+           std::ranges::count(links, words[words.size() - 1 - from_end]) > 0;
+  };
+  return is_link(0) || (lower.ends_with(" and") && is_link(2));
 }
 
 std::uint64_t number_of(const std::string& key) { return Hasher().add(key).value(); }
@@ -51,6 +65,8 @@ std::uint64_t Terms::add(const Sighting& sighting, std::string_view review, std:
   term.listed = term.listed || listed;
   ++term.sightings;
   term.expected += sighting.confidence;
+  if (leads_to_quality(Stretch{sighting.sentence.begin, sighting.place.begin}.of(review)))
+    ++term.as_quality;
   // The client's name for it outnumbers any other.
   if (listed) term.spellings[sighting.listed_as] = term.sightings + 1;
   if (term.spellings.size() < most_spellings || term.spellings.contains(spelling))
@@ -81,7 +97,8 @@ Grouping Terms::group(std::int64_t reviews) const {
   constexpr std::size_t most_grouped = 1500;
   std::vector<const Term*> ranked;
   for (const auto& [number, term] : terms_) {
-    if (term.sure_sightings > 0 || is_frequent(term)) ranked.push_back(&term);
+    if (term.listed || (term.sure_sightings > 0 && 2 * term.as_quality < term.sightings))
+      ranked.push_back(&term);
   }
   std::ranges::sort(ranked, {}, [](const Term* term) {
     return std::tuple(!term->listed, -term->expected, std::string_view(term->key));
@@ -94,8 +111,7 @@ Grouping Terms::group(std::int64_t reviews) const {
   std::vector<std::int64_t> support(ranked.size());
   for (std::size_t i = 0; i < ranked.size(); ++i)
     support[leaders[i]] +=
-        ranked[i]->sure_sightings +
-        (ranked[i]->listed || is_frequent(*ranked[i]) || reviews < few_reviews ? 2 : 0);
+        ranked[i]->sure_sightings + (ranked[i]->listed || reviews < few_reviews ? 2 : 0);
   Grouping grouping;
   std::map<std::size_t, std::size_t> aspect_of;
   for (std::size_t i = 0; i < ranked.size(); ++i) {

@@ -22,6 +22,7 @@ struct Term {
   bool listed = false;
   std::int64_t sightings = 0;
   std::int64_t sure_sightings = 0;
+  std::int64_t as_quality = 0;
   double expected = 0;  ///< the sum of their confidences
   std::map<std::string, std::int64_t> spellings;
   std::vector<float> meaning;  ///< the sum of the sure ones'

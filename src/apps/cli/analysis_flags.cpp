@@ -144,7 +144,7 @@ Command add_aspects_extract(CLI::App& app, Arguments& given) {
 Command add_aspects_benchmark(CLI::App& app, Arguments& given) {
   CLI::App& command = *app.add_subcommand(
       "benchmark", "Score the CRFs, and an encoder's heads, on held-out products");
-  add_settings(command, given.model.settings, reads_folder | encodes);
+  add_settings(command, given.model.settings, reads_folder | encodes | computes);
   add_text(command, "--past", given.input, "DIR", "More past domains, as unlabelled CoNLL-U");
   command.add_flag("--json", given.model.json, "Print JSON");
   command.footer(

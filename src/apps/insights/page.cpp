@@ -28,7 +28,7 @@ std::string range_of(const Count& count) {
 }
 
 std::string then_and_now(const Aspect& aspect) {
-  return fmt::format("complaints from {} to {}", percent(aspect.earlier.complaint_share()),
+  return fmt::format("{} to {} complain", percent(aspect.earlier.complaint_share()),
                      percent(aspect.later.count.complaint_share()));
 }
 

@@ -67,17 +67,26 @@ bool lists(std::string_view list, std::string_view word) {
 
 double name_score(std::string_view name, Role role) {
   constexpr std::size_t longest_name = 60;
-  const Names words = name.size() > longest_name ? Names() : words_of(name);
+  Names words = name.size() > longest_name ? Names() : words_of(name);
   if (words.empty()) return 0;
   const auto& [settling, usual, last, contrary] = vocabularies.at(static_cast<std::size_t>(role));
   if (lists(settling, plain(name))) return settling_name;
-  if (lists(usual, plain(name))) return usual_name;
+  if (lists(usual, plain(name)))
+    return lists(" target class score overall ", plain(name)) ? usual_name : plain_name;
+  // "Reason for your rating" is a reason.
+  words.erase(std::find_if(words.begin() + 1, words.end(),
+                           [](auto& word) { return lists(" of about for from ", word); }),
+              words.end());
   if (lists(contrary, words.back())) return contrary_name;
+  if (std::ranges::any_of(words, [](auto& word) {
+        return lists(" reply response owner description predicted ", word);
+      }))
+    return 0;
   const auto fitting =
       std::ranges::count_if(words, [&, &list = last](auto& word) { return lists(list, word); });
   if (!lists(last, words.back())) return fitting > 0 ? 1 : 0;
   // Both words of sentiment_label agree.
-  return fitting_name + (fitting > 1 ? 1.5 : 0);
+  return fitting_name + (fitting > 1 ? 1 : 0);
 }
 
 bool same_name(std::string_view one, std::string_view other) {

@@ -14,7 +14,8 @@ enum class Role : std::uint8_t { text, label, id, date };
 
 // A name's score for a role is one of these, or near one.
 constexpr double settling_name = 12;  ///< "text", "label"
-constexpr double usual_name = 7;      ///< "comment", "rating"
+constexpr double plain_name = 10;     ///< "comment", "rating"
+constexpr double usual_name = 7;      ///< "target" and "class", which often mean something else
 constexpr double fitting_name = 5;    ///< "Customer Review", "brand_sentiment"
 constexpr double contrary_name = -5;  ///< "Product Name" for the text
 

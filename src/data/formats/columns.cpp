@@ -56,9 +56,11 @@ struct Profile {
 double text_score(const Profile& cells, double name, const Sample& sample) {
   const bool named = name >= fitting_name;
   if (cells.filled == 0 || (named && cells.filled < 4 && cells.words == 0))
-    return named ? name - usual_name - 10 : implausible;
-  if (!cells.mostly(2 * cells.words) || name < 0) return implausible;
-  const double content = std::log2(cells.prose * cells.distinct / cells.filled);
+    return named ? name - (sample.whole_file ? 20 : 3) : implausible;
+  const bool is_long = cells.prose >= 20 * cells.filled && !cells.repeats();
+  if (!cells.mostly(2 * cells.words) || (name < 0 && !is_long)) return implausible;
+  const double content = std::log2(cells.prose / static_cast<double>(sample.rows.size()) *
+                                   cells.distinct / cells.filled);
   if (!cells.repeats()) return name + content;
   // A product's name repeats, and so does a verdict of one word.
   if (!named) return sample.names.empty() || cells.distinct > 20 ? content : implausible;
@@ -71,10 +73,15 @@ double label_score(const Profile& cells, double name, const Sample& sample) {
   const bool is_prose = cells.phrases == rows && cells.distinct == rows;
   // A column that starts with one value may be the label of a sorted file.
   const bool is_constant = cells.distinct == 1 && rows > 1;
-  const double meaning = cells.mostly(cells.sentiments + cells.ratings) ? 3 : 0;
-  if (name >= fitting_name && !(is_varied && cells.distinct > 10 && meaning == 0))
-    return name + (cells.filled == 0 ? -4 : meaning);
-  if (name >= fitting_name) return name - usual_name - 2;
+  // Many a column beside the label holds numbers from 1 to 5.
+  const double for_ratings = name >= usual_name ? 3 : 1;
+  const double meaning =
+      cells.mostly(cells.sentiments) ? 3 : for_ratings * (cells.mostly(cells.ratings) ? 1 : 0);
+  const bool are_too_many =
+      cells.distinct > 10 && (name < plain_name ? is_varied : 2 * cells.distinct > rows);
+  if (name >= fitting_name && are_too_many && meaning == 0) return name - plain_name - 2;
+  if (name >= fitting_name)
+    return cells.filled == 0 ? name - 6 : std::max(name, std::min(plain_name, name + meaning));
   if (is_varied || is_prose || name < 0 || 2 * cells.filled < rows || cells.mostly(cells.dates) ||
       (is_constant && sample.whole_file))
     return implausible;
@@ -105,7 +112,7 @@ class Chooser {
     if (!columns.id) columns.id = best_named(Role::id);
     if (options.finds_date && !columns.date) columns.date = best_named(Role::date);
     if (const auto task = find_named(sample_.names, "task");
-        options.finds_task && task && free_.size() > 1)
+        options.finds_task && !sample_.of_fields && task && free_.size() > 1)
       columns.task = take(*task);
 
     if (columns.text.empty() && !columns.label && labelled && are_two_nameless()) {
@@ -145,7 +152,11 @@ class Chooser {
     const double name = named(column, role);
     const Profile& cells = profiles_[column];
     if (sample_.of_fields && name < fitting_name) return implausible;
-    if (role == Role::text) return sample_.width == 1 ? 0 : text_score(cells, name, sample_);
+    if (role == Role::text) {
+      const bool has_no_rival = sample_.width == 1 || (free_.size() == 1 && !input_.labelled() &&
+                                                       name >= 0 && cells.words > 0);
+      return has_no_rival ? 0 : text_score(cells, name, sample_);
+    }
     if (role == Role::label) {
       const bool is_last =
           free_.size() == 1 && name >= 0 && !cells.mostly(cells.dates) &&

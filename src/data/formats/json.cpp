@@ -158,6 +158,12 @@ class JsonRecords final : public Parser {
         input_.options.text_columns.empty() && !any_is(Role::text) &&
         (any_is(Role::label) || sample.names.size() <= (any_is(Role::id) ? 1U : 0U)))
       return;
+    // Of several fields to be joined, one may come only later.
+    for (const std::string& name : input_.options.text_columns) {
+      if (!sample.whole_file && input_.options.text_columns.size() > 1 &&
+          !find_named(sample.names, name))
+        sample.names.push_back(name);
+    }
     sample.rows = cells;
     sample.width = sample.names.size();
     columns_ = choose_columns(sample, input_);

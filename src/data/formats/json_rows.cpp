@@ -170,13 +170,22 @@ Json records_of_frame(const Json& value, const Names& text_names) {
              return is_fitting_name(name, Role::text) || find_named(text_names, name);
            });
   };
+  const auto are_numbers = [](const Names& keys) {
+    return !keys.empty() && std::ranges::all_of(keys, [](auto& key) {
+      return parse_number<std::int64_t>(key).has_value();
+    });
+  };
   Json records;
-  if (value.size() > 1 && std::ranges::all_of(value, has_text) && !has_text(value)) {
+  constexpr std::size_t many_keys = 5;
+  if ((are_numbers(keys_of(value)) || value.size() >= many_keys) &&
+      std::ranges::all_of(value, has_text)) {
     for (const std::string& key : keys_of(value)) records.push_back(value[key]);
     return records;
   }
   const Names keys = keys_of(value.front());
-  if (has_text(value.front()) ||
+  const bool has_index =
+      are_numbers(keys) || (value.size() > 1 && has_text(value) && !has_text(value.front()));
+  if (!has_index ||
       !std::ranges::all_of(value, [&](auto& column) { return keys_of(column) == keys; }))
     return records;
   for (std::size_t row = 0; row < keys.size(); ++row) {

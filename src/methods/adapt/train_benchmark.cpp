@@ -14,7 +14,8 @@ Speed measure_speed(Inputs& inputs, const Settings& settings, int steps, Device&
     const auto row = static_cast<int>(random.below(all.size()));
     inputs.pooled.train.add(all.tokens(row), all.label(row));
   }
-  inputs.study(device.encoding_team(world));
+  // The steps do not depend on where these come from, and so need nothing else of a card.
+  inputs.study(make_cpu_team(settings.get<HardwareOptions>(), world));
 
   const Workbench bench(device, world);
   return explaining_failures([&] {

@@ -50,6 +50,8 @@ class AnalyticLearner final : public Learner {
       throw Stopped();
     }
     const Stopwatch solving;
+    // Learned alone, any task is the first.
+    tasks_.at(index).name = task.name;
     const std::size_t width = task.dev.vectors().size() / task.dev.size();
     clients_.set(task.name,
                  {.positive = are_negative_and_positive(task.classes) ? 1 : -1,

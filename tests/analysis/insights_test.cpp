@@ -1,0 +1,77 @@
+#include "analysis/insights/ledger.hpp"
+#include "core/random.hpp"
+#include "support/scratch.hpp"
+
+namespace kan::insights {
+namespace {
+
+using testing::ElementsAre;
+using testing::Field;
+
+/// A review that is nothing but one aspect.
+void mention(Ledger& ledger, const std::string& aspect, double lean, double confidence = 0.9,
+             const char* date = "") {
+  const Stretch all{0, aspect.size()};
+  ledger.add({.text = aspect, .date = date},
+             std::vector<Sighting>{{"", all, all, confidence, lean}});
+}
+
+TEST(Insights, TheIntervalIsWilsons) {
+  // Newcombe (1998), table 2.
+  const Count count{263, 0, 81};
+  EXPECT_NEAR(count.interval().low, 0.2553, 5e-5);
+  EXPECT_NEAR(count.interval().high, 0.3662, 5e-5);
+}
+
+TEST(Insights, SpellingsAndSynonymsAreOneAspect) {
+  Ledger ledger("r", DateOrder::automatic);
+  for (const char* aspect : {"battery", "battery", "Batteries", "battery life", "batery", "screen",
+                             "screen", "display", "bread", "break"})
+    mention(ledger, aspect, 1);
+  const Findings findings = std::move(ledger).finish();
+  ASSERT_EQ(findings.aspects.size(), 4);
+  EXPECT_EQ(findings.aspects[0].name, "battery");
+  EXPECT_EQ(findings.aspects[0].count.mentions, 5);
+  EXPECT_THAT(findings.aspects[1].spellings, ElementsAre("display"));
+}
+
+TEST(Insights, FrequencyVouchesForDoubtfulMentionsAndRareTermsAreForgotten) {
+  Ledger ledger("r", DateOrder::automatic);
+  for (int i = 0; i < 30'000; ++i) {
+    mention(ledger, fmt::format("x{}", i), 1, 0.1);
+    if (i % 100 == 0) mention(ledger, "food", -1, i % 300 == 0 ? 0.5 : 0.1);
+  }
+  const Findings findings = std::move(ledger).finish();
+  ASSERT_THAT(findings.aspects, ElementsAre(Field(&Aspect::name, "food")));
+  EXPECT_EQ(findings.aspects[0].count.negative, 300);
+}
+
+TEST(Insights, AWordThatSaysWhatThingsAreLikeIsNoAspect) {
+  Ledger ledger("r", DateOrder::automatic);
+  const Stretch all{0, 21};
+  ledger.add(
+      {.text = "Bed was cold and damp"},
+      std::vector<Sighting>{
+          {"", {0, 3}, all, 0.9, -1}, {"", {8, 12}, all, 0.9, -1}, {"", {17, 21}, all, 0.9, -1}});
+  EXPECT_THAT(std::move(ledger).finish().aspects, ElementsAre(Field(&Aspect::name, "bed")));
+}
+
+TEST(Insights, ARealChangeIsFlaggedAndChanceIsNot) {
+  Random random(Key(1));
+  Ledger ledger("r", DateOrder::automatic);
+  for (int i = 0; i < 200; ++i) {
+    const bool late = i >= 100;
+    const char* const date = late ? "13/09/2024" : "02/01/2024";
+    mention(ledger, "wifi", random.uniform() < (late ? 0.7 : 0.2) ? -1 : 1, 0.9, date);
+    for (char other = 'a'; other <= 'z'; ++other)
+      mention(ledger, {other}, random.uniform() - 0.4, 0.9, date);
+  }
+  const Findings findings = std::move(ledger).finish();
+  EXPECT_EQ(findings.periods.size(), 9);
+  for (const Aspect& aspect : findings.aspects)
+    EXPECT_EQ(aspect.later.change, aspect.name == "wifi" ? Change::worse : Change::unclear)
+        << aspect.name;
+}
+
+}  // namespace
+}  // namespace kan::insights

@@ -1,0 +1,94 @@
+"""An aspect's sentiment as a task, and finding aspects with the encoder."""
+
+import gzip
+import json
+import re
+
+import h5py
+from harness import ROOT, json_lines, read_json
+from opinions import equip, write_opinions
+
+ABOUT = ["--aspect-column", "aspect"]
+
+
+def learn_aspects(shop, task="parts", seed=0, *flags, **options):
+    file = write_opinions(shop.folder / f"{task}{seed}.csv", 150, seed)
+    flags = ["--task", task, "--train", file, "--encoder", "encoder", *flags]
+    return shop.lab.start("learn", "m.h5", *flags, **options)
+
+
+def test_one_sentence_gets_a_label_for_each_of_its_aspects(shop):
+    shop.stock("book")
+    before = shop.predict("--task", "book"), shop.predict("--general")
+    learn_aspects(shop, "parts", 0, *ABOUT, ranks=2).ends_with(0)
+    assert (shop.predict("--task", "book"), shop.predict("--general")) == before
+    with h5py.File(shop.model) as file:
+        assert int(file.attrs["format"]) == 4
+
+    test = write_opinions(shop.folder / "test.csv", 50, seed=9)
+    shop.lab.run("export", "m.h5", "--task", "parts", "-o", "parts.h5")
+    for model in ["m.h5", "parts.h5"]:
+        job = shop.lab.run("eval", model, "--task", "parts", test, "--json", *ABOUT)
+        assert json.loads(job.stdout)["accuracy"] > 0.95
+    first, second, *_ = shop.predict("--task", "parts", test, *ABOUT)
+    assert first["label"] != second["label"]
+    whole = shop.lab.run("eval", "m.h5", "--task", "parts", test, "--json")
+    assert json.loads(whole.stdout)["accuracy"] == 0.5
+    assert "--aspect-column" in whole.stderr
+
+    learn_aspects(shop, "parts", 1, "--add").refuses("learned from aspects", "--aspect-column")
+    learn_aspects(shop, "parts", 1, "--add", *ABOUT).ends_with(0)
+    shop.lab.run("forget", "m.h5", "--task", "parts")
+    assert shop.predict("--task", "book") == before[0]
+
+
+def test_an_experiment_learns_aspects_and_only_analytic_can(shop):
+    for seed in range(2):
+        write_opinions(shop.folder / f"products/p{seed}.csv", 200, seed)
+    flags = ["--data", "products", "--sequences", "1", *ABOUT]
+    shop.lab.run(*flags, "--methods", "analytic", "--encoder", "encoder")
+    (run,) = read_json(shop.lab.out / "results.json")["runs"]
+    assert min(run["accuracy"][-1]) > 0.9
+    shop.lab.start(*flags, "--methods", "ncl", "--out", "other").refuses("analytic")
+
+
+def test_predict_gives_spans_and_labels_and_obeys_the_list(shop):
+    heads = equip(shop)
+    text = "😀. so1 good2 Tool1 good3 ; but so2 bad1 tool2 bad5. bad1 wine2 bad2"
+    (answer, empty) = shop.predict("--aspects", *heads, text=f"{text}\n\n")
+    found = [(one["aspect"], one["label"]) for one in answer["aspects"]]
+    assert found[:2] == [("tool1", "positive"), ("tool2", "negative")]
+    assert all(text[one["start"] : one["end"]] == one["text"] for one in answer["aspects"])
+    assert empty["aspects"] == []
+
+    (shop.folder / "list.txt").write_bytes(b"\xef\xbb\xbf# ours\r\n- Tool2\r\ndrink: wine2\r\n")
+    (answer,) = shop.predict("--aspects", *heads, "--aspect-list", "list.txt", text=text)
+    assert [one["aspect"] for one in answer["aspects"]] == ["tool1", "drink"]
+    (shop.folder / "list.txt").write_text("tool1\n-tool1\n")
+    shop.lab.start("predict", "m.h5", "--aspect-list", "list.txt").refuses("list.txt:2")
+    shop.lab.start("predict", "m.h5", "--aspects").refuses("aspects learn", "--aspect-heads")
+
+
+def test_the_stored_heads_and_task_of_aspects_still_answer(lab):
+    folder = ROOT / "tests/fixtures/v4"
+    heads = gzip.decompress((folder / "aspect-heads.h5.gz").read_bytes())
+    (lab.folder / "heads.h5").write_bytes(heads)
+    flags = ["--encoder", folder.parent / "v3/encoder", "--aspect-heads", "heads.h5"]
+    text = "so1 good2 tool1 good3 ; but so2 bad1 tool2 bad5\n"
+    job = lab.run("predict", folder / "aspects.h5", "--aspects", *flags, text=text)
+    found = [(one["text"], one["label"]) for one in json.loads(job.stdout)["aspects"]]
+    assert found == [("tool1", "positive"), ("tool2", "negative")]
+
+
+def test_the_ready_model_carries_over_to_restaurants_and_hotels(lab):
+    lines = (ROOT / "tests/fixtures/aspects/hospitality.txt").read_text().splitlines()[1:]
+    text = "".join(re.sub(r"[+-]\]|\[", "", line) + "\n" for line in lines)
+    answers = json_lines(lab.run("predict", "starter", "--aspects", text=text).stdout)
+    wanted = given = found = right = 0
+    for line, answer in zip(lines, answers, strict=True):
+        truth = dict(re.findall(r"\[(.*?)([+-])\]", line))
+        labels = {one["text"]: "+-"[one["label"] == "negative"] for one in answer["aspects"]}
+        wanted, given = wanted + len(truth), given + len(labels)
+        found += len(truth.keys() & labels.keys())
+        right += len(truth.items() & labels.items())
+    assert min(found / wanted, found / given, right / found) > 0.75

@@ -1,0 +1,99 @@
+"""Parquet, workbooks and compressed files, and those made to exhaust memory."""
+
+import bz2
+import gzip
+import json
+import lzma
+import random
+import zipfile
+
+import pytest
+from harness import ROOT
+
+TABLE = b'text,label\n"Good, caf\xc3\xa9",1\nSo bad,0\n'
+PARQUET = ROOT / "tests/fixtures/table.parquet"
+ROWS = """<row r="1"><c r="A1" t="inlineStr"><is><t>Export of May</t></is></c></row>
+<row r="3"><c r="A3" t="s"><v>0</v></c><c r="C3" t="inlineStr"><is><t>label</t></is></c></row>
+<row r="4"><c r="A4" t="s"><v>1</v></c><c r="C4"><f>2-1</f><v>1</v></c></row>
+<row r="5"><c r="A5" t="str"><f>B9</f><v>So bad</v></c><c r="B5"/><c r="C5"><v>0</v></c></row>"""
+STRINGS = """<sst><si><t>text</t></si>
+<si><r><t xml:space="preserve">Good, </t></r><r><t>caf&#233;</t></r><rPh><t>x</t></rPh></si>
+</sst>"""
+
+
+def write_workbook(path, sheets):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as book:
+        listed = "".join(f'<sheet name="{name}" r:id="{name}"/>' for name in sheets)
+        links = "".join(
+            f'<R Id="{name}" Type="x/worksheet" Target="{name}.xml"/>' for name in sheets
+        )
+        strings = '<R Id="s" Type="x/sharedStrings" Target="/xl/strings.xml"/>'
+        book.writestr("xl/workbook.xml", f"<workbook>{listed}</workbook>")
+        book.writestr("xl/_rels/workbook.xml.rels", f"<Rs>{links}{strings}</Rs>")
+        book.writestr("xl/strings.xml", STRINGS)
+        for name, rows in sheets.items():
+            book.writestr(f"xl/{name}.xml", f"<worksheet>{rows}</worksheet>")
+    return path
+
+
+def zstd_frame(raw):
+    """One stored block."""
+    return (
+        b"\x28\xb5\x2f\xfd\x20"
+        + bytes([len(raw)])
+        + (len(raw) << 3 | 1).to_bytes(3, "little")
+        + raw
+    )
+
+
+def preview(lab, *arguments):
+    shown = json.loads(lab.run("inspect", *arguments, "--json").stdout)["preview"]
+    return [(row["text"], row["label"]) for row in shown]
+
+
+@pytest.mark.parametrize("pack", [lambda raw: bz2.compress(raw, 1), lzma.compress, zstd_frame])
+def test_a_compressed_file_is_read_whole_or_not_at_all(lab, pack):
+    (lab.folder / "r").write_bytes(pack(TABLE[:14]) + pack(TABLE[14:]))
+    assert preview(lab, "r") == [("Good, café", "1"), ("So bad", "0")]
+    (lab.folder / "r").write_bytes(pack(TABLE)[:-9])
+    lab.start("inspect", "r").refuses("r cannot be read")
+
+
+def test_a_workbook_gives_every_kind_of_cell_and_asks_which_sheet(lab):
+    expected = [("Good, café", "1"), ("So bad", "0")]
+    assert preview(lab, write_workbook(lab.folder / "r.xlsx", {"A": "", "B": ROWS})) == expected
+    write_workbook(lab.folder / "r.xlsx", {"May": ROWS, "June": ROWS})
+    lab.start("inspect", "r.xlsx").refuses("--sheet", "'May', 'June'")
+    assert preview(lab, "r.xlsx", "--sheet", "June") == expected
+
+
+def test_parquet_is_read(lab):
+    assert preview(lab, PARQUET)[0][0] == "The hose reel winds up smoothly and never kinks"
+
+
+def test_damage_gives_reviews_or_one_message(lab):
+    draw = random.Random(0)
+    samples = [PARQUET.read_bytes(), write_workbook(lab.folder / "w", {"A": ROWS}).read_bytes()]
+    for trial in range(60):
+        damaged = bytearray(samples[trial % 2])
+        damaged[draw.randrange(5, len(damaged))] = draw.randrange(256)
+        (lab.folder / "r").write_bytes(damaged)
+        if trial % 3 == 0:
+            at = draw.randrange(len(ROWS))
+            write_workbook(
+                lab.folder / "r", {"A": ROWS[:at] + draw.choice("9Z<s") + ROWS[at + 1 :]}
+            )
+        job = lab.start("inspect", "r", "--json")
+        assert (job.wait(), len(job.errors)) in [(0, 0), (2, 1)], job.stderr
+
+
+def test_bombs_are_refused_under_a_cap_on_memory(lab):
+    rows = b"a b,1\n" * (12 << 20)
+    (lab.folder / "r.gz").write_bytes(gzip.compress(rows))
+    (lab.folder / "r.bz2").write_bytes(bz2.compress(b"\n" * (200 << 20)))
+    with zipfile.ZipFile(lab.folder / "r.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("r.csv", rows)
+    write_workbook(lab.folder / "r.xlsx", {"A": " " * (100 << 20)})
+    for name in ["r.gz", "r.bz2", "r.zip", "r.xlsx"]:
+        job = lab.spawn("bash", "-c", 'ulimit -d 1500000; exec kan_dist inspect "$0"', name)
+        job.refuses(name, "500 times")
