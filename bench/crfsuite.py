@@ -45,25 +45,36 @@ def features(sentence: Sentence, reliable: set[str]) -> list[list[str]]:
         for i in range(len(sentence))
     ]
     for i, row in enumerate(sentence, 1):
+        if words[i] in reliable:
+            found[i - 1].append(f"reliable {tags[i]}")
         if (head := int(row[6])) and row[7] != "punct":
             for own, role, other in [(i, "dependent", head), (head, "head", i)]:
                 found[own - 1].append(f"{row[7]} {role} {tags[other]} {words[other] in reliable}")
+                if words[own] in reliable:
+                    found[own - 1].append(f"reliable {row[7]} {role}")
     return found
 
 
-def held_out_f1(training: list[Sentence], test: list[Sentence]) -> float:
-    reliable = {
+def aspect_words(product: list[Sentence]) -> set[str]:
+    return {
         row[1].lower()
-        for one in training
+        for one in product
         for row, label in zip(one, labels_of(one), strict=True)
         if label != "O"
     }
+
+
+def held_out_f1(training: list[list[Sentence]], test: list[Sentence]) -> float:
+    labelled = [aspect_words(product) for product in training]
     trainer = pycrfsuite.Trainer(
         verbose=False,
         params={"c2": 0.5, "feature.possible_states": True, "feature.possible_transitions": True},
     )
-    for sentence in training:
-        trainer.append(features(sentence, reliable), labels_of(sentence))
+    for i, product in enumerate(training):
+        others = set[str]().union(*labelled[:i], *labelled[i + 1 :])
+        for sentence in product:
+            trainer.append(features(sentence, others), labels_of(sentence))
+    reliable = set[str]().union(*labelled)
     with tempfile.NamedTemporaryFile() as file:
         trainer.train(file.name)
         tagger = pycrfsuite.Tagger()
@@ -80,8 +91,7 @@ def main() -> None:
     ours = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     products = [read(path) for path in sorted(folder.glob("*.conllu"))]
     theirs = mean(
-        held_out_f1([one for other in products if other is not held for one in other], held)
-        for held in products
+        held_out_f1([other for other in products if other is not held], held) for held in products
     )
     print(
         json.dumps(

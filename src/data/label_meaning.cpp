@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "core/text.hpp"
+#include "text/normalise.hpp"
 
 namespace kan {
 namespace {
@@ -58,7 +59,10 @@ LabelMeaning meaning_of(std::string_view label) {
   if (label.starts_with(fasttext_prefix)) label.remove_prefix(fasttext_prefix.size());
   std::string lower = ascii_lower(label);
   if (label.size() <= longest_number) {
-    for (const auto read : {number_in, worded_stars, drawn_stars}) {
+    if (const auto stars = drawn_stars(label)) return {*stars, ""};
+    if (std::ranges::any_of(label, [](unsigned char byte) { return byte >= 0x80; }))
+      lower = ascii_lower(compatible_form(lower));
+    for (const auto read : {number_in, worded_stars}) {
       if (const auto number = read(lower)) return {*number, ""};
     }
   }

@@ -103,9 +103,9 @@ std::size_t markup_length(std::string_view text) {
 }
 
 /// Joins letters with their accents, as vector files spell them.
-std::string compose(const std::string& text) {
+std::string compose(const std::string& text, decltype(&utf8proc_NFC) form = utf8proc_NFC) {
   const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> composed(
-      utf8proc_NFC(reinterpret_cast<const utf8proc_uint8_t*>(text.c_str())), std::free);
+      form(reinterpret_cast<const utf8proc_uint8_t*>(text.c_str())), std::free);
   return composed ? reinterpret_cast<const char*>(composed.get()) : text;
 }
 
@@ -189,6 +189,8 @@ bool is_written_break(std::string_view text, std::size_t at) {
   const bool has_drive = word.size() > 2 && word.substr(1).starts_with(":\\");
   return !has_drive && !word.starts_with("\\\\");
 }
+
+std::string compatible_form(const std::string& text) { return compose(text, utf8proc_NFKC); }
 
 std::string plain_spaces(std::string_view text) {
   std::string result;

@@ -21,6 +21,9 @@ std::string fold_characters(std::string_view text);
 /// Whether the backslash at `at` starts an escaped line break, and is no part of a Windows path.
 bool is_written_break(std::string_view text, std::size_t at);
 
+/// Unicode's NFKC, in which full-width letters are plain ones and accents are composed.
+std::string compatible_form(const std::string& text);
+
 /// Trimmed, with no-break and other odd spaces as plain ones, and without invisible marks.
 std::string plain_spaces(std::string_view text);
 

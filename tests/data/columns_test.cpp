@@ -106,7 +106,7 @@ TEST_F(Columns, HalfStarsTakeTheirSide) {
   ReadOptions keeping;
   keeping.keep_stars = true;
   EXPECT_THAT(Labels(read(bytes, keeping)).classes(), ElementsAre("1", "2", "3", "4", "5"));
-  for (const char* four : {"4/5", "Rated 4 out of 5", "4,0 von 5 Sternen", "★★★★☆"})
+  for (const char* four : {"4/5", "４", "Rated 4 out of 5", "4,0 von 5 Sternen", "★★★★☆"})
     EXPECT_EQ(meaning_of(four).first, 4) << four;
   for (const char* other : {"4/10", "4 out of 50", "4 years"})
     EXPECT_FALSE(is_star(meaning_of(other))) << other;

@@ -50,6 +50,6 @@ def write_guestbook(path, filler="so1"):
         month, branch = row // 20 + 1, ["North", "South", filler][row % 3]
         first = clause(draw, "tool0", "bad" if month > 8 else "good")
         second = clause(draw, "tool1", "bad" if branch == "North" else "good")
-        text = f"{first} {filler}. {second}." if row % 4 else f"{first} {filler}"
+        text = f"{first}. {second} {filler}." if row % 4 else first
         rows.append((f"2025-{month:02}-{row % 20 + 1:02}", branch, text))
     return write_table(path, ("Date", "Branch", "Review"), rows)

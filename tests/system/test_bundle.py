@@ -19,8 +19,8 @@ PROGRAMS = {
     "python3": f'[ "$2" != tarfile ] || exec {sys.executable} "$@"; echo 1',
 }
 STAGES = [
-    *("build", "bench", "encoder", "experiment", "parity", "commands", "nccl", "resume"),
-    "sanitizer",
+    *("build", "bench", "encoder", "adapt", "experiment", "parity", "commands", "nccl"),
+    *("resume", "sanitizer"),
 ]
 
 

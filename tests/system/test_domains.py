@@ -163,7 +163,7 @@ def test_the_benchmark_is_the_same_on_any_number_of_groups_and_resumes(shop):
         "--json",
     ]
     first = json.loads(shop.run(*command).stdout)
-    assert first["macro_f1"].keys() == {"svm", "cbs", "cumulative", "doc"}
+    assert first["macro_f1"].keys() == {"svm", "cbs", "cumulative", "doc", "counts"}
     assert min(first["macro_f1"].values()) > 0.6
     spread = shop.run(*command, "--out", "trials", ranks=2).stdout
     assert json.loads(spread)["macro_f1"] == first["macro_f1"]

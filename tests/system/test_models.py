@@ -343,14 +343,13 @@ def test_inspect_accounts_for_every_line(lab):
         b"May\r\nid;Review;Stars\r\n1;so so;3,0\r\n\r\n"
         b"2;caf\xe9, hasn't;4,0\r\n3;bad;1\r\n4;no label;\r\n"
     )
-    lab.start("inspect", "r.csv").refuses("r.csv:7", "--skip-bad")
-    found = json.loads(lab.run("inspect", "r.csv", "--skip-bad", "--json").stdout)
+    found = json.loads(lab.run("inspect", "r.csv", "--json").stdout)
     assert (found["examples"], found["skipped"], found["labels"]) == (
         2,
         2,
         {"negative": 1, "positive": 1},
     )
-    assert found["skipped_because"] == {"three stars": 1, "malformed": 1}
+    assert found["skipped_because"] == {"three stars": 1, "no label": 1}
     assert found["ignored_lines"] == {"blank": 1, "title": 1}
     assert found["preview"][0] == {
         "line": 5,

@@ -70,7 +70,7 @@ def test_the_page_works_in_a_browser(lab, browser):
     assert browser.title == "kan_dist report"
     assert name in texts("#table2 tbody th")
     assert texts("#table1 thead th") == ["method", "orders", "all tasks", "last task", "p"]
-    assert "3 tasks, not 24" in texts("#departures")[0]
+    assert not texts("#departures")  # These tasks are not the paper's.
     assert {
         "Accuracy as tasks accrue.",
         "Gain over ONE.",

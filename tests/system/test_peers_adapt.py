@@ -27,6 +27,10 @@ def test_one_steps_loss_and_gradients_are_those_of_transformers(
     shop, rank, precision, ranks, tolerance
 ):
     settings = ["--set", f"adapt.rank={rank}", "--set", f"run.precision={precision}"]
+    # With some labels wrong. A loss near zero would leave gradients that are all rounding error.
+    for file in (shop.folder / "data").glob("Baby_*"):
+        rows = [line.split("\t") for line in file.read_text().splitlines()]
+        file.write_text("".join(f"{text}\t{-int(label)}\n" for text, label in rows))
     flags = ["--encoder", "encoder", "--data", "data", "--steps", "1", *settings]
     shop.lab.run("bench", "--adapt", *flags, "--export-batches", "steps.json", ranks=ranks)
     exported = read_json(shop.folder / "steps.json")

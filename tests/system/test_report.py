@@ -12,6 +12,13 @@ def table(folder, name):
         return {next(iter(row.values())): row for row in csv.DictReader(file)}
 
 
+@pytest.fixture
+def as_papers_corpus(lab):
+    for file in (lab.folder / "data").glob("Toys_*"):
+        file.rename(file.with_name(file.name.replace("Toys", "Toys_and_Games")))
+
+
+@pytest.mark.usefixtures("as_papers_corpus")
 def test_the_tables_agree_with_the_runs_and_stand_beside_the_papers(lab):
     job = lab.run("--methods", "kan,one,lsc,joint,hat")
     runs = read_json(lab.out / "results.json")["runs"]
@@ -52,6 +59,7 @@ def test_the_tables_agree_with_the_runs_and_stand_beside_the_papers(lab):
         assert "paired t-test" in text
 
 
+@pytest.mark.usefixtures("as_papers_corpus")
 def test_on_a_users_own_data_the_paper_is_absent_and_a_method_stands_beside_itself(lab):
     for file in (lab.folder / "data").iterdir():
         file.write_text(file.read_text().replace("\t-1", "\t0"))
@@ -89,6 +97,7 @@ def test_unfinished_runs_are_marked(lab):
     assert "out/lsc/1 is unfinished" in (lab.out / "report.html").read_text()
 
 
+@pytest.mark.usefixtures("as_papers_corpus")
 def test_kan_under_other_options_merges_with_kan_random(lab):
     lab.run("--methods", "kan", "--sequences", "1", "--set", "kan.compensate=true")
     job = lab.run("--methods", "kan-random", "--sequences", "1")

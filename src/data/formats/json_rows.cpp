@@ -182,16 +182,22 @@ Json records_of_frame(const Json& value, const Names& text_names) {
     for (const std::string& key : keys_of(value)) records.push_back(value[key]);
     return records;
   }
-  const Names keys = keys_of(value.front());
-  const bool has_index =
-      are_numbers(keys) || (value.size() > 1 && has_text(value) && !has_text(value.front()));
-  if (!has_index ||
-      !std::ranges::all_of(value, [&](auto& column) { return keys_of(column) == keys; }))
+  // A column may lack some rows.
+  Json index = Json::object();
+  for (const Json& column : value) {
+    for (const auto& cell : column.items()) index[cell.key()] = nullptr;
+  }
+  const Names keys = keys_of(index);
+  const auto has_them_all = [&](const Json& column) { return column.size() == keys.size(); };
+  if (!are_numbers(keys) && (value.size() < 2 || !has_text(value) || has_text(index) ||
+                             !std::ranges::all_of(value, has_them_all)))
     return records;
   for (std::size_t row = 0; row < keys.size(); ++row) {
     Json& record = records.emplace_back(Json::object());
-    for (const auto& [name, column] : value.items())
-      record[name] = column.is_array() ? column[row] : column[keys[row]];
+    for (const auto& [name, column] : value.items()) {
+      if (column.is_object()) record[name] = member(column, keys[row].c_str());
+      if (column.is_array() && row < column.size()) record[name] = column[row];
+    }
   }
   return records;
 }
