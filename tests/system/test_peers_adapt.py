@@ -19,42 +19,66 @@ PARTS = {
 }
 
 
-@pytest.mark.parametrize(
-    ("rank", "precision", "ranks", "tolerance"),
-    [(0, "fp32", 0, 1e-3), (4, "fp32", 2, 1e-3), (4, "bf16", 0, 0.15)],
-)
-def test_one_steps_loss_and_gradients_are_those_of_transformers(
-    shop, rank, precision, ranks, tolerance
-):
-    settings = ["--set", f"adapt.rank={rank}", "--set", f"run.precision={precision}"]
-    # With some labels wrong. A loss near zero would leave gradients that are all rounding error.
-    for file in (shop.folder / "data").glob("Baby_*"):
-        rows = [line.split("\t") for line in file.read_text().splitlines()]
-        file.write_text("".join(f"{text}\t{-int(label)}\n" for text, label in rows))
-    flags = ["--encoder", "encoder", "--data", "data", "--steps", "1", *settings]
-    shop.lab.run("bench", "--adapt", *flags, "--export-batches", "steps.json", ranks=ranks)
-    exported = read_json(shop.folder / "steps.json")
-    peer = Peer(str(shop.folder / "encoder"), exported | {"precision": "fp32"}, rank=0)
+def first_step(shop, rank, precision, ranks=0):
+    # Too many wrong labels to fit: a loss near zero has gradients that are all rounding error.
+    rows = invent(2000)
+    rows[::3] = [(text, rows[0][1]) for text, _ in rows[::3]]
+    (shop.folder / "noisy").mkdir()
+    shop.write("noisy/book.csv", rows)
+    settings = [f"adapt.rank={rank}", f"run.precision={precision}", "adapt.batch_size=96"]
+    flags = ["--encoder", "encoder", "--data", "noisy", *(f"--set={one}" for one in settings)]
+    shop.lab.run("bench", "--adapt", *flags, "--steps=1", "--export-batches=s.json", ranks=ranks)
+    return read_json(shop.folder / "s.json")
+
+
+def our_step(exported):
+    found = exported["first_step"]
+    gradients = {
+        path.removeprefix("gradients/"): torch.tensor(values)
+        for path, values in found.items()
+        if path.startswith("gradients/")
+    }
+    return gradients | {"loss": torch.tensor([exported["loss"]])}
+
+
+def peers_step(shop, exported, precision):
+    """Its loss and gradients, under our names."""
+    peer = Peer(str(shop.folder / "encoder"), exported | {"precision": precision}, rank=0)
     loss = peer(padded(exported["batches"][0], "cpu"))
     loss.backward()
-    assert exported["loss"] == pytest.approx(loss.item(), rel=tolerance)
-
-    ours = {path: torch.tensor(values) for path, values in exported["first_step"].items()}
-    theirs = {"head/weight": peer.weight.grad}
+    found = {"loss": loss.detach(), "head/weight": peer.weight.grad}
     for index, layer in enumerate(peer.encoder.encoder.layer):
         for part, names in PARTS.items():
             path = f"layers/{index:03}/{part}"
-            weight, theirs[f"{path}/bias"] = (
+            weight, found[f"{path}/bias"] = (
                 torch.cat([layer.get_parameter(f"{name}.{kind}").grad for name in names])
                 for kind in ["weight", "bias"]
             )
-            if f"weights/{path}/down" in ours:
-                theirs[f"{path}/up"] = weight @ ours[f"weights/{path}/down"].view(rank, -1).T
+            if down := exported["first_step"].get(f"weights/{path}/down"):
+                found[f"{path}/up"] = weight @ torch.tensor(down).view(-1, weight.shape[1]).T
             else:
-                theirs[f"{path}/weight"] = weight
-    for path, gradient in theirs.items():
-        error = (ours[f"gradients/{path}"] - gradient.flatten()).norm()
-        assert error <= tolerance * gradient.norm(), path
+                found[f"{path}/weight"] = weight
+    return {path: values.flatten() for path, values in found.items()}
+
+
+def errors(found, exact):
+    return {path: (found[path] - values).norm() / values.norm() for path, values in exact.items()}
+
+
+@pytest.mark.parametrize(("rank", "ranks"), [(0, 0), (4, 2)])
+def test_one_steps_loss_and_gradients_are_those_of_transformers(shop, rank, ranks):
+    exported = first_step(shop, rank, "fp32", ranks)
+    for path, error in errors(our_step(exported), peers_step(shop, exported, "fp32")).items():
+        assert error < 1e-3, path
+
+
+def test_bf16_strays_from_them_about_as_far_as_autocast(shop):
+    exported = first_step(shop, 4, "bf16")
+    exact = peers_step(shop, exported, "fp32")
+    ours = errors(our_step(exported), exact)
+    theirs = errors(peers_step(shop, exported, "bf16"), exact)
+    for path in exact:
+        assert ours[path] < 2 * theirs[path] + 0.002, path
 
 
 def test_transformers_opens_the_folder_and_gives_the_same_vectors(shop):

@@ -85,25 +85,23 @@ at::Tensor TrainableEncoder::vectors(const Tensors& tensors, const Batch& batch)
   for (const int document : batch.documents) tokens.push_back(batch.source->tokens(document));
   const PackedTexts texts(tokens, weights_, type_,
                           [&](const at::Tensor& host) { return batch.engine->upload(host); });
-  at::Tensor states =
-      at::layer_norm(
-          words_.index_select(0, texts.ids).add_(positions_.index_select(0, texts.positions)),
-          {words_.size(1)}, gain_, shift_, weights_.shape().epsilon)
-          .to(type_);
+  // States stay fp32: LibTorch would sum a norm's gradients over all the tokens in bf16.
+  at::Tensor states = at::layer_norm(
+      words_.index_select(0, texts.ids).add_(positions_.index_select(0, texts.positions)),
+      {words_.size(1)}, gain_, shift_, weights_.shape().epsilon);
   for (std::size_t layer = 0; layer < weights_.shape().layers; ++layer) {
     const auto through = [&](const char* part, const at::Tensor& rows) {
-      return dense(tensors, path_of(layer, part), rows);
+      return dense(tensors, path_of(layer, part), rows.to(type_));
     };
     const at::Tensor mixed = attend(through("attention_in", states), texts);
     states = normalise(tensors, path_of(layer, "attention_norm"),
-                       through("attention_out", mixed).add_(states));
+                       through("attention_out", mixed).to(at::kFloat).add_(states));
     const at::Tensor expanded = at::gelu(through("expand", states));
     states = normalise(tensors, path_of(layer, "output_norm"),
-                       through("contract", expanded).add_(states));
+                       through("contract", expanded).to(at::kFloat).add_(states));
   }
-  const at::Tensor grid = states.to(at::kFloat)
-                              .index_select(0, texts.token_of_cell)
-                              .view({texts.texts, texts.longest, -1});
+  const at::Tensor grid =
+      states.index_select(0, texts.token_of_cell).view({texts.texts, texts.longest, -1});
   const at::Tensor sums = (grid * texts.mask.eq(0).view({texts.texts, texts.longest, 1})).sum(1);
   return sums / sums.square().sum(1, /*keepdim=*/true).sqrt();
 }
@@ -136,8 +134,8 @@ at::Tensor TrainableEncoder::dense(const Tensors& tensors, const std::string& pa
 
 at::Tensor TrainableEncoder::normalise(const Tensors& tensors, const std::string& path,
                                        const at::Tensor& rows) const {
-  return at::layer_norm(rows, {rows.size(1)}, tensors[path + "/weight"].to(type_),
-                        tensors[path + "/bias"].to(type_), weights_.shape().epsilon);
+  return at::layer_norm(rows, {rows.size(1)}, tensors[path + "/weight"], tensors[path + "/bias"],
+                        weights_.shape().epsilon);
 }
 
 // Spelled out, because the fused kernels' gradients do not repeat their bits on a card.
