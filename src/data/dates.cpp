@@ -19,7 +19,8 @@ std::optional<Day> day_of(int year_number, int month_number, int day_number) {
       day_number > 31)
     return std::nullopt;
   const year_month_day date = year(year_number) / month_number / day_number;
-  return date.ok() ? std::optional<Day>(date) : std::nullopt;
+  // The first day of Unix time stands for no date.
+  return date.ok() && Day(date) > Day() ? std::optional<Day>(date) : std::nullopt;
 }
 
 std::optional<Day> counted_day(double number) {
@@ -104,10 +105,7 @@ DateReadings read_date(std::string_view text) {
     return certain(day_of(numbers[0], numbers[1], numbers.size() > 2 ? numbers[2] : 1));
   if (numbers.size() == 2 && numbers[1] > 1000) return certain(day_of(numbers[1], numbers[0], 1));
   if (numbers.size() < 3) return {};
-  const auto day_first = day_of(numbers[2], numbers[1], numbers[0]);
-  // Nobody who puts the month first writes dots.
-  if (std::ranges::count(text.substr(0, 6), '.') == 2) return certain(day_first);
-  return {day_first, day_of(numbers[2], numbers[0], numbers[1])};
+  return {day_of(numbers[2], numbers[1], numbers[0]), day_of(numbers[2], numbers[0], numbers[1])};
 }
 
 }  // namespace kan

@@ -27,16 +27,6 @@ bool has_letter(std::string_view text) {
   return false;
 }
 
-/// What reviews of shops and services speak of, and those of the labelled products hardly do.
-bool is_usual_aspect(std::string_view phrase) {
-  static const auto usual = split(
-      "atmosphere bathroom bed breakfast cleanliness decor delivery drink fit food location "
-      "material "
-      "menu packaging parking portion price room service shipping size staff taste value wifi",
-      ' ');
-  return std::ranges::count(usual, aspect_key(phrase)) > 0;
-}
-
 /// Widens a span that has only a part of a word such as Wi-Fi.
 void join_at_hyphens(std::string_view sentence, const SentenceWords& words,
                      std::vector<LikelySpan>& spans) {
@@ -163,7 +153,7 @@ std::vector<Mention> AspectFinder::find_in(std::string_view sentence, std::span<
       aspects::likely_spans(tagger.weights, tagger.features_of(words), doubtful);
   join_at_hyphens(sentence, words, spans);
   for (LikelySpan& span : spans) {
-    if (is_usual_aspect(place_of(span, words).of(sentence)))
+    if (aspects::is_usual(aspect_key(place_of(span, words).of(sentence))))
       span.probability = std::max(span.probability, aspects::sure_enough);
   }
   std::erase_if(
@@ -180,6 +170,9 @@ std::vector<Mention> AspectFinder::find_in(std::string_view sentence, std::span<
                                                      .confidence = span.probability,
                                                      .label = best_class(logits),
                                                      .probabilities = probabilities(logits, 1)});
+    mention.is_in_vocabulary = std::ranges::count_if(pieces, [&](const Piece& piece) {
+                                 return piece.begin < place.end && piece.end > place.begin;
+                               }) == static_cast<std::ptrdiff_t>(span.end - span.first);
     if (const auto listed = list_.added.find(aspect_key(mention.text)); listed != list_.added.end())
       mention.listed_as = listed->second;
     if (!with_doubtful || span.probability < aspects::sure_enough) continue;

@@ -16,7 +16,8 @@ struct Mention {
   Stretch sentence;
   std::size_t start = 0;  ///< `place` in code points
   std::size_t end = 0;
-  double confidence = 0;  ///< that it is an aspect
+  double confidence = 0;          ///< that it is an aspect
+  bool is_in_vocabulary = false;  ///< each word is one token, as no slip of typing is
   int label = 0;
   std::vector<double> probabilities;
   std::vector<float> meaning;  ///< the mean of its words' vectors, for `with_doubtful`

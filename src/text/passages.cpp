@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <optional>
 
 #include "core/text.hpp"
 #include "text/normalise.hpp"
@@ -12,6 +13,18 @@ namespace kan {
 namespace {
 
 constexpr std::size_t nowhere = std::string_view::npos;
+
+constexpr auto odd_plurals =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"buses", "bus"},
+                                                                  {"lenses", "lens"},
+                                                                  {"quiches", "quiche"},
+                                                                  {"brioches", "brioche"},
+                                                                  {"headaches", "headache"},
+                                                                  {"knives", "knife"},
+                                                                  {"shelves", "shelf"},
+                                                                  {"leaves", "leaf"},
+                                                                  {"loaves", "loaf"},
+                                                                  {"scarves", "scarf"}});
 
 /// The start of the character that ends at `end`.
 std::size_t step_back(std::string_view text, std::size_t end) {
@@ -68,10 +81,23 @@ std::string lower_in_place(std::string_view text) {
   return lower;
 }
 
-std::size_t find_word_start(const std::string& text, std::string_view word) {
-  std::size_t at = text.find(word);
+std::size_t find_word_start(const std::string& text, std::string_view word, std::size_t from = 0) {
+  std::size_t at = text.find(word, from);
   while (at != nowhere && at > 0 && is_inside_word(text, at)) at = text.find(word, at + 1);
   return at;
+}
+
+/// The first whole words that start with `stem` and have this aspect_key.
+std::optional<Stretch> find_whole(const std::string& text, std::string_view stem,
+                                  const std::string& key) {
+  for (std::size_t at = find_word_start(text, stem); at != nowhere;
+       at = find_word_start(text, stem, at + 1)) {
+    std::string_view rest = std::string_view(text).substr(at + stem.size());
+    while (!rest.empty() && is_inside_word(text, text.size() - rest.size())) take_character(rest);
+    const Stretch place{at, text.size() - rest.size()};
+    if (aspect_key(place.of(text)) == key) return place;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -103,6 +129,12 @@ std::vector<Stretch> places_of(std::string_view phrase, std::string_view text) {
   const std::string wanted = lower_in_place(trim(phrase));
   if (wanted.empty()) return {};
   const std::string lower = lower_in_place(text);
+  // A plural differs from its singular in three letters at most.
+  for (std::size_t end = wanted.size(), cut = 0; end > 0 && cut <= 3; ++cut) {
+    if (const auto place = find_whole(lower, wanted.substr(0, end), aspect_key(wanted)))
+      return {*place};
+    end = step_back(wanted, end);
+  }
   for (const std::size_t at : {find_word_start(lower, wanted), lower.find(wanted)}) {
     if (at != nowhere) return {{at, at + wanted.size()}};
   }
@@ -121,6 +153,9 @@ std::string aspect_key(std::string_view phrase) {
   std::string key = fold_characters(phrase);
   if (key.ends_with("'s")) key.resize(key.size() - 2);
   std::erase_if(key, [](char byte) { return byte == ' ' || byte == '-'; });
+  for (const auto& [plural, singular] : odd_plurals) {
+    if (key.ends_with(plural)) key.replace(key.size() - plural.size(), plural.size(), singular);
+  }
   if (key.size() <= 3) return key;
   if (key.ends_with("ies")) return key.substr(0, key.size() - 3) + "y";
   if (key.ends_with("ie")) return key.substr(0, key.size() - 2) + "y";

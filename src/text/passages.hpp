@@ -21,8 +21,8 @@ struct Stretch {
 /// Trimmed, and none of them empty. One that runs on for long is cut at a space.
 std::vector<Stretch> sentences_in(std::string_view text);
 
-/// The first place where `phrase` starts a word, in any case. Failing that, where it stands inside
-/// one, and failing that, each of its words that is there with some ending.
+/// The first place where `phrase` is whole words, in any case or number. Failing that, where it
+/// starts a word or stands inside one, and failing that, each of its words with some ending.
 std::vector<Stretch> places_of(std::string_view phrase, std::string_view text);
 
 /// Whether a word runs on across this byte, as it does on both sides of the apostrophe in "can't".

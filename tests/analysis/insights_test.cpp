@@ -35,6 +35,51 @@ TEST(Insights, SpellingsAndSynonymsAreOneAspect) {
   EXPECT_THAT(findings.aspects[1].spellings, ElementsAre("display"));
 }
 
+TEST(Insights, AWordOfItsOwnIsNoSlipAndAListedOneTakesInNoOther) {
+  Ledger ledger("r", DateOrder::automatic);
+  for (int i = 0; i < 9; ++i) {
+    for (const char* aspect : {"waiter", "beach", "bleach"}) mention(ledger, aspect, 1);
+  }
+  const Stretch all{0, 5};
+  ledger.add({.text = "water"}, std::vector<Sighting>{{"", all, all, 0.9, -1, {}, true}});
+  ledger.add({.text = "sound"}, std::vector<Sighting>{{"sound", all, all, 1, -1}});
+  mention(ledger, "audio", 1);
+  EXPECT_EQ(std::move(ledger).finish().aspects.size(), 6);
+}
+
+TEST(Insights, WhatAComplaintIsIsAnAspect) {
+  Ledger ledger("r", DateOrder::automatic);
+  ledger.add({.text = "My complaint is noise"},
+             std::vector<Sighting>{{"", {16, 21}, {0, 21}, 0.9, -1}});
+  ledger.add({.text = "Worst was parking"},
+             std::vector<Sighting>{{"", {10, 17}, {0, 17}, 0.9, -1}});
+  EXPECT_EQ(std::move(ledger).finish().aspects.size(), 2);
+}
+
+TEST(Insights, DatesAreReadInTheOrderThatTheFileOrItsOwnerShows) {
+  using namespace std::chrono;
+  const auto settled = [](DateOrder order, std::initializer_list<const char*> dates) {
+    Ledger ledger("r", order);
+    for (const char* date : dates) mention(ledger, "food", 1, 0.9, date);
+    return std::move(ledger).finish();
+  };
+  constexpr DateOrder any = DateOrder::automatic;
+  EXPECT_EQ(settled(any, {"03.04.2024", "03.05.2024"}).middle, Day(2024y / May / 3));
+  EXPECT_EQ(settled(any, {"03.04.2024", "03.14.2024"}).middle, Day(2024y / March / 14));
+  EXPECT_EQ(settled(DateOrder::month_first, {"03.04.2024", "03.05.2024"}).middle,
+            Day(2024y / March / 5));
+  EXPECT_EQ(settled(any, {"14-03-24", "18-03-24"}).middle, Day(2024y / March / 18));
+  EXPECT_THAT(settled(any, {"24-03-14", "24-03-18"}).warnings,
+              ElementsAre(testing::HasSubstr("start with the year")));
+  EXPECT_EQ(settled(any, {"1970-01-01", "2024-03-01", "2024-03-04"}).periods.size(), 4);
+}
+
+TEST(Insights, ALongNameOfAGroupIsCutBetweenCharacters) {
+  Ledger ledger("r", DateOrder::automatic);
+  ledger.add({.text = "a", .group = std::string(199, 'a') + "éé"}, {});
+  EXPECT_EQ(std::move(ledger).finish().groups.at(0).name, std::string(199, 'a') + "é");
+}
+
 TEST(Insights, FrequencyVouchesForDoubtfulMentionsAndRareTermsAreForgotten) {
   Ledger ledger("r", DateOrder::automatic);
   for (int i = 0; i < 30'000; ++i) {

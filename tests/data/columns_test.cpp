@@ -123,13 +123,14 @@ TEST(Dates, EveryUsualSpellingGivesTheDay) {
   using namespace std::chrono;
   const Day day = 2024y / March / 25;
   for (const char* text :
-       {"2024-03-25", "2024-03-25T23:10:00+02:00", "2024/3/25 9:00 AM", "25.03.2024",
-        "25 March 2024", "Reviewed in Spain on March 25, 2024", "Mon Mar 25 09:10:21 +0000 2024",
-        "25-Mar-24", "20240325", "1711360000", "1711360000000", "45376.5"}) {
+       {"2024-03-25", "2024-03-25T23:10:00+02:00", "2024/3/25 9:00 AM", "25 March 2024",
+        "Reviewed in Spain on March 25, 2024", "Mon Mar 25 09:10:21 +0000 2024", "25-Mar-24",
+        "20240325", "1711360000", "1711360000000", "45376.5"}) {
     EXPECT_EQ(read_date(text).day_first, day) << text;
     EXPECT_EQ(read_date(text).month_first, day) << text;
   }
   EXPECT_EQ(read_date("03/25/24").month_first, day);
+  EXPECT_EQ(read_date("25.03.2024").day_first, day);
   EXPECT_EQ(read_date("2023-Q4").day_first, Day(2023y / October / 1));
   EXPECT_FALSE(read_date("03/25/24").day_first);
   EXPECT_EQ(read_date("03/04/2024").day_first, Day(2024y / April / 3));

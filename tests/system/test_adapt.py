@@ -90,3 +90,18 @@ def test_an_experiment_adapts_to_each_orders_first_task_alone(shop):
     assert {path.name for path in (shop.lab.out / "adapted").iterdir()} == firsts
     assert "epoch" not in shop.lab.run(*flags).stderr
     assert len(shop.predict("--task", "Toys", model="out/analytic/2/model.h5")) == 3
+
+
+def test_it_tells_of_harm_of_a_checkpoint_left_aside_and_of_all_that_is_in_the_weights(shop):
+    fault = {"fault": "rename:3:kill", "env": {"KAN_FAULT_PATH": ".unfinished/"}}
+    adapt(shop, "first", *EVERY_STEP, "--seed", "5", **fault).wait()
+    job = adapt(shop, "first", "--json").ends_with(0)
+    assert "a checkpoint of other data or settings" in job.stderr
+    assert json.loads(job.stdout)["dev_accuracy_before"] > 0.8
+    assert "lowered" not in job.stderr
+
+    file = shop.write("more.csv", invent(400, seed=1))
+    flags = ["--encoder", "first", "--train", file, "--set", "adapt.learning_rate=1"]
+    assert "lowered dev accuracy" in shop.lab.run("adapt", *flags, "-o", "second").stderr
+    card = (shop.folder / "second/README.md").read_text()
+    assert card.index("| `more` |") < card.index("| `own` |")

@@ -53,3 +53,15 @@ def test_mistakes_are_refused_before_any_work(shop, insights):
     (shop.folder / "empty.csv").write_text("")
     insights("empty.csv", "-o", "page.html").refuses("no reviews")
     assert not list(shop.folder.glob("page*"))
+
+
+def test_what_cannot_be_used_is_named(shop, insights):
+    header = ("user_joined_date", "date", "branch", "text")
+    texts = ["so1 good1 tool0 good2", "nan", "so2 bad1 tool0 bad2"]
+    write_table(shop.folder / "odd.csv", header, [("2019-01-02", "Mar-24", "", t) for t in texts])
+    job = insights("odd.csv", "--json", "--by", "branch").ends_with(0)
+    assert json.loads(job.stdout)["reviews"] == 2
+    for text in ["a date that could not be read", "--by is blank", "no text"]:
+        assert text in job.stderr
+    insights("odd.csv", "-o", "odd.xlsx").refuses("odd.xlsx", ".html")
+    insights("odd.csv", "--aspect-column", "branch").refuses("--aspect-list")

@@ -31,12 +31,21 @@ TEST(Passages, SentencesEndWherePeopleEndThem) {
 TEST(Passages, AnAspectIsFoundInAnyCaseOrEnding) {
   const std::string_view text = "Because the USE of Écrans and batteries";
   EXPECT_EQ(places_of(" use", text)[0].begin, 12);
-  EXPECT_THAT(spelled(places_of("écran", text), text), ElementsAre("Écran"));
+  EXPECT_THAT(spelled(places_of("écran", text), text), ElementsAre("Écrans"));
+  EXPECT_EQ(places_of("bar", "The bartender, not the bar")[0].begin, 23);
+  EXPECT_EQ(places_of("bed", "The bedroom, not the beds")[0].begin, 21);
+  EXPECT_EQ(places_of("batteries", "Batter the battery")[0].begin, 11);
+  EXPECT_EQ(places_of("wi fi", "Wine and wi fi")[0].begin, 9);
+  EXPECT_EQ(places_of("屏幕", "好的屏幕")[0].begin, 6);
   EXPECT_THAT(spelled(places_of("battery life", text), text), ElementsAre("batte"));
   EXPECT_THAT(places_of("price", text), ElementsAre());
   for (const auto& [one, other] : {std::pair{"Batteries", "battery"},
                                    {"Wi-Fi", "wifi"},
                                    {"dishes", "dish"},
+                                   {"lenses", "lens"},
+                                   {"buses", "bus"},
+                                   {"bookshelves", "bookshelf"},
+                                   {"quiches", "quiche"},
                                    {"cookies", "cookie"}})
     EXPECT_EQ(aspect_key(one), aspect_key(other));
 }

@@ -1,5 +1,7 @@
 #include "analysis/insights/calendar.hpp"
 
+#include <algorithm>
+
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -59,17 +61,37 @@ DateReadings Calendar::add(std::string_view date, std::int64_t line) {
   } else if (day_first != month_first) {
     either_.add(line);
   }
+  if (!readings.any()) return readings;
+  has_dots_ = has_dots_ || std::ranges::count(date.substr(0, 6), '.') == 2;
+  const bool has_short_start = date.find_first_not_of("0123456789") == 2;
+  const auto year_first =
+      has_short_start ? read_date(fmt::format("20{}", date)).day_first : std::nullopt;
+  if (year_first) year_first_.insert(*year_first);
+  year_cannot_lead_ = year_cannot_lead_ || !year_first;
   return readings;
 }
 
+bool Calendar::may_start_with_year() const {
+  if (year_cannot_lead_ || year_first_.empty() || day_first_.empty()) return false;
+  return *year_first_.rbegin() - *year_first_.begin() <
+         day_first_.rbegin()->first - day_first_.begin()->first;
+}
+
 void Calendar::settle(const std::string& file, Findings& findings) {
-  const bool days_lead = only_day_first_.count > 0;
+  // Those who write dots put the day first, unless a date shows otherwise.
+  const bool days_lead = only_day_first_.count > 0 || (has_dots_ && only_month_first_.count == 0);
+  if (order_ == DateOrder::automatic && may_start_with_year()) {
+    findings.warnings.push_back(
+        worded("{}: the dates may start with the year, so nothing is said of time; write the year "
+               "in four digits, or give `date_order` day-first",
+               file));
+    return;
+  }
   if (order_ == DateOrder::automatic && days_lead == (only_month_first_.count > 0) &&
       (days_lead || either_.count > 0)) {
     findings.warnings.push_back(
         worded("{}:{}: the dates do not show whether the day or the month comes first, so nothing "
-               "is said of "
-               "time; give `date_order` day-first or month-first",
+               "is said of time; give `date_order` day-first or month-first",
                file, days_lead ? only_month_first_.first_line : either_.first_line));
     return;
   }

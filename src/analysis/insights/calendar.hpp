@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "analysis/insights/findings.hpp"
 #include "data/record_reader.hpp"
 
@@ -21,8 +23,14 @@ class Calendar {
   [[nodiscard]] std::optional<Day> day_of(const DateReadings& readings) const;
 
  private:
+  /// Whether dates such as 24-03-14 lie closer together if the year comes first.
+  [[nodiscard]] bool may_start_with_year() const;
+
   DateOrder order_;
   std::map<Day, std::int64_t> day_first_, month_first_;
+  std::set<Day> year_first_;
+  bool year_cannot_lead_ = false;
+  bool has_dots_ = false;
   Tally only_day_first_, only_month_first_, either_, unreadable_;
 };
 

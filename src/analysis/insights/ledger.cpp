@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "methods/aspects/tagger.hpp"
 #include "text/normalise.hpp"
+#include "text/unicode.hpp"
 
 namespace kan::insights {
 namespace {
@@ -70,7 +71,10 @@ void Ledger::add(const Record& review, std::span<const Sighting> sightings) {
 std::int32_t Ledger::group_of(const Record& review) {
   constexpr std::size_t most_groups = 100'000;
   constexpr std::size_t longest_name = 200;
-  const std::string name = plain_spaces(review.group).substr(0, longest_name);
+  std::string name = plain_spaces(review.group);
+  std::string_view beyond = name;
+  while (!beyond.empty() && name.size() - beyond.size() < longest_name) take_character(beyond);
+  name.resize(name.size() - beyond.size());
   if (name.empty()) return -1;
   const auto [found, is_new] =
       group_numbers_.emplace(fold_characters(name), findings_.groups.size());

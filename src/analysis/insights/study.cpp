@@ -1,5 +1,6 @@
 #include "analysis/insights/study.hpp"
 
+#include <array>
 #include <cstring>
 
 #include "analysis/insights/ledger.hpp"
@@ -67,17 +68,28 @@ void put_sightings(const std::vector<Mention>& mentions, std::pair<int, int> sid
     message.put(leans ? mention.probabilities[sides.second] - mention.probabilities[sides.first]
                       : 0.0);
     message.put_all(mention.meaning);
+    message.put(mention.is_in_vocabulary);
   }
 }
 
 std::vector<Sighting> take_sightings(Message& message) {
   std::vector<Sighting> sightings(message.take<std::size_t>());
   for (Sighting& sighting : sightings) {
-    sighting = {message.take_all<std::string>(), message.take<Stretch>(),
-                message.take<Stretch>(),         message.take<double>(),
-                message.take<double>(),          message.take_all<std::vector<float>>()};
+    sighting = {message.take_all<std::string>(),
+                message.take<Stretch>(),
+                message.take<Stretch>(),
+                message.take<double>(),
+                message.take<double>(),
+                message.take_all<std::vector<float>>(),
+                message.take<bool>()};
   }
   return sightings;
+}
+
+/// Exports spell an empty cell in several ways.
+bool says_something(std::string_view text) {
+  constexpr std::array nothing{"", "nan", "null", "none", "na", "n/a"};
+  return std::ranges::count(nothing, ascii_lower(trim(text))) == 0;
 }
 
 class Study {
@@ -95,7 +107,7 @@ class Study {
     while (texts.bytes.size() < bytes_for_a_rank * ranks) {
       std::optional<Record> record = reader_.next();
       if (!record) break;
-      if (const std::string text = record->text.value_or(""); !trim(text).empty()) {
+      if (const std::string text = record->text.value_or(""); says_something(text)) {
         texts.put_all(text);
         round_.push_back(std::move(*record));
       } else {
@@ -179,7 +191,11 @@ Findings study(const Path& file, const ReadOptions& reading, DateOrder order,
     on_leader([&] { leader->count_round(shares, std::move(replies)); });
   }
   Findings findings;
-  on_leader([&] { findings = std::move(*leader).finish(); });
+  on_leader([&] {
+    findings = std::move(*leader).finish();
+    if (!reading.group_column.empty() && findings.groups.empty())
+      findings.warnings.push_back(worded("the column of `by` is blank, so nothing is compared"));
+  });
   return findings;
 }
 

@@ -97,9 +97,14 @@ std::vector<std::size_t> find_leaders(std::span<const Term* const> terms) {
     const std::string core = core_of(usual_spelling(term));
     const auto belongs_with = [&](std::size_t other) {
       const std::string& key = terms[other]->key;
+      if (terms[other]->listed) return false;
       if (key == core || core_of(usual_spelling(*terms[other])) == term.key)
         return key == core || usual_spelling(*terms[other]).starts_with(usual_spelling(term));
-      if (are_usual_synonyms(key, term.key) || is_slip_of(key, term.key)) return true;
+      // Water is no slip for waiter.
+      const bool may_be_slip =
+          !term.is_in_vocabulary && 3 * term.sightings <= terms[other]->sightings;
+      if (are_usual_synonyms(key, term.key) || (may_be_slip && is_slip_of(key, term.key)))
+        return true;
       // Only with a leader, or a chain of near words would lead anywhere.
       return leaders[other] == other && !meanings[i].empty() &&
              meanings[other].size() == meanings[i].size() &&

@@ -7,6 +7,7 @@
 #include "analysis/insights/synonyms.hpp"
 #include "core/hash.hpp"
 #include "core/text.hpp"
+#include "methods/aspects/list.hpp"
 #include "methods/aspects/tagger.hpp"
 #include "text/normalise.hpp"
 
@@ -48,6 +49,10 @@ bool leads_to_quality(std::string_view before) {
     return words.size() > from_end &&
            std::ranges::count(links, words[words.size() - 1 - from_end]) > 0;
   };
+  // But "my only complaint is" leads to a thing.
+  constexpr std::array verdicts{"complaint", "problem",   "issue", "gripe", "downside",
+                                "drawback",  "highlight", "thing", "part"};
+  if (words.size() > 1 && std::ranges::count(verdicts, words[words.size() - 2]) > 0) return false;
   return is_link(0) || (lower.ends_with(" and") && is_link(2));
 }
 
@@ -63,9 +68,11 @@ std::uint64_t Terms::add(const Sighting& sighting, std::string_view review, std:
   Term& term = terms_[number_of(key)];
   term.key = key;
   term.listed = term.listed || listed;
+  term.is_in_vocabulary = term.is_in_vocabulary || sighting.is_in_vocabulary;
   ++term.sightings;
   term.expected += sighting.confidence;
-  if (leads_to_quality(Stretch{sighting.sentence.begin, sighting.place.begin}.of(review)))
+  if (!aspects::is_usual(key) &&
+      leads_to_quality(Stretch{sighting.sentence.begin, sighting.place.begin}.of(review)))
     ++term.as_quality;
   // The client's name for it outnumbers any other.
   if (listed) term.spellings[sighting.listed_as] = term.sightings + 1;

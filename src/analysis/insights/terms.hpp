@@ -14,12 +14,14 @@ struct Sighting {
   double confidence = 0;
   double lean = 0;  ///< the probability of praise less that of complaint; 0 if it is neither
   std::vector<float> meaning;
+  bool is_in_vocabulary = false;
 };
 
 /// What has been said under one aspect_key.
 struct Term {
   std::string key;
   bool listed = false;
+  bool is_in_vocabulary = false;
   std::int64_t sightings = 0;
   std::int64_t sure_sightings = 0;
   std::int64_t as_quality = 0;

@@ -80,10 +80,13 @@ int adapt_command(const Job& job, const ModelArguments& model, const LearnArgume
   return alone(job, [&] {
     Json json{
         {"format", 1}, {"encoder", output.string()}, {"reviews", inputs->pooled.train.size()}};
-    if (!outcome.was_done) json["dev_accuracy"] = outcome.dev_accuracy;
+    if (!outcome.was_done)
+      json.update(
+          {{"dev_accuracy", outcome.dev_accuracy}, {"dev_accuracy_before", inputs->dev_accuracy}});
     const std::string state = outcome.was_done
                                   ? "adapted already"
-                                  : fmt::format("dev accuracy {:.4f}", outcome.dev_accuracy);
+                                  : fmt::format("dev accuracy {:.4f}, from {:.4f} before",
+                                                outcome.dev_accuracy, inputs->dev_accuracy);
     print(model.json
               ? to_line(json)
               : fmt::format("{}: {}. Give it to a new model as --encoder\n", show(given), state));

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include "analysis/insights/study.hpp"
 #include "apps/cli/inputs.hpp"
 #include "apps/cli/record_stream.hpp"
@@ -24,6 +27,13 @@ std::string spelled_for(const Path& output, const Findings& findings, const Insi
   return as_page(findings, show_input(Path(own.input).filename()), own.by);
 }
 
+void require_known_kind(const Path& output) {
+  constexpr std::array known{"", ".html", ".htm", ".json", ".csv"};
+  if (std::ranges::count(known, ascii_lower(output.extension().string())) == 0)
+    throw InputError("{}: insights writes .html, .json and .csv; give -o one of those",
+                     show(output));
+}
+
 }  // namespace
 
 int report_insights(const Job& job, const ModelArguments& model, const InsightArguments& own) {
@@ -38,8 +48,13 @@ int report_insights(const Job& job, const ModelArguments& model, const InsightAr
   int task = 0;
   together(world, [&] {
     job.require_connected();
+    for (const std::string& output : own.outputs) require_known_kind(output);
     opened = std::make_unique<OpenModel>(model.file.empty() ? "starter" : model.file, arguments);
     task = task_for(*opened->predictor, model.task);
+    if (!opened->settings.get<ReadOptions>().aspect_column.empty())
+      throw InputError(
+          "insights finds the aspects itself; leave out `data.aspect_column`, and name your own in "
+          "`data.aspect_list`");
     if (!world.leads()) return;
     for (const std::string& output : own.outputs) files.push_back(open_output(output, own.input));
   });

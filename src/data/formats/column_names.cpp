@@ -56,7 +56,8 @@ constexpr std::array<Vocabulary, 4> vocabularies{
       " id date time year count votes confidence price url name "},
      {" id ", " reviewid recordid rowid docid uid uuid "},
      {" date reviewdate ",
-      " time timestamp datetime at day month created createdat published posted ",
+      " time timestamp datetime at day month created createdat published posted submitted reviewed "
+      "written ",
       " date time timestamp at on "}}};
 
 bool lists(std::string_view list, std::string_view word) {
@@ -77,7 +78,12 @@ double name_score(std::string_view name, Role role) {
   words.erase(std::find_if(words.begin() + 1, words.end(),
                            [](auto& word) { return lists(" of about for from ", word); }),
               words.end());
-  if (lists(contrary, words.back())) return contrary_name;
+  const auto is_of_the_writer = [](auto& word) {
+    return lists(" joined birth member user ", word);
+  };
+  if (lists(contrary, words.back()) ||
+      (role == Role::date && std::ranges::any_of(words, is_of_the_writer)))
+    return contrary_name;
   if (std::ranges::any_of(words, [](auto& word) {
         return lists(" reply response owner description predicted ", word);
       }))

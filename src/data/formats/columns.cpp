@@ -164,12 +164,15 @@ class Chooser {
       return std::max(label_score(cells, name, sample_), is_last ? -20 : implausible);
     }
     if (role == Role::id) return name >= usual_name ? name : implausible;
+    // Even if its dates cannot be read, so that the user is told.
+    if (name == settling_name && cells.filled > 0) return cells.mostly(cells.dates) ? name : -1;
     // A number passes for a date only under such a name.
     const bool is_spelled = std::ranges::any_of(
         sample_.rows.first(std::min<std::size_t>(1, sample_.rows.size())), [&](const Row& row) {
           return column < row.cells.size() && !parse_number<double>(row.cells[column]);
         });
-    return cells.mostly(cells.dates) && (name > 0 || is_spelled) ? name : implausible;
+    return cells.mostly(cells.dates) && (name > 0 || (name == 0 && is_spelled)) ? name
+                                                                                : implausible;
   }
 
   [[nodiscard]] std::vector<std::pair<double, std::size_t>> ranking(Role role) const {

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <cmath>
+
 #include "core/log.hpp"
 #include "core/stopwatch.hpp"
 #include "core/text.hpp"
@@ -75,7 +77,12 @@ std::string card_of(const Inputs& inputs, const Settings& settings) {
   card += "\n```toml\n";
   for (const auto& [key, value] : settings.spelled(options_of<AdaptOptions, SeededOptions>()))
     card += fmt::format("{} = {}\n", key, value);
-  return card + "```\n";
+  card += "```\n";
+  if (goal_of_adapted(base.folder()).empty() || !exists(base.folder() / "README.md")) return card;
+  // Those reviews are in the weights too.
+  const std::string earlier = read_file(base.folder() / "README.md");
+  return card + "\n## Its base was adapted too\n\n" +
+         earlier.substr(std::min(earlier.size(), earlier.find("This is ")));
 }
 
 void publish(const Pretrained& base, Adaptation adaptation, const Path& output) {
@@ -108,7 +115,14 @@ Outcome adapt_encoder(Inputs& inputs, const Settings& settings, const Path& outp
   together(world, [&] {
     if (!world.leads()) return;
     done ? UpdateFolder::conclude(output) : folder.lock();
-    if (!done) log_audit(inputs.corpus);
+    if (done) return;
+    log_audit(inputs.corpus);
+    if (UpdateFolder::has_checkpoint_from(output, "") && folder.load().empty()) {
+      log::warn(
+          "{}.unfinished holds a checkpoint of other data or settings, so this starts afresh. "
+          "Until this job ends, that one's command still resumes it",
+          show(output));
+    }
   });
   if (done) return {.was_done = true};
   inputs.study(device.encoding_team(world));
@@ -125,6 +139,14 @@ Outcome adapt_encoder(Inputs& inputs, const Settings& settings, const Path& outp
   const Documents& dev = inputs.pooled.dev;
   const double after =
       reporter.best_dev ? *reporter.best_dev : accuracy(learner->predict(0, dev), dev);
+
+  const double before = inputs.dev_accuracy;
+  // More than a standard error of so many reviews.
+  if (world.leads() && before - after > std::sqrt(after * (1 - after) / dev.size())) {
+    log::warn("{}", worded("adapting lowered dev accuracy from {:.4f} to {:.4f}; keep to the old "
+                           "encoder, or try a lower `adapt.learning_rate`",
+                           before, after));
+  }
 
   const State tensors = learner->save().extract(tensors_group);
   world.set_deadline(no_deadline);

@@ -9,6 +9,7 @@ Speed measure_speed(Inputs& inputs, const Settings& settings, int steps, Device&
                     Comm& world) {
   const auto options = settings.get<AdaptOptions>();
   const Documents all = std::exchange(inputs.pooled.train, {});
+  inputs.pooled.dev = {};
   Random random(Key().with("bench"));
   while (inputs.pooled.train.size() < (steps + 1) * options.batch_size) {
     const auto row = static_cast<int>(random.below(all.size()));

@@ -27,6 +27,24 @@ Task pool(const Corpus& corpus) {
   return pooled;
 }
 
+/// A review's rivals are the classes of its own part.
+double dev_accuracy_of(const analytic::Head& head, const Task& pooled,
+                       std::span<const float> vectors) {
+  const std::size_t width = head.centre.size();
+  double right = 0;
+  for (int row = 0; row < pooled.dev.size(); ++row) {
+    const std::vector<float> logits = head.logits(vectors.subspan(row * width, width));
+    int first = 0;
+    auto part = pooled.parts.begin();
+    while (first + *part <= pooled.dev.label(row)) first += *part++;
+    const auto rivals = std::span(logits).subspan(first, *part);
+    right += first + (std::ranges::max_element(rivals) - rivals.begin()) == pooled.dev.label(row)
+                 ? 1
+                 : 0;
+  }
+  return right / pooled.dev.size();
+}
+
 }  // namespace
 
 Inputs::Inputs(const TaskSources& sources, const Settings& settings) {
@@ -74,6 +92,9 @@ void Inputs::study(EncodingTeam team) {
   const analytic::Client all{.sums = analytic::Sums::from_totals(totals, classes, width)};
   spread = all.sums.trace() / all.sums.rows();
   start = analytic::Solver({}).solve(all).head;
+  if (pooled.dev.size() > 0)
+    dev_accuracy =
+        dev_accuracy_of(start, pooled, encoding.vectors(pooled.dev, {"dev, before adapting"}));
 }
 
 }  // namespace kan::adapt

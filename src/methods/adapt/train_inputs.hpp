@@ -11,7 +11,7 @@ struct Inputs {
   /// Reads and tokenises. Throws InputError.
   Inputs(const TaskSources& sources, const Settings& settings);
 
-  /// Sets `anchors` and `start` from the encoder as it is. Collective.
+  /// Sets `anchors` and all below it from the encoder as it is. Collective.
   void study(EncodingTeam team);
 
   Corpus corpus;  ///< its encoder cuts reviews to adapt.max_tokens
@@ -23,6 +23,7 @@ struct Inputs {
   /// In closed form. Under a random head, the first steps would wreck what the encoder knows (Kumar
   /// et al. 2022).
   analytic::Head start;
+  double dev_accuracy = 0;  ///< of that head
 };
 
 }  // namespace kan::adapt

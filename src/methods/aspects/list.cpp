@@ -53,6 +53,15 @@ void add_line(std::string_view line, const std::string& place, AspectList& list)
 
 }  // namespace
 
+bool is_usual(std::string_view key) {
+  static const auto usual = split(
+      "atmosphere bathroom bed breakfast cleanliness decor delivery drink fit food location "
+      "material menu packaging parking portion price room service shipping size staff taste value "
+      "wifi",
+      ' ');
+  return std::ranges::count(usual, key) > 0;
+}
+
 AspectList AspectList::read(const Path& path) {
   AspectList list;
   LineReader lines(path);

@@ -18,4 +18,8 @@ struct AspectList {
   std::size_t most_words = 0;
 };
 
+/// Whether reviews of shops and services speak of this aspect_key. The labelled products' hardly
+/// do.
+bool is_usual(std::string_view key);
+
 }  // namespace kan::aspects
