@@ -61,6 +61,17 @@ cublasStatus_t gemv(cublasHandle_t handle, cublasOperation_t form, int rows, int
                           matrix(out, CUBLAS_OP_N, 1, rows, out_step, true)});
 }
 
+std::size_t size_of(cudaDataType type) {
+  if (type == CUDA_R_64F) return 8;
+  return type == CUDA_R_16BF ? 2 : 4;
+}
+
+/// `count` matrices of one shape, `step` numbers apart.
+Access batch(Access first, cudaDataType type, long long step, int count) {
+  if (first.bytes > 0) first.bytes = (first.bytes + (count - 1) * step) * size_of(type);
+  return first;
+}
+
 /// A layout holds the bytes that its matrix spans.
 Access laid_out(const void* values, cublasLtMatrixLayout_t layout, bool writes = false) {
   return {values, layout->data[0], writes};
@@ -98,6 +109,11 @@ cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t math) {
   return done;
 }
 
+cublasStatus_t cublasGetMathMode(cublasHandle_t handle, cublasMath_t* math) {
+  *math = handle->math;
+  return done;
+}
+
 cublasStatus_t cublasGetPointerMode(cublasHandle_t, cublasPointerMode_t* mode) {
   *mode = CUBLAS_POINTER_MODE_HOST;
   return done;
@@ -111,6 +127,33 @@ cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t left_form,
                            const float*, float* out, int out_stride) {
   return gemm(handle, left_form, right_form, m, n, k, left, left_stride, right, right_stride, out,
               out_stride);
+}
+
+cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation_t left_form,
+                                          cublasOperation_t right_form, int m, int n, int k,
+                                          const void*, const void* left, cudaDataType left_type,
+                                          int left_stride, long long left_step, const void* right,
+                                          cudaDataType right_type, int right_stride,
+                                          long long right_step, const void*, void* out,
+                                          cudaDataType out_type, int out_stride, long long out_step,
+                                          int count, cublasComputeType_t, cublasGemmAlgo_t) {
+  const auto bytes = [](const void* values) { return static_cast<const char*>(values); };
+  return enqueue(
+      handle,
+      {batch(matrix(bytes(left), left_form, m, k, left_stride), left_type, left_step, count),
+       batch(matrix(bytes(right), right_form, k, n, right_stride), right_type, right_step, count),
+       batch(matrix(bytes(out), CUBLAS_OP_N, m, n, out_stride, true), out_type, out_step, count)});
+}
+
+cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t left_form,
+                            cublasOperation_t right_form, int m, int n, int k, const void* alpha,
+                            const void* left, cudaDataType left_type, int left_stride,
+                            const void* right, cudaDataType right_type, int right_stride,
+                            const void* beta, void* out, cudaDataType out_type, int out_stride,
+                            cublasComputeType_t sums, cublasGemmAlgo_t algorithm) {
+  return cublasGemmStridedBatchedEx(handle, left_form, right_form, m, n, k, alpha, left, left_type,
+                                    left_stride, 0, right, right_type, right_stride, 0, beta, out,
+                                    out_type, out_stride, 0, 1, sums, algorithm);
 }
 
 cublasStatus_t cublasSgemv(cublasHandle_t handle, cublasOperation_t form, int rows, int columns,
@@ -143,8 +186,7 @@ cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* layout, cudaDa
   const std::size_t numbers = matrix<char>(nullptr, CUBLAS_OP_N, static_cast<int64_t>(rows),
                                            static_cast<int64_t>(columns), stride)
                                   .bytes;
-  const std::size_t narrow_size = type == CUDA_R_16BF ? 2 : 4;
-  *layout = new cublasLtMatrixLayoutOpaque_t{{numbers * (type == CUDA_R_64F ? 8 : narrow_size)}};
+  *layout = new cublasLtMatrixLayoutOpaque_t{{numbers * size_of(type)}};
   return done;
 }
 

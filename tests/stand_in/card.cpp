@@ -133,11 +133,19 @@ void Cards::touch(Stream& on, const std::string& name, const Access& access) {
   Allocation* const memory = find(access.start);
   if (memory == nullptr) fault(name + " is given a pointer to the host or to freed memory");
   if (memory->card != on.card) fault(name + " is given another card's memory");
-  if (offset_of(contents(access.start), memory->contents) + access.bytes > memory->bytes)
-    fault(name + " runs past the end of its memory");
-  if (!has_seen(on.clock, memory->written) || (access.writes && !has_seen(on.clock, memory->read)))
+  const std::size_t first = offset_of(contents(access.start), memory->contents);
+  const std::size_t end = first + access.bytes;
+  if (end > memory->bytes) fault(name + " runs past the end of its memory");
+  const auto is_unordered = [&](const LastUse& last) {
+    return !has_seen(on.clock, last.written) || (access.writes && !has_seen(on.clock, last.read));
+  };
+  const auto races = [&](const auto& part) {
+    return part.first.first < end && first < part.first.second && is_unordered(part.second);
+  };
+  if (is_unordered(memory->whole) && std::ranges::any_of(memory->parts, races))
     fault(name + " races with another stream");
-  (access.writes ? memory->written : memory->read)[&on] = on.clock[&on];
+  for (LastUse* const last : {&memory->whole, &memory->parts[{first, end}]})
+    (access.writes ? last->written : last->read)[&on] = on.clock[&on];
 }
 
 void Cards::observe(const Clock& clock) {

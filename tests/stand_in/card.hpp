@@ -50,11 +50,16 @@ struct Stream {
   std::multimap<std::uint64_t, std::function<void()>> arrivals;
 };
 
+struct LastUse {
+  Clock written, read;
+};
+
 struct Allocation {
   std::size_t bytes = 0;
   int card = 0;
   std::byte* contents = nullptr;
-  Clock written, read;
+  LastUse whole;
+  std::map<std::pair<std::size_t, std::size_t>, LastUse> parts;  ///< by their first byte and end
 };
 
 /// All the process's cards. Hold `Cards::Use` around every use.
