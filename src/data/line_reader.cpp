@@ -19,7 +19,7 @@ LineReader LineReader::over(std::string bytes, const Path& path) {
 LineReader::LineReader(std::unique_ptr<ByteSource> bytes, const Path& path, std::string encoding)
     : container_(bytes->container()),
       name_(show_input(path)),
-      encoding_(container_ == Container::text ? std::move(encoding) : utf8_name) {
+      encoding_(container_ == Container::text ? std::move(encoding) : std::string(utf8_name)) {
   constexpr std::size_t longest_mark = 4;
   std::string start;
   while (bytes && start.size() < longest_mark && !start.ends_with('\n')) {

@@ -59,7 +59,7 @@ std::size_t first_sentence_end(std::string_view text) {
     // People leave out the space, as in "broke.The".
     const bool parts =
         is(end, isspace) || (is(at - 1, islower) && is(end, isupper) && is(end + 1, islower));
-    if (parts && !(rest[0] == '.' && ends_in_abbreviation(text.substr(0, at))))
+    if (parts && (rest[0] != '.' || !ends_in_abbreviation(text.substr(0, at))))
       return std::min(end, longest);
     at = end - 1;
   }

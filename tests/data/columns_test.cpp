@@ -76,12 +76,10 @@ TEST_F(Columns, WhereNoneIsPlausibleTheFileIsRefused) {
   for (const char* pattern : {"Garden Planner Pro,{2}", "2024-03-{3},{2}", "{3},{2}"})
     EXPECT_THAT([&] { read(rows("Thing,Sentiment", pattern)); }, refuses("r.csv:1", "text"))
         << pattern;
-  for (const auto& [header, pattern] : {std::pair{"id,text", "{3},{0}"},
-                                        {"date,text", "2024-03-{3},{0}"},
-                                        {"", "{0}"},
-                                        {"text,label", "{0},"},
-                                        {"", R"({{"text": "{0}"}})"}})
-    EXPECT_THAT([&] { read(rows(header, pattern)); }, refuses("no labels")) << pattern;
+  for (const std::string& file :
+       {rows("id,text", "{3},{0}"), rows("date,text", "2024-03-{3},{0}"), rows("", "{0}"),
+        rows("text,label", "{0},"), rows("", R"({{"text": "{0}"}})")})
+    EXPECT_THAT([&] { read(file); }, refuses("no labels")) << file;
 }
 
 TEST_F(Columns, WhatIsNoClassIsSkippedAndCounted) {

@@ -43,7 +43,7 @@ TEST(Lsc, WithoutAPastOrEpochsIsNaiveBayes) {
   Documents review;
   review.add(std::array{0}, 0, std::array<std::uint32_t, 5>{9, 2, 1, 9, 2});
   const std::vector<float> logits =
-      model.logits(review, /*negation=*/{.negation = false, .content_words = false}).values;
+      model.logits(review, {.negation = false, .content_words = false}).values;
   const double negative = 1. / 3 * (1. / 4) * std::pow(2. / 4, 2);
   const double positive = 2. / 3 * (3. / 7) * std::pow(2. / 7, 2);
   EXPECT_NEAR(logits[1] - logits[0], std::log(positive / negative), 1e-6);

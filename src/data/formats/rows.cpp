@@ -15,7 +15,7 @@ std::string unwrap(std::string_view cell) {
   std::string inner;
   for (std::size_t at = 1; at + 1 < cell.size(); ++at) {
     const bool is_escaped =
-        cell.substr(at).starts_with("\\\"") && at + 2 < cell.size() && cell.find("\\\"\"") != at;
+        cell.substr(at).starts_with("\\\"") && at + 2 < cell.size() && cell.find(R"(\"")") != at;
     inner += cell[is_escaped ? ++at : at];
     if (cell[at] != '"' || is_escaped) continue;
     ++at;

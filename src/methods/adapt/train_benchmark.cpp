@@ -12,7 +12,7 @@ Speed measure_speed(Inputs& inputs, const Settings& settings, int steps, Device&
   inputs.pooled.dev = {};
   Random random(Key().with("bench"));
   while (inputs.pooled.train.size() < (steps + 1) * options.batch_size) {
-    const auto row = static_cast<int>(random.below(all.size()));
+    const int row = random.below(all.size());
     inputs.pooled.train.add(all.tokens(row), all.label(row));
   }
   // The steps do not depend on where these come from, and so need nothing else of a card.

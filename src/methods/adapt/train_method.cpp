@@ -4,6 +4,9 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/tensor.h>
+#include <malloc.h>
+
+#include <limits>
 
 #include "encoders/pretrained/pretrained.hpp"
 #include "infer/hardware.hpp"
@@ -25,9 +28,15 @@ at::Tensor shut_out(const Task& pooled) {
 
 Workbench::Workbench(Device& device, Comm& world) : engine(device.open(no_vectors, world)) {
   at::set_num_threads(device.threads());
+  // Or each step would hand its activations' pages back, and the next wait for cleared ones.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
 }
 
-Workbench::~Workbench() { at::set_num_threads(1); }
+Workbench::~Workbench() {
+  at::set_num_threads(1);
+  malloc_trim(0);
+}
 
 Settings for_fit(Settings settings) {
   const auto options = settings.get<AdaptOptions>();
