@@ -6,12 +6,12 @@
 
 namespace kan {
 
-static void to_json(nlohmann::json& json, const TaskRecord& task) {
+void to_json(nlohmann::json& json, const TaskRecord& task) {
   json = {{"name", task.name}, {"classes", task.classes}, {"fingerprint", task.fingerprint}};
   if (task.of_aspects) json["of_aspects"] = true;
 }
 
-static void from_json(const nlohmann::json& json, TaskRecord& task) {
+void from_json(const nlohmann::json& json, TaskRecord& task) {
   json.at("name").get_to(task.name);
   json.at("classes").get_to(task.classes);
   json.at("fingerprint").get_to(task.fingerprint);

@@ -10,6 +10,8 @@ namespace kan {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunId, method, sequence)
 
+void to_json(nlohmann::json& json, const TaskRecord& task);
+void from_json(const nlohmann::json& json, TaskRecord& task);
 void to_json(nlohmann::json& json, const RunIdentity& identity);
 void from_json(const nlohmann::json& json, RunIdentity& identity);
 void to_json(nlohmann::json& json, const Lineage& lineage);
