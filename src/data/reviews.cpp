@@ -42,6 +42,8 @@ class Collector {
       skipped_["no label"].add(record.line);
     } else {
       if (record.text->empty()) doubts_["an empty text"].add(record.line);
+      if (file_.of_aspects && record.aspect.empty())
+        doubts_["a blank aspect, whose label is taken for the whole text's"].add(record.line);
       if (names_a_total(*record.text)) total_lines_.push_back(record.line);
       file_.reviews.push_back({file_.reviews.size() < texts_ ? std::move(*record.text) : "",
                                std::move(label), record.line, std::move(record.aspect)});

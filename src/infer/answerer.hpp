@@ -36,6 +36,7 @@ struct Answer {
   double similarity = 0;              ///< to that one
   std::vector<Mention> aspects;       ///< labelled by the task if it is of aspects, else as general
   bool has_no_text = false;
+  bool has_no_aspect = false;  ///< though the question was about one
 };
 
 /// What stands in for our own kernels, as on a card. Only the thread that made the model uses it.

@@ -22,6 +22,7 @@ std::vector<Answer> Predictor::answer(const Question& question, std::span<const 
                      count_of(about.size(), "aspect"));
   std::vector<Answer> answers = answerer_->answer(question, texts, about);
   for (std::size_t i = 0; i < texts.size(); ++i) answers[i].has_no_text = trim(texts[i]).empty();
+  for (std::size_t i = 0; i < about.size(); ++i) answers[i].has_no_aspect = trim(about[i]).empty();
   return answers;
 }
 

@@ -42,6 +42,18 @@ def test_one_sentence_gets_a_label_for_each_of_its_aspects(shop):
     assert shop.predict("--task", "book") == before[0]
 
 
+def test_a_blank_aspect_is_never_taken_in_silence(shop):
+    learn_aspects(shop, "parts", 0, *ABOUT).ends_with(0)
+    rows = "text,aspect,label\ngood1 tool1,tool1,positive\nbad1 tool2, ,negative\n"
+    (shop.folder / "blank.csv").write_text(rows)
+    named, blank = shop.predict("blank.csv", *ABOUT)
+    assert "warning" not in named
+    assert "whole text" in blank["warning"]
+    for command in [["predict", "m.h5", "--csv"], ["eval", "m.h5"]]:
+        said = shop.lab.run(*command, "blank.csv", *ABOUT).stderr
+        assert any("blank.csv:3" in line and "whole text" in line for line in said.splitlines())
+
+
 def test_an_experiment_learns_aspects_and_only_analytic_can(shop):
     for seed in range(2):
         write_opinions(shop.folder / f"products/p{seed}.csv", 200, seed)

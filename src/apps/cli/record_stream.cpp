@@ -38,8 +38,8 @@ class Batches {
  public:
   using Deliver = std::function<void(std::span<const Json>)>;
 
-  Batches(const BatchAnswerer& answerer, const Deliver& deliver)
-      : answerer_(answerer), deliver_(deliver) {}
+  Batches(const BatchAnswerer& answerer, const Deliver& deliver, bool of_aspects)
+      : answerer_(answerer), deliver_(deliver), of_aspects_(of_aspects) {}
 
   void add(Record record) {
     ++count_;
@@ -51,6 +51,8 @@ class Batches {
       faults_[answers_.size()] = fmt::format("line {}: {}", record.line, record.fault);
     } else if (trim(record.text.value_or("")).empty()) {
       oddities["had no text, and got the answer for an empty review"].add(record.line);
+    } else if (of_aspects_ && trim(record.aspect).empty()) {
+      oddities["had no aspect, and got the answer for the whole text"].add(record.line);
     }
     batch_.texts.push_back(std::move(record.text).value_or(""));
     batch_.aspects.push_back(std::move(record.aspect));
@@ -82,6 +84,7 @@ class Batches {
  private:
   const BatchAnswerer& answerer_;
   const Deliver& deliver_;
+  bool of_aspects_;
   RecordBatch batch_;
   std::vector<Json> answers_;
   std::map<std::size_t, std::string> faults_;
@@ -150,7 +153,7 @@ void answer_records(const PredictArguments& arguments, const ReadOptions& option
 void stream_records(const Path& input, const ReadOptions& options, const BatchAnswerer& answerer,
                     const std::function<void(std::span<const Json>)>& deliver) {
   RecordReader reader(input, options, Purpose::prediction);
-  Batches batches(answerer, deliver);
+  Batches batches(answerer, deliver, !options.aspect_column.empty());
   const auto next = [&] {
     try {
       return reader.next();

@@ -55,6 +55,7 @@ void spell_answer(const Predictor& predictor, const Question& question, const An
     if (question.explain) spell_explanation(task, answer.explanation, json);
   }
   if (question.aspects) spell_aspects(predictor.aspect_judge(question.task), answer.aspects, json);
+  if (answer.has_no_aspect) json["warning"] = "the aspect is blank, so the whole text was judged";
   if (answer.has_no_text) json["warning"] = "the record has no text, so its label means nothing";
   if (question.task != routed_task) return;
   json.update({{"nearest", nullptr}, {"similarity", nullptr}});
