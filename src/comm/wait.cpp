@@ -12,9 +12,16 @@ void wait_until(const std::function<bool()>& done, double deadline_seconds,
                 std::string_view operation) {
   constexpr double eager_seconds = 0.005;
   constexpr double longest_sleep = 0.02;
-  const Stopwatch stopwatch;
+  Stopwatch stopwatch;
+  double waited = 0;
+  bool started_again = false;
   while (!done()) {
-    const double waited = stopwatch.seconds();
+    // So long a gap means that this rank was the stopped one, and its peers are not to blame.
+    if (!started_again && stopwatch.seconds() - waited > deadline_seconds / 2) {
+      stopwatch.lap();
+      started_again = true;
+    }
+    waited = stopwatch.seconds();
     if (waited > deadline_seconds) throw_overdue(operation, deadline_seconds);
     if (waited < eager_seconds) {
       std::this_thread::yield();

@@ -1,5 +1,7 @@
 #include "comm/comm.hpp"
 
+#include <thread>
+
 #include "comm/cores.hpp"
 #include "comm/wait.hpp"
 #include "support/scratch.hpp"
@@ -21,6 +23,18 @@ TEST(Wait, EndsWhenDoneOrAtTheDeadline) {
   EXPECT_EQ(polls, 3);
   EXPECT_THAT([] { wait_until([] { return false; }, 0.01, "the all-reduce"); },
               test::refuses<CommError>("the all-reduce", "run.deadline_seconds"));
+}
+
+TEST(Wait, ARanksOwnSuspensionIsForgivenOnce) {
+  int polls = 0;
+  const auto suspend = [&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(30));
+    return ++polls;
+  };
+  wait_until([&] { return suspend() == 2; }, 0.02, "the all-reduce");
+  EXPECT_EQ(polls, 2);
+  polls = 0;
+  EXPECT_THROW(wait_until([&] { return suspend() == 3; }, 0.02, "the all-reduce"), CommError);
 }
 
 }  // namespace
