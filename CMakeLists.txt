@@ -23,6 +23,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Files are compiled in groups, which share the cost of their headers and templates. So a name in an
+# unnamed namespace must be unique within its target.
+option(CMAKE_UNITY_BUILD "Compile the files of a target in groups" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 # The static libraries also go into libkan, which shows only include/kan/model.hpp.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)

@@ -82,7 +82,7 @@ if(KAN_CUDA)
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
   enable_language(CUDA)
-  find_package(CUDAToolkit 12 REQUIRED)
+  find_package(CUDAToolkit 12.5 REQUIRED)
   kan_find_library(nccl nccl.h libnccl.so.2)
 endif()
 

@@ -14,6 +14,11 @@ if(KAN_NEURAL)
   install(TARGETS kan_trainer DESTINATION "${CMAKE_INSTALL_BINDIR}/../${KAN_TRAINER_DIR}"
     COMPONENT training)
 endif()
+if(TARGET check_kernels)
+  set_target_properties(check_kernels PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS check_kernels DESTINATION "${CMAKE_INSTALL_BINDIR}/../${KAN_TRAINER_DIR}"
+    COMPONENT training)
+endif()
 install(TARGETS kan EXPORT kan INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(FILES include/kan/model.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/kan")
 install(EXPORT kan NAMESPACE kan:: FILE kan-targets.cmake DESTINATION "${kan_package}")

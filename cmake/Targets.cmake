@@ -24,7 +24,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_link_options(kan_options INTERFACE "LINKER:--push-state,--no-as-needed,-lstdc++,--pop-state")
 endif()
 
-set(kan_cuda_flags -Xcompiler=-Wall,-Wextra,-Wshadow)
+set(kan_cuda_flags --expt-relaxed-constexpr
+  -Xcompiler=-Wall,-Wextra,-Wshadow,-Wno-missing-field-initializers)
 if(KAN_WERROR)
   list(APPEND kan_cuda_flags --Werror=all-warnings -Xcompiler=-Werror)
 endif()

@@ -1,6 +1,6 @@
 # The inference half, which becomes libkan. .ci/layers.py says which folder may include what.
 kan_library(core
-  SOURCES balance.cpp cores.cpp error.cpp files.cpp hash.cpp installation.cpp locks.cpp log.cpp
+  SOURCES balance.cpp child_process.cpp cores.cpp error.cpp files.cpp hash.cpp installation.cpp locks.cpp log.cpp
           random.cpp settings.cpp state.cpp stop.cpp text.cpp
   USES fmt::fmt Threads::Threads
   HIDES spdlog::spdlog tomlplusplus::tomlplusplus dependency::utf8proc dependency::xxhash
@@ -29,10 +29,13 @@ kan_library(store
   HIDES HDF5::HDF5)
 
 kan_library(kernels
-  SOURCES thread_pool.cpp cpu/cpu_gru.cpp cpu/cpu_transformer.cpp cpu/linear.cpp
-          cpu/packed_weights.cpp cpu/simd.cpp
+  SOURCES comparison.cpp thread_pool.cpp cpu/cpu_gru.cpp cpu/cpu_transformer.cpp cpu/linear.cpp
+          cpu/packed_weights.cpp cpu/simd.cpp cpu/step_kernels.cpp
   USES kan_core
   HIDES hwy::hwy)
+# Highway includes this file again for each instruction set.
+set_source_files_properties(kernels/cpu/simd.cpp kernels/cuda/cuda_kernels.cu PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
 kan_either(kan_kernels KAN_ONEDNN kernels/cpu/onednn DNNL::dnnl ${OpenMP_CXX_LIBRARIES})
 
 kan_library(encoders
@@ -85,7 +88,7 @@ kan_library(comm
   USES kan_core)
 
 kan_library(train
-  SOURCES checkpoint.cpp checkpointer.cpp encoding.cpp encoding_team.cpp learner.cpp
+  SOURCES checkpoint.cpp checkpointer.cpp encoding.cpp encoding_team.cpp gru_chooser.cpp learner.cpp
           options.cpp shared_work.cpp update_folder.cpp
   USES kan_comm kan_infer
   HIDES nlohmann_json::nlohmann_json)
@@ -186,7 +189,8 @@ kan_library(mpi IN comm
   HIDES MPI::MPI_CXX)
 
 kan_library(torch IN train/torch
-  SOURCES batch.cpp classifier.cpp cpu_device.cpp device.cpp engine.cpp fit.cpp gru_check.cpp
+  SOURCES batch.cpp classifier.cpp cpu_device.cpp device.cpp engine.cpp evaluation.cpp fit.cpp
+          fused_step.cpp
           layers.cpp learner.cpp packed_texts.cpp reference_gru.cpp stepper.cpp tensors.cpp
           transformer.cpp
   USES kan_train
@@ -194,9 +198,13 @@ kan_library(torch IN train/torch
 
 if(KAN_CUDA)
   kan_library(cuda IN .
-    SOURCES comm/nccl_calls.cpp kernels/cuda/cuda_gru.cu
+    SOURCES comm/nccl_calls.cpp kernels/cuda/cuda_kernels.cu
     USES kan_comm
     HIDES dependency::nccl CUDA::cublas CUDA::cudart)
+  add_executable(check_kernels kernels/cuda/check_kernels.cpp)
+  target_link_libraries(check_kernels PRIVATE kan_cuda kan_kernels CUDA::cudart)
+  set_target_properties(check_kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${trainer_folder}")
+  add_dependencies(kan_dist check_kernels)
   target_sources(kan_torch PRIVATE train/torch/cuda/cuda_device.cpp)
   target_link_libraries(kan_torch PRIVATE kan_cuda CUDA::cudart)
 else()

@@ -1,15 +1,12 @@
 #include "data/reader_program.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <array>
-#include <cerrno>
-#include <csignal>
+#include <cmath>
 #include <utility>
 
+#include "core/child_process.hpp"
 #include "core/error.hpp"
 #include "core/installation.hpp"
 #include "core/text.hpp"
@@ -17,64 +14,21 @@
 namespace kan {
 namespace {
 
-struct Pipe {
-  Pipe() {
-    if (pipe2(ends.data(), O_CLOEXEC) != 0)
-      throw Error("cannot open a pipe; raise the limit on open files");
-  }
-  ~Pipe() {
-    for (const int end : ends) close(end);
-  }
-  Pipe(const Pipe&) = delete;
-  Pipe& operator=(const Pipe&) = delete;
-
-  /// False at the end.
-  bool append_to(std::string& bytes) const {
-    std::array<char, 1 << 16> piece;  // NOLINT(*-member-init): read fills it
-    ssize_t count = 0;
-    while ((count = read(ends[0], piece.data(), piece.size())) < 0) {
-      if (errno != EINTR) return false;
-    }
-    bytes.append(piece.data(), count);
-    return count > 0;
-  }
-
-  std::array<int, 2> ends{-1, -1};
-};
-
 class ProgramBytes final : public ByteSource {
  public:
-  ProgramBytes(Path file, Container container, std::string program, std::string sheet)
-      : file_(std::move(file)), container_(container), packed_(file_size(file_)) {
-    std::string name = file_.string();
-    const std::array<char*, 4> arguments{program.data(), name.data(), sheet.data(), nullptr};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output_.ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, complaint_.ends[1], STDERR_FILENO);
-    // Its libraries are its own, whatever a site's modules have put in the environment.
-    const std::array<char*, 1> environment{};
-    const int failure = posix_spawn(&child_, program.c_str(), &actions, nullptr, arguments.data(),
-                                    environment.data());
-    posix_spawn_file_actions_destroy(&actions);
-    if (failure != 0)
-      throw Error("cannot start {}: {}", show(program), std::generic_category().message(failure));
-    for (Pipe* pipe : {&output_, &complaint_}) close(std::exchange(pipe->ends[1], -1));
-  }
-
-  ~ProgramBytes() override {
-    if (child_ > 0) kill(child_, SIGKILL);
-    if (child_ > 0) wait_for_child();
-  }
-  ProgramBytes(const ProgramBytes&) = delete;
-  ProgramBytes& operator=(const ProgramBytes&) = delete;
+  // Its libraries are its own, whatever a site's modules have put in the environment.
+  ProgramBytes(Path file, Container container, const Path& program, const std::string& sheet)
+      : file_(std::move(file)),
+        container_(container),
+        packed_(file_size(file_)),
+        child_(program, {file_.string(), sheet}, ChildProcess::Environment::empty) {}
 
   bool append_to(std::string& bytes) override {
+    if (ended_) return false;
     const std::size_t kept = bytes.size();
-    bool more = child_ > 0;
-    while (more && bytes.size() - kept < 1 << 20) more = output_.append_to(bytes);
+    while (!ended_ && bytes.size() - kept < 1 << 20) ended_ = !child_.append_output(bytes);
     require_modest_growth(file_, packed_, unpacked_ += bytes.size() - kept);
-    if (!more && child_ > 0) require_success();
+    if (ended_) require_success();
     return bytes.size() > kept;
   }
 
@@ -82,18 +36,9 @@ class ProgramBytes final : public ByteSource {
   [[nodiscard]] Container container() const override { return container_; }
 
  private:
-  int wait_for_child() {
-    int status = 0;
-    while (waitpid(child_, &status, 0) < 0 && errno == EINTR) {
-    }
-    child_ = 0;
-    return status;
-  }
-
   void require_success() {
-    std::string complaint;
-    complaint_.append_to(complaint);
-    const int status = wait_for_child();
+    const std::string complaint = child_.complaint();
+    const int status = child_.wait(INFINITY).value_or(0);
     if (status == 0 && complaint.empty()) return;
     constexpr int several_sheets = 3;
     const std::string cause = printable(trim(complaint).substr(0, 400));
@@ -107,8 +52,8 @@ class ProgramBytes final : public ByteSource {
   Container container_;
   std::uint64_t packed_;
   std::uint64_t unpacked_ = 0;
-  Pipe output_, complaint_;
-  pid_t child_ = 0;
+  ChildProcess child_;
+  bool ended_ = false;
 };
 
 }  // namespace
@@ -126,7 +71,7 @@ std::unique_ptr<ByteSource> run_reader_program(const Path& file, Container conta
         "package",
         show(file), kind);
   }
-  return std::make_unique<ProgramBytes>(file, container, program.string(), sheet);
+  return std::make_unique<ProgramBytes>(file, container, program, sheet);
 }
 
 }  // namespace kan

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
+#include "experiment/or_null.hpp"
 #include "experiment/statistics.hpp"
 
 namespace kan {
@@ -51,8 +52,6 @@ constexpr std::array metrics{
 
 constexpr auto closing_metrics = std::span(metrics).first<5>();
 
-Json or_null(Figure figure) { return figure ? Json(*figure) : Json(); }
-
 Json summary_of(const Runs& runs) {
   Json summary{{"sequences", runs.size()}};
   Json margins = Json::object();
@@ -77,6 +76,7 @@ Json as_json(const RunResult& run) {
               {"checkpoints", run.seconds.checkpoints},
               {"total", run.seconds.total}}},
             {"macro_f1", run.findings.macro_f1}};
+  if (!run.grus.empty()) json["grus"] = run.grus;
   if (!run.findings.masks.empty()) json["changed_units"] = run.findings.changed_units;
   if (!run.findings.scores.empty()) json["scores"] = run.findings.scores;
   return json;

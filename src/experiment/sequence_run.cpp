@@ -55,6 +55,7 @@ void SequenceRun::resume() {
     result_.accuracy = std::move(saved->result.accuracy);
     result_.seconds = saved->result.seconds;
     result_.lineage = std::move(saved->result.lineage);
+    result_.grus = std::move(saved->result.grus);
     metrics_ = std::move(saved->metrics);
     if (leads) {
       log::info("{}: resuming with {} of {} tasks done", result_.identity.id.name(),
@@ -191,6 +192,7 @@ Requests SequenceRun::poll(const Position& position) {
 void SequenceRun::record(const EpochRecord& epoch) {
   result_.seconds.training += epoch.training_seconds;
   result_.seconds.evaluation += epoch.validation_seconds;
+  result_.grus.insert(epoch.grus.begin(), epoch.grus.end());
   const RunIdentity& identity = result_.identity;
   log::detail("{}: {} {} epoch {}: loss {:.4f}, dev accuracy {:.4f}{}", identity.id.name(),
               status_.task_name, epoch.phase, epoch.epoch, epoch.loss, epoch.dev_accuracy,

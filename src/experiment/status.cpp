@@ -5,6 +5,7 @@
 
 #include "core/stopwatch.hpp"
 #include "core/text.hpp"
+#include "experiment/or_null.hpp"
 #include "experiment/run_folder.hpp"
 
 namespace kan {
@@ -56,10 +57,6 @@ void estimate_time(Progress& progress, const ExperimentRecord& record) {
     all += left;
   }
   progress.seconds_left = std::max(longest, all / record.layout.total_lanes());
-}
-
-nlohmann::ordered_json or_null(const std::optional<double>& value) {
-  return value ? nlohmann::ordered_json(*value) : nlohmann::ordered_json();
 }
 
 }  // namespace

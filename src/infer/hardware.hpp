@@ -18,8 +18,8 @@ struct HardwareOptions : OptionGroup {
                                          {"auto", "cpu", "cuda"});
   KernelKind gru = choice<KernelKind>("run.gru", "our kernel, or LibTorch's as the reference",
                                       {"fused", "reference"});
-  bool tf32 = flag("run.tf32", false,
-                   "on a GPU, multiply on tensor cores, which round their inputs to ten bits");
+  bool tf32 = flag("run.tf32", true,
+                   "on a GPU, round a GRU's operands to ten bits, as cuDNN does; false keeps fp32");
   int threads = integer("run.threads", 0, "CPU threads for each rank; 0 for its share of the cores",
                         {0, 1024});
   std::string simd = text(

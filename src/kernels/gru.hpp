@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <span>
 
@@ -24,6 +25,14 @@ struct GruTensors {
   Number* weight_hh = nullptr;  ///< [3 hidden, hidden]
   Number* bias_ih = nullptr;    ///< [3 hidden]
   Number* bias_hh = nullptr;    ///< [3 hidden]
+};
+
+struct GruShape {
+  int input = 0;
+  int hidden = 0;
+  Activation activation = Activation::tanh;
+
+  auto operator<=>(const GruShape&) const = default;
 };
 
 enum class GruOutput : std::uint8_t {
@@ -56,6 +65,7 @@ struct GruCall {
   GruOutput output = GruOutput::last_state;
   bool keep_tape = false;  ///< `backward` will follow
 
+  [[nodiscard]] GruShape shape() const { return {input, hidden, activation}; }
   [[nodiscard]] int sequences() const { return static_cast<int>(offsets.size()) - 1; }
   [[nodiscard]] int tokens() const { return offsets.back(); }
   [[nodiscard]] int output_rows() const {

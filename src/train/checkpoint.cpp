@@ -14,11 +14,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Findings, macro_f1, majority, parameters, mas
 // These three are found by their argument's namespace, so they cannot be in an unnamed one.
 // NOLINTBEGIN(*-anonymous-namespace)
 static void to_json(nlohmann::json& json, const RunResult& result) {
-  json = {{"identity", result.identity},
-          {"accuracy", result.accuracy},
-          {"seconds", result.seconds},
-          {"lineage", result.lineage},
-          {"findings", result.findings}};
+  json = {{"identity", result.identity}, {"accuracy", result.accuracy}, {"seconds", result.seconds},
+          {"lineage", result.lineage},   {"findings", result.findings}, {"grus", result.grus}};
 }
 
 static void from_json(const nlohmann::json& json, RunResult& result) {
@@ -28,6 +25,7 @@ static void from_json(const nlohmann::json& json, RunResult& result) {
   result.lineage =
       json.value("lineage", unrecorded_lineage(result.identity, result.accuracy.size()));
   result.findings = json.value("findings", Findings());
+  result.grus = json.value("grus", std::set<std::string>());
 }
 
 static bool consistent(const RunResult& result) {

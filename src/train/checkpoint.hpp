@@ -31,7 +31,11 @@ struct RunResult {
   Timings seconds;
   Lineage lineage;
   Findings findings;
+  std::set<std::string> grus = {};  ///< of all its epochs
 };
+
+extern template std::string to_json_text(const RunResult&);
+extern template RunResult from_json_text(const std::string&, const Path&);
 
 struct Checkpoint {
   RunResult result;

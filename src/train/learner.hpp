@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -32,6 +33,7 @@ struct EpochRecord {
   std::int64_t tokens = 0;
   double training_seconds = 0;
   double validation_seconds = 0;
+  std::set<std::string> grus = {};  ///< the names of the GRU kernels that computed it
 };
 
 /// What a rank asks its group to do. Ranks see signals and clocks at different moments, so

@@ -52,8 +52,9 @@ class Commands : public testing::TestWithParam<std::string> {
     const Path texts =
         scratch.write("new.txt", "so so very good book good book\nso very so bad toy bad toy\n");
     const auto answers = [&](const std::string& device, const std::string& gru) {
-      const std::string output =
-          run({"predict", model, texts, flag, value, "--set", "run.gru=" + gru}, device);
+      const std::string output = run({"predict", model, texts, flag, value, "--set",
+                                      "run.gru=" + gru, "--set", "run.tf32=false"},
+                                     device);
       Lines lines;
       for (const auto line : split(trim(output), '\n'))
         lines.push_back(nlohmann::json::parse(line));

@@ -1,4 +1,6 @@
 // The NCCL back end's control flow, with a stand-in for the library.
+#include <future>
+
 #include "comm/cards.hpp"
 #include "comm/nccl_comm.hpp"
 #include "support/scratch.hpp"
@@ -103,8 +105,36 @@ TEST_F(Nccl, AStreamThatNeverDrainsIsAborted) {
   EXPECT_CALL(calls, settled).WillRepeatedly(Return(true));
   EXPECT_CALL(calls, abort);
   NcclComm comm = open(0.01);
-  EXPECT_THAT([&] { comm.await([] { return false; }); },
+  EXPECT_THAT([&] { comm.await([] { return false; }, 0); },
               refuses<CommError>("all-reduce did not finish"));
+}
+
+TEST_F(Nccl, AThreadThatBlocksBehindASumIsFreedAndTold) {
+  std::promise<void> aborted;
+  expect_start();
+  expect_polls(0);
+  EXPECT_CALL(calls, all_reduce);
+  expect_polls(0);
+  EXPECT_CALL(calls, abort).WillOnce([&] { aborted.set_value(); });
+  NcclComm comm = open(0.01);
+  comm.sum({});
+  // This stands for a launch that returns only when the sum's kernel has ended.
+  ASSERT_EQ(aborted.get_future().wait_for(std::chrono::minutes(1)), std::future_status::ready);
+  EXPECT_THAT([&] { comm.await([] { return true; }, comm.sums()); },
+              refuses<CommError>("all-reduce did not finish"));
+}
+
+TEST_F(Nccl, OtherWorkMayTakeAnyTimeOnceTheSumsHaveEnded) {
+  expect_start();
+  expect_polls(0);
+  EXPECT_CALL(calls, all_reduce);
+  expect_polls(0);
+  expect_polls(0);
+  expect_close();
+  NcclComm comm = open(0.5);
+  comm.sum({});
+  comm.await([] { return true; }, comm.sums());
+  std::this_thread::sleep_for(std::chrono::seconds(1));
 }
 
 TEST_F(Nccl, AnAsynchronousErrorAbortsOnceAndNothingFollows) {
@@ -113,7 +143,7 @@ TEST_F(Nccl, AnAsynchronousErrorAbortsOnceAndNothingFollows) {
   EXPECT_CALL(calls, settled).WillOnce(Throw(CommError("remote process exited")));
   EXPECT_CALL(calls, abort);
   NcclComm comm = open();
-  EXPECT_THAT([&] { comm.await([] { return false; }); },
+  EXPECT_THAT([&] { comm.await([] { return false; }, 0); },
               refuses<CommError>("remote process exited"));
   EXPECT_THAT([&] { comm.sum({}); }, refuses<CommError>("aborted"));
 }

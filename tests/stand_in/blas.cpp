@@ -63,7 +63,7 @@ cublasStatus_t gemv(cublasHandle_t handle, cublasOperation_t form, int rows, int
 
 std::size_t size_of(cudaDataType type) {
   if (type == CUDA_R_64F) return 8;
-  return type == CUDA_R_16BF ? 2 : 4;
+  return type == CUDA_R_16BF || type == CUDA_R_16F ? 2 : 4;
 }
 
 /// `count` matrices of one shape, `step` numbers apart.

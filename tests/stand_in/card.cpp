@@ -69,6 +69,7 @@ Cards::Cards()
 
 void* Cards::allocate(std::size_t bytes) {
   constexpr std::size_t alignment = 512;
+  ++counts["allocations"];
   void* const address = next_address_;
   next_address_ += (bytes / alignment + 2) * alignment;
   allocations_[address] = {bytes, current_card(),
@@ -123,6 +124,7 @@ void Cards::enqueue(cudaStream_t handle, const Operation& operation) {
     on.capture->operations.push_back(operation);
     return;
   }
+  ++counts["operations"];
   merge(on.clock, observed_);
   ++on.clock[&on];
   for (const Access& access : operation.accesses) touch(on, operation.name, access);

@@ -17,6 +17,7 @@ constexpr std::size_t card_bytes = std::size_t{80} << 30;
 struct Event {
   Clock clock;
   bool asked = false;
+  bool awaited = false;
 };
 
 template <typename Target, typename Value>
@@ -112,6 +113,7 @@ cudaError_t cudaFreeAsync(void* address, cudaStream_t stream) {
 
 cudaError_t cudaHostAlloc(void** address, size_t bytes, unsigned) {
   cards()->forbid_in_capture("cudaHostAlloc");
+  ++cards()->counts["allocations"];
   cards()->pin(*address = std::malloc(bytes), bytes);
   return cudaSuccess;
 }
@@ -199,6 +201,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   cards()->forbid_in_capture("a wait for an event");
+  cards()->counts["waits"] += std::exchange(event_of(event).awaited, true) ? 0 : 1;
   cards()->observe(event_of(event).clock);
   return cudaSuccess;
 }

@@ -2,13 +2,14 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
 #include <vector>
 
 #include "core/random.hpp"
-#include "kernels/gru.hpp"
+#include "kernels/comparison.hpp"
 
 namespace kan::test {
 
@@ -108,6 +109,21 @@ struct GruProblem {
     return result;
   }
 
+  /// The same on a device.
+  [[nodiscard]] GruResult solve(Gru& gru, DeviceMemory& memory) const {
+    const auto place = [&]<typename Number>(const std::vector<Number>& host) {
+      return static_cast<Number*>(memory.upload(host.data(), host.size() * sizeof(Number)));
+    };
+    GruResult result = blank_result();
+    std::array<float*, 5> out{};
+    std::ranges::transform(result, out.begin(), place);
+    gru.forward(call(true, place), out[0]);
+    gru.backward(place(output_gradient), {out[1], out[2], out[3], out[4]});
+    for (std::size_t i = 0; i < out.size(); ++i)
+      memory.download(result.at(i).data(), out.at(i), result.at(i).size() * sizeof(float));
+    return result;
+  }
+
   [[nodiscard]] std::vector<float> predict(Gru& gru) const {
     std::vector<float> output = blank_result()[0];
     gru.forward(call(false), output.data());
@@ -123,6 +139,7 @@ struct GruProblem {
 };
 
 constexpr double float_tolerance = 2e-5;
+constexpr double ten_bit_tolerance = 3e-3;
 
 /// Equal to float precision, relative to the largest value. Expected zeros must be exact.
 inline testing::AssertionResult close(const std::vector<float>& found,
@@ -148,6 +165,14 @@ inline testing::AssertionResult close(const GruResult& found, const GruResult& e
     }
   }
   return testing::AssertionSuccess();
+}
+
+/// For operands of ten bits. Rounding can carry a value across a kink of the leaky clip, where the
+/// slope jumps, so those gradients get more room.
+inline testing::AssertionResult close_in_ten_bits(const GruResult& found, const GruResult& expected,
+                                                  Activation activation) {
+  if (auto output = close(found[0], expected[0], ten_bit_tolerance); !output) return output;
+  return close(found, expected, activation == Activation::tanh ? ten_bit_tolerance : 0.15);
 }
 
 }  // namespace kan::test

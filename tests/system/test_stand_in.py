@@ -5,7 +5,9 @@ These show that a card would accept the calls. They say nothing of its results o
 
 import json
 import re
+import shutil
 import signal
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -28,19 +30,36 @@ def preloading(*others, cards=1):
     ]
 
 
-def start(lab, *arguments, ranks=0, cards=1, **options):
+def trainer_with(lab, checker):
+    """A copy of the trainer, with a script in the place of its check of the kernels."""
+    folder = lab.folder / "installed/libexec/kan_dist"
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / "kan_dist").exists():
+        shutil.copy(BIN.parent / "libexec/kan_dist/kan_dist", folder)
+    (folder / "check_kernels").write_text(f"#!/bin/sh\n{checker}\n")
+    (folder / "check_kernels").chmod(0o755)
+    return folder / "kan_dist"
+
+
+def start(lab, *arguments, ranks=0, cards=1, checker="echo sound", **options):
+    """No kernel computes here, so only a script can pass them. None takes the real check."""
     launcher = ["mpirun", "-np", ranks] if ranks else []
-    command = [*launcher, *preloading(cards=cards), KAN_DIST, *arguments, "--device", "cuda"]
+    program = trainer_with(lab, checker) if checker else KAN_DIST
+    command = [*launcher, *preloading(cards=cards), program, *arguments, "--device", "cuda"]
     return lab.spawn(*command, **options)
 
 
 def calls_of(job):
     """Each process's counts of calls, once the job has passed."""
-    job.ends_with(0)
-    assert "GRU goes unchecked" not in job.stderr
-    assert "failed its check" not in job.stderr
-    lines = re.findall(r"stand-in saw: (.*)", job.stderr)
-    return [{key: int(count) for key, count in re.findall(r"(\w+)=(\d+)", line)} for line in lines]
+    lines = re.findall(r"stand-in saw: (.*)", job.ends_with(0).stderr)
+    return [
+        Counter({key: int(count) for key, count in re.findall(r"(\w+)=(\d+)", line)})
+        for line in lines
+    ]
+
+
+def grus_of(lab):
+    return {run["method"]: run.get("grus") for run in read_json(lab.out / "results.json")["runs"]}
 
 
 @pytest.mark.parametrize(
@@ -61,22 +80,82 @@ def test_the_stand_in_notices_mistakes(lab, mistake, complaint):
     assert (complaint or "replays=1") in job.stderr
 
 
-@pytest.mark.parametrize("gru", ["fused", "reference"])
-def test_every_method_trains_with_ten_runs_on_a_card(lab, gru):
-    flags = ["--methods", METHODS, "--sequences", "1", "--tasks", "2", "--set", f"run.gru={gru}"]
+@pytest.mark.parametrize(
+    ("setting", "gru", "sign"),
+    [
+        ("run.gru=fused", "cuda-cluster-fp16", "cluster_kernels"),
+        ("run.tf32=false", "cuda-graphed-fp32", "replays"),
+        ("run.gru=reference", "cuda-libtorch-tf32", "cudnn_calls"),
+    ],
+)
+def test_every_method_trains_with_ten_runs_on_a_card_and_records_its_gru(lab, setting, gru, sign):
+    flags = ["--methods", METHODS, "--sequences", "1", "--tasks", "2", "--set", setting]
     best = ["read_ngrams=true", "average_steps=true", "distillation=0.5"]
     (calls,) = calls_of(start(lab, *flags, *BRIEF, *(f"--set=best.{one}" for one in best)))
-    assert len(read_json(lab.out / "results.json")["runs"]) == 11
-    assert calls["cudnn_calls"] > 0
-    assert (calls.get("replays", 0) > 100) == (gru == "fused")
-    assert "tf32_products" not in calls
+    assert grus_of(lab) == {name: None if name == "lsc" else [gru] for name in METHODS.split(",")}
+    assert [one for one in ["cluster_kernels", "replays", "cudnn_calls"] if calls[one]] == [sign]
+    assert not calls["tf32_products"]
 
 
-def test_tf32_reaches_every_product_but_those_of_the_start_up_check(lab):
-    (plain,) = calls_of(start(lab, "--set", "run.tf32=true", *ONE_RUN, *BRIEF, "--tasks", "1"))
-    (longer,) = calls_of(start(lab, "--set", "run.tf32=true", *ONE_RUN, "--out", "longer"))
-    assert longer["tf32_products"] > plain["tf32_products"] > 0
-    assert longer["products"] == plain["products"]
+def test_kernels_that_compute_nothing_fail_the_real_check_and_are_never_launched(lab):
+    job = start(lab, *ONE_RUN, *BRIEF, checker=None)
+    (calls,) = calls_of(job)
+    assert re.search(r"cuda-cluster-fp16 failed .* is off by .* on with cuda-graphed", job.stderr)
+    assert re.search(r"cuda-graphed-tf32 failed .* is off by .* on with cuDNN", job.stderr)
+    assert not calls["our_kernels"]
+    assert grus_of(lab) == {"kan": ["cuda-libtorch-tf32"]}
+
+
+@pytest.mark.parametrize("fault", ["kill -SEGV $$", "exec sleep 600"])
+def test_a_cluster_kernel_that_crashes_or_hangs_gives_way_to_the_graphed_one(lab, fault):
+    checker = f"case $1 in *cluster*) {fault};; esac; echo sound"
+    job = start(lab, *ONE_RUN, *BRIEF, "--set=run.deadline_seconds=15", checker=checker)
+    (calls,) = calls_of(job)
+    # MCL reads 6 inputs and AC 10, and each shape is checked once.
+    assert job.stderr.count("going on with cuda-graphed-tf32") == 2
+    assert calls["tf32_products"] > 0
+    assert not calls["cluster_kernels"]
+    assert grus_of(lab) == {"kan": ["cuda-graphed-tf32"]}
+
+
+def test_a_layer_too_large_for_a_cluster_takes_the_graphed_gru_beside_it(lab):
+    flags = ["--methods", "kan,srk", "--sequences", "1", "--tasks", "2", *BRIEF]
+    calls_of(start(lab, *flags, "--set", "srk.hidden=513"))
+    assert grus_of(lab) == {"kan": ["cuda-cluster-fp16"], "srk": ["cuda-graphed-tf32"]}
+
+
+def calls_of_a_step(lab, method, ranks):
+    """From two runs of one epoch on 48 reviews, of which one takes 12 steps more in each phase."""
+    found = []
+    for size in [2, 4]:
+        flags = [
+            "--methods",
+            method,
+            "--sequences",
+            "1",
+            "--tasks",
+            "1",
+            "--out",
+            f"{method}{size}{ranks}",
+        ]
+        flags += ["--group-size", max(ranks, 1), "--set", f"train.batch_size={size}", *BRIEF]
+        found.append(calls_of(start(lab, *flags, ranks=ranks, cards=2))[0])
+    return Counter({key: (found[0][key] - found[1][key]) / 12 for key in found[0]})
+
+
+def test_a_step_makes_few_launches_copies_and_allocations_and_a_group_adds_no_wait(lab):
+    for train in lab.folder.glob("data/*_train.tsv"):
+        train.write_text("".join(train.read_text().splitlines(keepends=True)[:48]))
+    waits = set()
+    for ranks in [0, 2]:
+        main = calls_of_a_step(lab, "kan-random", ranks)
+        accessibility = calls_of_a_step(lab, "kan", ranks) - main
+        for step, kernels, most in [(main, 2, 20), (accessibility, 3, 30)]:
+            assert step["cluster_kernels"] == kernels
+            assert step["operations"] + step["allocations"] <= most
+            assert step["sums"] == (1 if ranks else 0)
+            waits.add(step["waits"])
+    assert len(waits) == 1
 
 
 def test_two_ranks_on_two_cards_make_the_same_sums_for_every_method(lab):
@@ -96,7 +175,8 @@ def test_eight_ranks_share_four_cards(lab):
 
 def test_a_killed_run_resumes(lab):
     flags = [*ONE_RUN, "--device", "cuda"]
-    killed = lab.spawn(*preloading(FAULT_SHIM), "KAN_FAULT=fsync:2:kill", KAN_DIST, *flags)
+    trainer = trainer_with(lab, "echo sound")
+    killed = lab.spawn(*preloading(FAULT_SHIM), "KAN_FAULT=fsync:2:kill", trainer, *flags)
     assert killed.wait() == -signal.SIGKILL
     job = start(lab, *ONE_RUN)
     assert calls_of(job)

@@ -1,6 +1,7 @@
 // These need a card, and are skipped without one. cluster/gpu-check.sh runs them.
 #include <ATen/ops/from_blob.h>
 
+#include <cstring>
 #include <future>
 
 #include "analysis/domains/domain_model.hpp"
@@ -44,46 +45,50 @@ TEST_F(Gpu, RunsThatShareACardGiveTheBitsOfOneAlone) {
   for (auto& lane : lanes) EXPECT_EQ(lane.get(), expected);
 }
 
-test::GruResult solve_on(Engine& engine, const test::GruProblem& problem) {
-  std::vector<at::Tensor> kept;
-  const auto place = [&]<typename Number>(const std::vector<Number>& host) {
-    static_assert(sizeof(Number) == sizeof(float));
-    const at::Tensor bits = at::from_blob(const_cast<Number*>(host.data()), {std::ssize(host)});
-    return static_cast<Number*>(kept.emplace_back(engine.upload(bits)).data_ptr());
-  };
-  test::GruResult result = problem.blank_result();
-  std::array<float*, 5> out{};
-  std::ranges::transform(result, out.begin(), place);
-  const auto gru = engine.borrow_gru();
-  gru->forward(problem.call(true, place), out[0]);
-  gru->backward(place(problem.output_gradient), {out[1], out[2], out[3], out[4]});
-  for (std::size_t i = 0; i < 5; ++i) result.at(i) = test::floats_of(engine.download(kept[i])());
-  return result;
-}
-
-TEST_F(Gpu, BothGrusMatchLibTorchInDoublePrecision) {
-  for (const std::string kind : {"fused", "reference"}) {
-    const Workshop workshop({"run.device=cuda", "run.gru=" + kind});
-    ASSERT_EQ(workshop.device->describe().find("fused") != std::string::npos, kind == "fused")
-        << "the start-up check failed";
-    for (const test::GruCase& spec : test::gru_cases()) {
-      SCOPED_TRACE(fmt::format("{}, {} by {}", kind, spec.input, spec.hidden));
-      const test::GruProblem problem(spec);
-      const test::GruResult first = solve_on(*workshop.engine, problem);
-      EXPECT_TRUE(close(first, test::expected_result(problem)));
-      // These replay the graphs that the first recorded.
-      for (int again = 0; kind == "fused" && again < 2; ++again) {
-        EXPECT_TRUE(solve_on(*workshop.engine, problem) == first);
-      }
-    }
+TEST_F(Gpu, OurGrusPassTheirStartUpChecks) {
+  for (const std::string rounds : {"true", "false"}) {
+    const Workshop workshop({"run.device=cuda", "run.tf32=" + rounds});
+    testing::internal::CaptureStderr();
+    for (const GruShape& shape : {GruShape{300, 300}, {300, 500, Activation::leaky_clip}})
+      workshop.engine->borrow_gru(shape);
+    EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::Not(testing::HasSubstr("failed")));
   }
 }
 
+TEST_F(Gpu, CudnnMatchesLibTorchInDoublePrecision) {
+  struct EngineMemory final : DeviceMemory {
+    void* upload(const void* host, std::size_t bytes) override {
+      const auto size = static_cast<std::int64_t>(bytes);
+      const at::Tensor view = at::from_blob(const_cast<void*>(host), {size}, at::kByte);
+      at::Tensor copy = engine->upload(view);
+      return kept.emplace(copy.data_ptr(), copy).first->second.data_ptr();
+    }
+    void download(void* host, const void* device, std::size_t bytes) override {
+      std::memcpy(host, engine->download(kept.at(device))().data_ptr(), bytes);
+    }
+
+    Engine* engine = nullptr;
+    std::map<const void*, at::Tensor> kept;
+  };
+  const Workshop workshop({"run.device=cuda", "run.gru=reference", "run.tf32=false"});
+  EngineMemory memory;
+  memory.engine = workshop.engine.get();
+  for (const test::GruCase& spec : test::gru_cases()) {
+    SCOPED_TRACE(fmt::format("{} by {}", spec.input, spec.hidden));
+    const test::GruProblem problem(spec);
+    EXPECT_TRUE(close(problem.solve(*workshop.engine->borrow_gru({}), memory),
+                      test::expected_result(problem)));
+  }
+}
+
+// Adam turns the rounding of a gradient near zero into a whole step, so ten bits drift further.
 TEST_F(Gpu, EveryMethodTrainsAsOnTheCpu) {
+  const Workshop exact({"run.device=cuda", "run.tf32=false"});
+  const Workshop rounding({"run.device=cuda"});
   for (const std::string& method : test::continual_methods()) {
-    EXPECT_TRUE(close(logits_after_two_tasks(Workshop({"run.device=cuda"}), method),
-                      logits_after_two_tasks(Workshop(), method), 2e-3))
-        << method;
+    const std::vector<float> expected = logits_after_two_tasks(Workshop(), method);
+    EXPECT_TRUE(close(logits_after_two_tasks(exact, method), expected, 2e-3)) << method;
+    EXPECT_TRUE(close(logits_after_two_tasks(rounding, method), expected, 5e-2)) << method;
   }
 }
 
@@ -95,7 +100,8 @@ TEST_F(Gpu, JointTrainsAsOnTheCpu) {
                    recorder);
     return learner->predict(1, Workshop::task(1).test).values;
   };
-  EXPECT_TRUE(close(logits(Workshop({"run.device=cuda"})), logits(Workshop()), 2e-3));
+  EXPECT_TRUE(
+      close(logits(Workshop({"run.device=cuda", "run.tf32=false"})), logits(Workshop()), 2e-3));
 }
 
 TEST_F(Gpu, DocTrainsAsOnTheCpu) {
@@ -110,7 +116,8 @@ TEST_F(Gpu, DocTrainsAsOnTheCpu) {
     Recorder(*network).learn(0);
     return network->predict(0, Workshop::task(0).test).values;
   };
-  EXPECT_TRUE(close(logits(Workshop({"run.device=cuda"})), logits(Workshop()), 2e-3));
+  EXPECT_TRUE(
+      close(logits(Workshop({"run.device=cuda", "run.tf32=false"})), logits(Workshop()), 2e-3));
 }
 
 TEST_F(Gpu, TwoEnginesOnOneThreadEachGiveTheBitsOfOneAlone) {
@@ -123,7 +130,7 @@ TEST_F(Gpu, TwoEnginesOnOneThreadEachGiveTheBitsOfOneAlone) {
 
 TEST_F(Gpu, CheckpointsMoveBetweenDevices) {
   const Workshop cpu;
-  const Workshop gpu({"run.device=cuda"});
+  const Workshop gpu({"run.device=cuda", "run.tf32=false"});
   const auto unbroken = cpu.learner("kan");
   Recorder(*unbroken).learn(0);
   for (const auto& [from, to] : {std::pair{&cpu, &gpu}, std::pair{&gpu, &cpu}}) {
@@ -165,7 +172,8 @@ TEST_F(GpuRanks, NcclAddsTheSumsInDoublePrecision) {
 TEST_F(GpuRanks, NcclGivesEveryRankTheSameBitsAndMatchesOneRank) {
   if (test::world().size() == 1) GTEST_SKIP() << "needs mpirun -np 2";
   const std::vector<float> logits = logits_after_two_tasks(
-      Workshop({"run.device=cuda", "run.deadline_seconds=90"}, &test::world()), "kan");
+      Workshop({"run.device=cuda", "run.tf32=false", "run.deadline_seconds=90"}, &test::world()),
+      "kan");
   EXPECT_TRUE(close(logits, logits_after_two_tasks(Workshop(), "kan"), 2e-3));
 }
 

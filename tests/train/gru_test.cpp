@@ -1,3 +1,4 @@
+#include "emulation/emulated_gru.hpp"
 #include "kernels/cpu_gru.hpp"
 #include "support/host_queue.hpp"
 #include "support/oracle.hpp"
@@ -31,37 +32,76 @@ TEST(GruAgainstLibTorch, EveryKernelMatchesInDoublePrecision) {
   }
 }
 
-/// Sound at first; from its second pass on it throws, or spoils one gradient.
+/// The CPU's GRU, with a fault in what it leaves behind.
 struct FaultyGru final : Gru {
-  explicit FaultyGru(bool should_throw) : throws(should_throw) {}
-  void forward(const GruCall& call, float* output) override { sound.forward(call, output); }
+  using Fault = std::function<void(const GruTensors<float>& gradients, int pass)>;
+
+  explicit FaultyGru(Fault given) : fault(std::move(given)) {}
+  void forward(const GruCall& call, float* output) override { sound->forward(call, output); }
   void backward(const float* output_gradient, const GruTensors<float>& gradients) override {
-    sound.backward(output_gradient, gradients);
-    if (++passes == 1) return;
-    if (throws) throw Error("the capture failed");
-    gradients.bias_hh[3] = NAN;
+    sound->backward(output_gradient, gradients);
+    fault(gradients, ++passes);
   }
 
-  GraphedGru<test::HostQueue> sound;
-  bool throws;
+  ThreadPool pool{1};
+  std::unique_ptr<Gru> sound = make_cpu_gru(pool, instruction_sets().front());
+  Fault fault;
   int passes = 0;
 };
 
-TEST(StartUpCheck, PassesASoundKernelAndWarnsOfAnyOther) {
-  GraphedGru<test::HostQueue> sound;
-  EXPECT_TRUE(passes_check(sound, at::kCPU, 12, 20));
-  for (const bool throws : {false, true}) {
-    FaultyGru faulty(throws);
-    testing::internal::CaptureStderr();
-    EXPECT_FALSE(passes_check(faulty, at::kCPU, 12, 20));
-    EXPECT_THAT(testing::internal::GetCapturedStderr(),
-                testing::HasSubstr(throws ? "the capture failed" : "bias_hh is off"));
-  }
+std::string mismatch_of(Gru&& gru, bool rounds) {  // NOLINT(*-param-not-moved)
+  test::GuardedMemory memory;
+  return find_mismatch(gru, rounds, {{12, 20}, 40, 50}, memory);
 }
 
-TEST(ReferenceGru, TrainsKanAsTheFusedOneDoes) {
-  EXPECT_TRUE(close(test::logits_after_two_tasks(test::Workshop({"run.gru=reference"}), "kan"),
-                    test::logits_after_two_tasks(test::Workshop(), "kan"), 1e-3));
+TEST(StartUpCheck, PassesSoundKernels) {
+  EXPECT_EQ(mismatch_of(GraphedGru<test::HostQueue>(), false), "");
+  test::GuardedMemory memory;
+  EXPECT_EQ(find_mismatch(*make_cpu_step_kernels(), {{12, 20}, 40, 50}, memory), "");
+}
+
+TEST(StartUpCheck, FindsOneWrongValueALateFaultAndARace) {
+  const auto with = [](const FaultyGru::Fault& fault) {
+    return mismatch_of(FaultyGru(fault), true);
+  };
+  EXPECT_THAT(with([](auto& gradients, int) { gradients.bias_hh[3] = NAN; }),
+              testing::HasSubstr("bias_hh is off"));
+  EXPECT_THAT(
+      with([](auto& gradients, int pass) { gradients.weight_hh[1100] *= pass < 3 ? 1 : -1; }),
+      testing::HasSubstr("weight_hh is off"));
+  EXPECT_THAT(
+      with([](auto& gradients, int pass) { gradients.bias_ih[45] += pass == 4 ? 1e-7F : 0; }),
+      testing::HasSubstr("does not repeat"));
+}
+
+TEST(StartUpCheck, FindsAGruThatForgetsAfterManySteps) {
+  struct Forgetful final : Gru {
+    void forward(const GruCall& call, float* output) override {
+      sound.forward(call, output);
+      if (call.output == GruOutput::all_states)
+        std::fill_n(output + 49 * call.hidden, call.hidden, 0);
+    }
+    void backward(const float* given, const GruTensors<float>& gradients) override {
+      sound.backward(given, gradients);
+    }
+    GraphedGru<test::HostQueue> sound;
+  };
+  EXPECT_THAT(mismatch_of(Forgetful(), true), testing::HasSubstr("the output is off"));
+}
+
+// With the reference every step goes through autograd, so this checks the fused step too.
+TEST(ReferenceGru, TrainsAsTheFusedStepDoes) {
+  for (const auto& [method, setting] : {std::pair{"kan", "kan.protect_rows=true"},
+                                        {"kan", "kan.protect_rows=false"},
+                                        {"kan", "kan.shared_head=true"},
+                                        {"kan", "kan.compensate=true"},
+                                        {"one", "train.dropout=0"},
+                                        {"ewc", "train.dropout=0.5"}}) {
+    EXPECT_TRUE(
+        close(test::logits_after_two_tasks(test::Workshop({setting, "run.gru=reference"}), method),
+              test::logits_after_two_tasks(test::Workshop({setting}), method), 1e-3))
+        << method << ", " << setting;
+  }
 }
 
 TEST(Bf16, IsNeverTheAutomaticChoice) { EXPECT_NE(instruction_sets().front(), "bf16"); }

@@ -137,6 +137,8 @@ int bench_training(const Job& job, const SettingArguments& arguments, const Benc
     for (const auto& [name, speed] : speeds) json[name + "_tokens_per_s"] = speed;
     const auto alone = make_local_comm();
     const auto engine = device->open(corpus.table, *alone);
+    json["gru"] =
+        name_of_gru(*engine, {corpus.table.width, settings.get<TrainingOptions>().hidden});
     double best = 0;
     for (const auto& [library, rate] : measure_sgemm(*engine, device->threads())) {
       json[library + "_gflops"] = rate;

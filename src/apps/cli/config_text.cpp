@@ -11,7 +11,7 @@ namespace kan::cli {
 namespace {
 
 std::mutex mutex;
-std::map<std::string, std::string> texts;
+std::map<std::string, std::string> texts_read;
 
 std::string variable_for(const std::string& path) {
   return "KAN_PIPED_CONFIG_" + Hasher().add(path).hex();
@@ -21,16 +21,16 @@ std::string variable_for(const std::string& path) {
 
 std::string config_text(const std::string& path) {
   const std::scoped_lock lock(mutex);
-  if (!texts.contains(path)) {
+  if (!texts_read.contains(path)) {
     const char* carried = std::getenv(variable_for(path).c_str());
-    texts.emplace(path, carried != nullptr ? carried : read_file(path));
+    texts_read.emplace(path, carried != nullptr ? carried : read_file(path));
   }
-  return texts.at(path);
+  return texts_read.at(path);
 }
 
 void carry_piped_configs_over_exec() {
   const std::scoped_lock lock(mutex);
-  for (const auto& [path, text] : texts) {
+  for (const auto& [path, text] : texts_read) {
     if (!is_regular_file(Path(path))) setenv(variable_for(path).c_str(), text.c_str(), 1);
   }
 }

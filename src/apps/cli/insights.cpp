@@ -11,8 +11,6 @@
 namespace kan::cli {
 namespace {
 
-using namespace kan::insights;
-
 /// Aspects are judged by a task of aspects, if one is named or is the only task.
 int task_for(const Predictor& predictor, const std::string& name) {
   const auto& tasks = predictor.model().identity.tasks;
@@ -20,7 +18,8 @@ int task_for(const Predictor& predictor, const std::string& name) {
   return name.empty() && !has_choice ? 0 : predictor.task_index(name);
 }
 
-std::string spelled_for(const Path& output, const Findings& findings, const InsightArguments& own) {
+std::string spelled_for(const Path& output, const insights::Findings& findings,
+                        const InsightArguments& own) {
   const std::string extension = ascii_lower(output.extension().string());
   if (extension == ".json") return to_line(as_json(findings));
   if (extension == ".csv") return as_csv(findings);
@@ -62,11 +61,13 @@ int report_insights(const Job& job, const ModelArguments& model, const InsightAr
   reading.finds_date = true;
   reading.date_column = own.date_column;
   reading.group_column = own.by;
+  using insights::DateOrder;
   DateOrder order = DateOrder::automatic;
   if (!own.date_order.empty())
     order = own.date_order == "day-first" ? DateOrder::day_first : DateOrder::month_first;
 
-  const Findings findings = study(own.input, reading, order, *opened->predictor, task, world);
+  const insights::Findings findings =
+      insights::study(own.input, reading, order, *opened->predictor, task, world);
   return alone(job, [&] {
     for (const std::string& warning : findings.warnings) log::warn("{}", warning);
     for (std::size_t i = 0; i < files.size(); ++i) {

@@ -7,7 +7,7 @@
 #include "kernels/dropout.hpp"
 #include "kernels/gru.hpp"
 
-/// The element-wise kernels of the card's GRU. Each is a value whose call operator computes cell
+/// The element-wise kernels of GraphedGru. Each is a value whose call operator computes cell
 /// `i`, and no cell reads what another writes, so the tests can run the same code on the host.
 namespace kan::cells {
 
@@ -35,11 +35,14 @@ struct Workspace {
 
 KAN_HOST_DEVICE inline float sigmoid(float value) { return 1 / (1 + expf(-value)); }
 
-KAN_HOST_DEVICE inline float activate(Activation activation, float value) {
-  if (activation == Activation::tanh) return tanhf(value);
+KAN_HOST_DEVICE inline float clip_leakily(float value) {
   const float leak = leaky_clip::slope * value;
   if (value <= 0) return leak;
   return value >= leaky_clip::knee ? leaky_clip::offset + leak : value;
+}
+
+KAN_HOST_DEVICE inline float activate(Activation activation, float value) {
+  return activation == Activation::tanh ? tanhf(value) : clip_leakily(value);
 }
 
 /// The activation's derivative, from its value.

@@ -1,42 +1,20 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <utility>
 #include <vector>
 
-#include "kernels/cuda/cells.hpp"
-#include "kernels/gru.hpp"
+#include "kernels/cuda/queue.hpp"
 
 namespace kan {
 
-/// out = op(left) op(right) + keep * out, in BLAS's column-major terms.
-struct Gemm {
-  bool transpose_left, transpose_right;
-  int m, n, k;
-  const float* left;
-  int left_stride;
-  const float* right;
-  int right_stride;
-  float keep;
-  float* out;
-  int out_stride;
-};
-
-using GraphKey = std::array<int, 5>;
-
-/// The card's GRU: one product for all inputs, a product and a gate kernel for each time step, and
-/// large products for the weight gradients. Only real tokens are stored or projected.
+/// A GRU for any GPU and any size: one product for all inputs, a product and a gate kernel for each
+/// time step, and large products for the weight gradients. Only real tokens are stored or
+/// projected.
 ///
 /// Time steps are replayed in graphs of `steps_per_graph`. Lengths and the current step live in
 /// the card's memory, so a few graphs, one for each number of rows, serve every batch.
-///
-/// `Queue` runs work in order, on a card or, in the tests, on the host:
-///   void* reserve(slot, bytes)  a lasting buffer; growing one forgets every graph
-///   launch(count, cell)
-///   multiply(Gemm)
-///   replay(key, body)           runs `body`, or what an earlier body with that key enqueued
 template <typename Queue>
 class GraphedGru final : public Gru {
  public:
@@ -87,8 +65,8 @@ class GraphedGru final : public Gru {
         for (int offset = steps_per_graph - 1; offset >= 0; --offset) {
           queue_.launch(rows * work_.hidden, cells::StepBackward{work_, offset});
           // state += product weight_hh
-          queue_.multiply({false, false, hidden, rows, 3 * hidden, work_.weights, hidden,
-                           work_.product, 3 * hidden, 1, work_.state, hidden});
+          queue_.multiply(Gemm{false, false, hidden, rows, 3 * hidden, work_.weights, hidden,
+                               work_.product, 3 * hidden, 1, work_.state, hidden});
         }
         queue_.launch(1, cells::MoveStep{work_.step, -steps_per_graph});
       });
@@ -133,18 +111,9 @@ class GraphedGru final : public Gru {
     return static_cast<Value*>(queue_.reserve(static_cast<int>(slot), count * sizeof(Value)));
   }
 
-  void sort_rows() {
-    rows_.clear();
-    for (int i = 0; i < call_.sequences(); ++i) {
-      rows_.push_back({call_.offsets[i], call_.offsets[i + 1] - call_.offsets[i], i});
-    }
-    std::stable_sort(rows_.begin(), rows_.end(),
-                     [](const cells::Row& a, const cells::Row& b) { return a.length > b.length; });
-    rows_.resize(bucket(call_.sequences()), cells::Row{0, 0, 0});
-  }
-
   void prepare() {
-    sort_rows();
+    sort_rows(call_, rows_);
+    rows_.resize(bucket(call_.sequences()), cells::Row{0, 0, 0});
     const std::size_t hidden = call_.hidden;
     const std::size_t tokens = call_.tokens();
     work_ = {.hidden = hidden,
@@ -183,8 +152,8 @@ class GraphedGru final : public Gru {
   /// out[count][3 hidden] = values[count][width] weight^T
   void multiply_transposed(int count, const float* values, const float* weight, int width,
                            float* out, int out_stride) {
-    queue_.multiply({true, false, 3 * call_.hidden, count, width, weight, width, values, width, 0,
-                     out, out_stride});
+    queue_.multiply(Gemm{true, false, 3 * call_.hidden, count, width, weight, width, values, width,
+                         0, out, out_stride});
   }
 
   /// The gradient of a weight that multiplied `values`, [tokens][width]. Its candidate rows come
@@ -193,8 +162,8 @@ class GraphedGru final : public Gru {
     const std::size_t hidden = work_.hidden;
     const auto add_rows = [&](std::size_t plane, int count, float* out) {
       // out[count][width] = tape^T values
-      queue_.multiply({false, true, width, count, call_.tokens(), values, width,
-                       work_.tape + plane * hidden, 4 * call_.hidden, 0, out, width});
+      queue_.multiply(Gemm{false, true, width, count, call_.tokens(), values, width,
+                           work_.tape + plane * hidden, 4 * call_.hidden, 0, out, width});
     };
     add_rows(0, 2 * call_.hidden, gradient);
     add_rows(candidate_plane, call_.hidden, gradient + 2 * hidden * width);

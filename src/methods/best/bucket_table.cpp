@@ -6,18 +6,18 @@
 namespace kan {
 namespace {
 
-constexpr std::int64_t words = (std::int64_t{1} << BucketTable::bits) / 64;
+constexpr std::int64_t used_words = (std::int64_t{1} << BucketTable::bits) / 64;
 
 }  // namespace
 
-BucketTable::BucketTable(int width) : width_(width), used_(words) { count(); }
+BucketTable::BucketTable(int width) : width_(width), used_(used_words) { count(); }
 
 BucketTable::BucketTable(State& state, int width) : width_(width) {
   const auto& used = state.get<Array<std::int64_t>>("used").values;
   auto values = state.take<Array<float>>("values");
   used_.assign(used.begin(), used.end());
   count();
-  if (std::ssize(used) != words ||
+  if (std::ssize(used) != used_words ||
       values.shape != Shape{static_cast<std::int64_t>(rows()), width}) {
     throw InputError("the n-grams' buckets and values do not fit each other");
   }
@@ -26,7 +26,7 @@ BucketTable::BucketTable(State& state, int width) : width_(width) {
 
 State BucketTable::save() const {
   State state;
-  state.set("used", Array<std::int64_t>{{words}, {used_.begin(), used_.end()}});
+  state.set("used", Array<std::int64_t>{{used_words}, {used_.begin(), used_.end()}});
   state.set("values",
             Array<float>{{static_cast<std::int64_t>(rows()), static_cast<std::int64_t>(width_)},
                          values_});

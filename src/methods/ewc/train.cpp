@@ -16,7 +16,7 @@ class Ewc final : public Method {
   explicit Ewc(const Settings& settings) : Method(settings), options_(settings.get<EwcOptions>()) {}
 
   [[nodiscard]] std::vector<Phase> phases(Tensors& tensors, int task) const override {
-    Phase phase = main_phase(tensors, task, {"kb", task_path(task, "head")});
+    Phase phase = plain_phase(tensors, task);
     phase.before_update = [this, &tensors, task](const Step& step) {
       for (const std::string& path : task == 0 ? Names() : tensors.under({"kb"})) {
         step.gradients.at(path).addcmul_(

@@ -30,7 +30,8 @@ class Kan final : public Method {
   }
 
   [[nodiscard]] std::vector<Phase> phases(Tensors& tensors, int task) const override {
-    const Phase main = main_phase(tensors, task, {"kb", task_path(task, "head")});
+    Phase main = main_phase(tensors, task, {"kb", task_path(task, "head")});
+    main.fused = {"kb", task_path(task, "head"), task_path(task, "mask"), options_.protect_rows};
     if (!learns_masks_) return {main};
     const Phase accessibility = accessibility_phase(tensors, task);
     // Before the first task the knowledge base holds nothing to choose from.
@@ -73,9 +74,13 @@ class Kan final : public Method {
       return linear(tensors, head, reader.last_states(batch, knowledge));
     };
     Phase phase{.name = "ac", .trainable = {"ac", embedding, ac_head(task)}};
-    phase.training_logits = [this, logits_at](const Batch& batch) {
-      return logits_at(batch, annealed_sharpness(options_.s_max, batch.index, batch.count));
+    const auto annealed = [this](const Batch& batch) {
+      return annealed_sharpness(options_.s_max, batch.index, batch.count);
     };
+    phase.training_logits = [logits_at, annealed](const Batch& batch) {
+      return logits_at(batch, annealed(batch));
+    };
+    phase.fused = {.gru = "ac/gru", .head = ac_head(task), .below = {{"kb", embedding, annealed}}};
     phase.validation_logits = [this, logits_at](const Batch& batch) {
       return logits_at(batch, options_.s_max);
     };

@@ -9,7 +9,7 @@
 
 #include "core/stopwatch.hpp"
 #include "methods/train.hpp"
-#include "train/torch/fit.hpp"
+#include "train/torch/evaluation.hpp"
 #include "train/torch/stepper.hpp"
 
 namespace kan {
@@ -48,7 +48,9 @@ class Benchmark {
   }
 
   [[nodiscard]] double evaluation(const Phase& phase) const {
-    const auto once = [&] { evaluate(engine_, task_.dev, phase.validation_logits); };
+    const auto once = [&] {
+      return Evaluation(engine_, task_.dev).logits(phase.validation_logits);
+    };
     once();
     return rate(task_.dev.total_tokens(), once);
   }

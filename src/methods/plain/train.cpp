@@ -6,9 +6,18 @@
 namespace kan {
 namespace {
 
-class One final : public Method {
+class Ncl : public Method {
  public:
   using Method::Method;
+
+  [[nodiscard]] std::vector<Phase> phases(Tensors& tensors, int task) const override {
+    return {plain_phase(tensors, task)};
+  }
+};
+
+class One final : public Ncl {
+ public:
+  using Ncl::Ncl;
 
  protected:
   [[nodiscard]] std::string gru_path(int task) const override { return task_path(task, "kb"); }
@@ -17,7 +26,7 @@ class One final : public Method {
 }  // namespace
 
 std::unique_ptr<Method> make_ncl(const Settings& settings) {
-  return std::make_unique<Method>(settings);
+  return std::make_unique<Ncl>(settings);
 }
 
 std::unique_ptr<Method> make_one(const Settings& settings) {

@@ -5,65 +5,71 @@
 namespace kan {
 namespace {
 
+/// On a CPU the tensor keeps the vector's own memory.
 template <typename Number>
-at::Tensor upload(Engine& engine, std::vector<Number>& values) {
-  const auto type = c10::CppTypeToScalarType<Number>::value;
-  return engine.upload(at::from_blob(values.data(), {std::ssize(values)}, type).clone());
+at::Tensor upload(Engine& engine, std::vector<Number> values) {
+  const auto owner = std::make_shared<std::vector<Number>>(std::move(values));
+  return engine.upload(at::from_blob(
+      owner->data(), {std::ssize(*owner)}, [owner](void* /*memory*/) {},
+      at::dtype(c10::CppTypeToScalarType<Number>::value)));
 }
 
 }  // namespace
 
-std::vector<Batch> make_batches(Engine& engine, const Documents& documents,
-                                const std::vector<Shard>& shards, float dropout_rate, Key key) {
-  std::vector<Batch> batches(shards.size());
-  std::vector<std::int32_t> rows;
-  std::vector<float> features;
-  std::vector<std::int32_t> keys;
-  std::vector<std::int64_t> labels;
-  std::vector<std::int64_t> last_tokens;
+PackedBatches::PackedBatches(const Documents& documents, std::vector<Shard> shards,
+                             float dropout_rate, Key key)
+    : batches_(shards.size()), features_per_token_(documents.features_per_token()) {
   for (std::size_t i = 0; i < shards.size(); ++i) {
-    std::vector<std::int32_t>& offsets = batches[i].offsets = {0};
-    for (const int document : shards[i].documents) {
+    Batch& batch = batches_[i] = {.source = &documents,
+                                  .documents = std::move(shards[i].documents),
+                                  .offsets = {0},
+                                  .dropout_rate = dropout_rate,
+                                  .global_size = shards[i].batch_size,
+                                  .index = static_cast<int>(i),
+                                  .count = static_cast<int>(shards.size())};
+    for (const int document : batch.documents) {
       const auto tokens = documents.tokens(document);
-      rows.insert(rows.end(), tokens.begin(), tokens.end());
-      const auto own_features = documents.features(document);
-      features.insert(features.end(), own_features.begin(), own_features.end());
-      labels.push_back(documents.label(document));
-      offsets.push_back(offsets.back() + documents.length(document));
-      last_tokens.push_back(offsets.back() - 1);
+      rows_.insert(rows_.end(), tokens.begin(), tokens.end());
+      const auto features = documents.features(document);
+      features_.insert(features_.end(), features.begin(), features.end());
+      labels_.push_back(documents.label(document));
+      batch.offsets.push_back(batch.offsets.back() + documents.length(document));
+      last_tokens_.push_back(batch.offsets.back() - 1);
       Random random(key.with(document));
-      while (dropout_rate > 0 && keys.size() < rows.size()) {
-        keys.push_back(static_cast<std::int32_t>(random.bits()));
+      while (dropout_rate > 0 && keys_.size() < rows_.size()) {
+        keys_.push_back(static_cast<std::int32_t>(random.bits()));
       }
     }
   }
+}
 
-  const at::Tensor all_rows = upload(engine, rows);
-  const auto width = static_cast<std::int64_t>(documents.features_per_token());
-  const at::Tensor all_features = upload(engine, features).view({std::ssize(rows), width});
-  const at::Tensor all_keys = upload(engine, keys);
-  const at::Tensor all_labels = upload(engine, labels);
-  const at::Tensor all_last_tokens = upload(engine, last_tokens);
+std::vector<Batch> PackedBatches::move_to(Engine& engine) && {
+  const auto width = static_cast<std::int64_t>(features_per_token_);
+  const at::Tensor rows = upload(engine, std::move(rows_));
+  const at::Tensor features = upload(engine, std::move(features_)).view({rows.numel(), width});
+  const at::Tensor keys = upload(engine, std::move(keys_));
+  const at::Tensor labels = upload(engine, std::move(labels_));
+  const at::Tensor last_tokens = upload(engine, std::move(last_tokens_));
   std::int64_t token = 0;
   std::int64_t review = 0;
-  for (std::size_t i = 0; i < shards.size(); ++i) {
-    Batch& batch = batches[i];
+  for (Batch& batch : batches_) {
+    const std::int64_t tokens = batch.offsets.back();
+    const std::int64_t reviews = std::ssize(batch.documents);
     batch.engine = &engine;
-    batch.source = &documents;
-    batch.documents = shards[i].documents;
-    batch.rows = all_rows.narrow(0, token, batch.offsets.back());
-    if (width > 0) batch.features = all_features.narrow(0, token, batch.offsets.back());
-    if (dropout_rate > 0) batch.dropout_keys = all_keys.narrow(0, token, batch.offsets.back());
-    batch.dropout_rate = dropout_rate;
-    batch.labels = all_labels.narrow(0, review, std::ssize(shards[i].documents));
-    batch.last_tokens = all_last_tokens.narrow(0, review, batch.labels.size(0));
-    batch.global_size = shards[i].batch_size;
-    batch.index = static_cast<int>(i);
-    batch.count = static_cast<int>(shards.size());
-    token += batch.offsets.back();
-    review += std::ssize(shards[i].documents);
+    batch.rows = rows.narrow(0, token, tokens);
+    if (width > 0) batch.features = features.narrow(0, token, tokens);
+    if (batch.dropout_rate > 0) batch.dropout_keys = keys.narrow(0, token, tokens);
+    batch.labels = labels.narrow(0, review, reviews);
+    batch.last_tokens = last_tokens.narrow(0, review, reviews);
+    token += tokens;
+    review += reviews;
   }
-  return batches;
+  return std::move(batches_);
+}
+
+std::vector<Batch> make_batches(Engine& engine, const Documents& documents,
+                                std::vector<Shard> shards, float dropout_rate, Key key) {
+  return PackedBatches(documents, std::move(shards), dropout_rate, key).move_to(engine);
 }
 
 }  // namespace kan

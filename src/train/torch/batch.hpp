@@ -29,10 +29,25 @@ struct Batch {
   [[nodiscard]] bool empty() const { return offsets.size() == 1; }
 };
 
-/// Moves the shards to the device in one piece. A token's dropout depends only on `key`, its
-/// review and its position, so not on which rank has it.
+/// Shards laid end to end on the host, which any thread may do. A token's dropout depends only on
+/// `key`, its review and its position, so not on which rank has it.
+class PackedBatches {
+ public:
+  PackedBatches(const Documents& documents, std::vector<Shard> shards, float dropout_rate, Key key);
+
+  /// Moves them to the engine's device in one piece.
+  std::vector<Batch> move_to(Engine& engine) &&;
+
+ private:
+  std::vector<Batch> batches_;
+  std::size_t features_per_token_;
+  std::vector<std::int32_t> rows_, keys_;
+  std::vector<float> features_;
+  std::vector<std::int64_t> labels_, last_tokens_;
+};
+
+/// Packs the shards and moves them at once.
 std::vector<Batch> make_batches(Engine& engine, const Documents& documents,
-                                const std::vector<Shard>& shards, float dropout_rate = 0,
-                                Key key = Key());
+                                std::vector<Shard> shards, float dropout_rate = 0, Key key = Key());
 
 }  // namespace kan

@@ -37,14 +37,21 @@ class CpuEngine final : public Engine {
     return [copy = values.detach().clone()] { return copy; };
   }
 
+  StepKernels* step_kernels() override { return choice_.fused ? step_kernels_.get() : nullptr; }
+
+  std::string gru_name(const GruShape& /*shape*/) override {
+    return "cpu-" + (choice_.fused ? choice_.instruction_set : "libtorch");
+  }
+
  private:
-  std::unique_ptr<Gru> make_gru() override {
+  std::unique_ptr<Gru> make_gru(const GruShape& /*shape*/) override {
     return choice_.fused ? make_cpu_gru(pool_, choice_.instruction_set)
                          : make_reference_gru(at::kCPU);
   }
 
   CpuChoice choice_;
   ThreadPool pool_;
+  std::unique_ptr<StepKernels> step_kernels_ = make_cpu_step_kernels();
 };
 
 class CpuDevice final : public Device {

@@ -7,6 +7,7 @@
 #include "comm/comm.hpp"
 #include "core/settings.hpp"
 #include "data/task.hpp"
+#include "kernels/gru.hpp"
 #include "train/encoding_team.hpp"
 #include "train/resources.hpp"
 
@@ -35,6 +36,7 @@ class Device {
 
 // Engine's own members, for files that do without LibTorch.
 Comm& group_of(const Engine& engine);
+std::string name_of_gru(Engine& engine, const GruShape& shape);
 void use_table(Engine& engine, const EmbeddingTable& table);
 
 /// Sets variables that CUDA and NCCL read as they start, unless the user has. Call it before any

@@ -20,12 +20,14 @@ Engine::Engine(at::Tensor table, Comm& group) : table_(std::move(table)), group_
 
 void Engine::use_table(const EmbeddingTable& table) { table_ = upload(view_of(table)); }
 
-std::shared_ptr<Gru> Engine::borrow_gru() {
-  const auto idle = std::ranges::find(grus_, 1, &std::shared_ptr<Gru>::use_count);
-  return idle != grus_.end() ? *idle : grus_.emplace_back(make_gru());
+std::shared_ptr<Gru> Engine::borrow_gru(const GruShape& shape) {
+  auto& grus = grus_[*borrowed_.insert(gru_name(shape)).first];
+  const auto idle = std::ranges::find(grus, 1, &std::shared_ptr<Gru>::use_count);
+  return idle != grus.end() ? *idle : grus.emplace_back(make_gru(shape));
 }
 
 Comm& group_of(const Engine& engine) { return engine.group(); }
+std::string name_of_gru(Engine& engine, const GruShape& shape) { return engine.gru_name(shape); }
 void use_table(Engine& engine, const EmbeddingTable& table) {
   explaining_failures([&] { engine.use_table(table); });
 }

@@ -3,12 +3,16 @@
 #include <ATen/core/Tensor.h>
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "comm/comm.hpp"
 #include "data/task.hpp"
 #include "kernels/gru.hpp"
+#include "kernels/step_kernels.hpp"
 
 namespace kan {
 
@@ -28,7 +32,14 @@ class Engine {
   [[nodiscard]] Comm& group() const { return group_; }
 
   /// A GRU with its workspace, which returns to the engine when its last holder lets go.
-  std::shared_ptr<Gru> borrow_gru();
+  std::shared_ptr<Gru> borrow_gru(const GruShape& shape);
+  /// Of the kernel that serves this shape. Shapes with the same name share their GRUs.
+  virtual std::string gru_name(const GruShape& shape) = 0;
+  /// The names of the GRUs that were borrowed since the last call.
+  std::set<std::string> take_gru_names() { return std::exchange(borrowed_, {}); }
+
+  /// Null if every step must go through LibTorch.
+  [[nodiscard]] virtual StepKernels* step_kernels() = 0;
 
   /// Sums a contiguous float tensor over the group, in place.
   virtual void sum(const at::Tensor& values) = 0;
@@ -43,11 +54,12 @@ class Engine {
   virtual Download download(const at::Tensor& values) = 0;
 
  private:
-  virtual std::unique_ptr<Gru> make_gru() = 0;
+  virtual std::unique_ptr<Gru> make_gru(const GruShape& shape) = 0;
 
   at::Tensor table_;
   Comm& group_;
-  std::vector<std::shared_ptr<Gru>> grus_;
+  std::map<std::string, std::vector<std::shared_ptr<Gru>>> grus_;
+  std::set<std::string> borrowed_;
 };
 
 /// A host tensor that shares the table's memory.
@@ -59,8 +71,7 @@ auto explaining_failures(const Work& work) {
   const auto out_of_memory = [] {
     return Error(
         "out of memory. Lower run.runs_per_rank, train.batch_size or train.max_tokens; on a GPU, "
-        "see "
-        "with nvidia-smi what else uses it, or use `run.device` cpu");
+        "see with nvidia-smi what else uses it, or use `run.device` cpu");
   };
   try {
     return work();

@@ -1,11 +1,16 @@
 #include "train/torch/fit.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <future>
 
 #include "core/stop.hpp"
 #include "core/stopwatch.hpp"
+#include "core/text.hpp"
+#include "train/torch/evaluation.hpp"
 #include "train/torch/stepper.hpp"
 
 namespace kan {
@@ -31,9 +36,12 @@ class Fit {
         supervisor_(supervisor),
         steps_((task.train.size() + options.batch_size - 1) / options.batch_size),
         stepper_(engine, tensors, phase, progress.moments, options.learning_rate,
-                 std::int64_t{progress.epoch} * steps_ + progress.batch) {}
+                 std::int64_t{progress.epoch} * steps_ + progress.batch),
+        next_epoch_(start_packing(progress.epoch)),
+        dev_(engine, task.dev) {}
 
   void run() {
+    engine_.take_gru_names();
     while (progress_.epoch < last_epoch()) {
       train_epoch();
       validate();
@@ -56,15 +64,22 @@ class Fit {
     return {phase_.name, progress_.epoch + 1, progress_.batch + 1, steps_, done / expected};
   }
 
-  void train_epoch() {
-    const Key key = key_.with(progress_.epoch);
+  /// On another thread, so that a GPU does not stand idle between epochs.
+  [[nodiscard]] std::future<PackedBatches> start_packing(int epoch) const {
     const Comm& group = engine_.group();
+    return std::async(std::launch::async,
+                      [this, key = key_.with(epoch), rank = group.rank(), ranks = group.size()] {
+                        return PackedBatches(task_.train,
+                                             shard_epoch(task_.train, key.with("batches"),
+                                                         options_.batch_size, rank, ranks),
+                                             options_.dropout, key.with("dropout"));
+                      });
+  }
+
+  void train_epoch() {
     clock_.lap();
-    const std::vector<Batch> batches =
-        make_batches(engine_, task_.train,
-                     shard_epoch(task_.train, key.with("batches"), options_.batch_size,
-                                 group.rank(), group.size()),
-                     options_.dropout, key.with("dropout"));
+    const std::vector<Batch> batches = next_epoch_.get().move_to(engine_);
+    if (progress_.epoch + 1 < options_.max_epochs) next_epoch_ = start_packing(progress_.epoch + 1);
     while (progress_.batch < steps_) {
       const Batch& batch = batches[progress_.batch];
       unread_.push_back(
@@ -99,7 +114,7 @@ class Fit {
   }
 
   void validate() {
-    const Array<float> logits = evaluate(engine_, task_.dev, phase_.validation_logits);
+    const Array<float> logits = dev_.logits(phase_.validation_logits);
     const double score = phase_.validation_score ? phase_.validation_score(logits, task_.dev)
                                                  : accuracy(logits, task_.dev);
     ++progress_.epoch;
@@ -118,8 +133,21 @@ class Fit {
                         .best = best,
                         .tokens = static_cast<std::int64_t>(task_.train.total_tokens()),
                         .training_seconds = std::exchange(progress_.training_seconds, 0),
-                        .validation_seconds = clock_.lap()});
+                        .validation_seconds = clock_.lap(),
+                        .grus = grus_of_group()});
     progress_.batch = 0;
+  }
+
+  /// Each rank has checked its own GPU, so they need not have chosen alike.
+  [[nodiscard]] std::set<std::string> grus_of_group() const {
+    std::set<std::string> names;
+    const std::string own = fmt::to_string(fmt::join(engine_.take_gru_names(), " "));
+    for (const std::string& of_rank : engine_.group().gather(own)) {
+      for (const std::string_view name : split(of_rank, ' ')) {
+        if (!name.empty()) names.emplace(name);
+      }
+    }
+    return names;
   }
 
   void checkpoint() {
@@ -145,6 +173,8 @@ class Fit {
   Supervisor& supervisor_;
   int steps_;
   Stepper stepper_;
+  std::future<PackedBatches> next_epoch_;
+  Evaluation dev_;
   std::deque<UnreadReport> unread_;
   Requests requests_;
   Stopwatch clock_;

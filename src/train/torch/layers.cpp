@@ -20,11 +20,12 @@ using torch::autograd::variable_list;
 
 /// One use of a kernel, with the buffers that its backward pass will read.
 struct Recording final : torch::CustomClassHolder {
-  std::shared_ptr<Gru> gru;
+  Recording(GruLayer used, Batch read) : layer(std::move(used)), batch(std::move(read)) {}
+
+  GruLayer layer;
   Batch batch;
+  std::shared_ptr<Gru> gru;
   at::Tensor table;
-  at::Tensor learning_units;
-  variable_list weights;
   GruCall call;
 };
 
@@ -45,7 +46,9 @@ struct GruFunction : torch::autograd::Function<GruFunction> {
     const auto capsule = context->saved_data["recording"].toCapsule();
     const auto& recording = static_cast<const Recording&>(*capsule);
     variable_list gradients;
-    for (const at::Tensor& weight : recording.weights) {
+    const GruLayer& layer = recording.layer;
+    for (const at::Tensor& weight :
+         {layer.weight_ih, layer.weight_hh, layer.bias_ih, layer.bias_hh}) {
       gradients.push_back(at::empty(weight.sizes(), weight.options()));
     }
     recording.gru->backward(output_gradients[0].contiguous().data_ptr<float>(),
@@ -56,18 +59,10 @@ struct GruFunction : torch::autograd::Function<GruFunction> {
   }
 };
 
-// The kernels take raw pointers, and the tensors may come from a file.
-void require_shapes(const GruLayer& layer, std::int64_t input) {
-  const std::int64_t hidden = layer.bias_hh.numel() / 3;
-  const auto has = [](const at::Tensor& tensor, at::IntArrayRef shape) {
-    return tensor.sizes() == shape;
-  };
-  if (hidden == 0 || !has(layer.weight_ih, {3 * hidden, input}) ||
-      !has(layer.weight_hh, {3 * hidden, hidden}) || !has(layer.bias_ih, {3 * hidden}) ||
-      !has(layer.bias_hh, {3 * hidden}) ||
-      (layer.learning_units.defined() && !has(layer.learning_units, {hidden}))) {
-    throw InputError("a GRU's weights do not fit each other and inputs of width {}", input);
-  }
+void add_dropout(GruCall& call, const Batch& batch) {
+  if (!batch.dropout_keys.defined()) return;
+  call.dropout_keys = static_cast<const std::uint32_t*>(batch.dropout_keys.data_ptr());
+  call.dropout_rate = batch.dropout_rate;
 }
 
 /// Reads the batch's words, unless `inputs` is defined.
@@ -75,38 +70,24 @@ at::Tensor run_gru(const GruLayer& layer, const Batch& batch, const at::Tensor& 
                    GruOutput output) {
   const bool reads_words = !inputs.defined();
   TORCH_CHECK(reads_words || (!inputs.requires_grad() && inputs.size(0) == batch.offsets.back()));
-  auto recording = c10::make_intrusive<Recording>();
-  recording->gru = batch.engine->borrow_gru();
-  recording->batch = batch;
+  auto recording = c10::make_intrusive<Recording>(layer, batch);
+  GruLayer& dense = recording->layer;
+  bool learns = false;
+  for (at::Tensor* weight : {&dense.weight_ih, &dense.weight_hh, &dense.bias_ih, &dense.bias_hh}) {
+    learns |= c10::GradMode::is_enabled() && weight->requires_grad();
+    *weight = weight->detach().contiguous();
+  }
+  if (dense.learning_units.defined()) dense.learning_units = dense.learning_units.contiguous();
+
   const at::Tensor& table = recording->table =
       reads_words ? batch.engine->table() : inputs.contiguous();
-  require_shapes(layer, table.size(1));
-
   GruCall& call = recording->call;
-  variable_list& weights = recording->weights;
-  for (const at::Tensor& weight :
-       {layer.weight_ih, layer.weight_hh, layer.bias_ih, layer.bias_hh}) {
-    call.keep_tape |= c10::GradMode::is_enabled() && weight.requires_grad();
-    weights.push_back(weight.detach().contiguous());
-  }
-  call.input = static_cast<int>(table.size(1));
-  call.hidden = static_cast<int>(layer.weight_hh.size(1));
-  call.activation = layer.activation;
-  call.weights = {weights[0].data_ptr<float>(), weights[1].data_ptr<float>(),
-                  weights[2].data_ptr<float>(), weights[3].data_ptr<float>()};
-  if (layer.learning_units.defined()) {
-    recording->learning_units = layer.learning_units.contiguous();
-    call.learning_units = recording->learning_units.data_ptr<float>();
-  }
-  call.offsets = recording->batch.offsets;
-  call.table = table.data_ptr<float>();
-  call.table_rows = static_cast<int>(table.size(0));
-  if (reads_words) call.rows = batch.rows.data_ptr<std::int32_t>();
-  if (batch.dropout_keys.defined()) {
-    call.dropout_keys = static_cast<const std::uint32_t*>(batch.dropout_keys.data_ptr());
-    call.dropout_rate = batch.dropout_rate;
-  }
+  call = reads_words ? dense.call_on_words(recording->batch)
+                     : dense.call_on(table.data_ptr<float>(), table.size(1), recording->batch);
+  add_dropout(call, batch);
+  call.keep_tape = learns;
   call.output = output;
+  recording->gru = batch.engine->borrow_gru(call.shape());
   return GruFunction::apply(layer.weight_ih, layer.weight_hh, layer.bias_ih, layer.bias_hh,
                             recording);
 }
@@ -179,6 +160,42 @@ GruLayer::GruLayer(const Tensors& tensors, const std::string& path)
       weight_hh(tensors[path + "/weight_hh_l0"]),
       bias_ih(tensors[path + "/bias_ih_l0"]),
       bias_hh(tensors[path + "/bias_hh_l0"]) {}
+
+// The kernels take raw pointers, and the tensors may come from a file.
+GruShape GruLayer::shape(std::int64_t input) const {
+  const std::int64_t hidden = bias_hh.numel() / 3;
+  const auto has = [](const at::Tensor& tensor, at::IntArrayRef sizes) {
+    return tensor.sizes() == sizes && tensor.is_contiguous();
+  };
+  if (hidden == 0 || !has(weight_ih, {3 * hidden, input}) ||
+      !has(weight_hh, {3 * hidden, hidden}) || !has(bias_ih, {3 * hidden}) ||
+      !has(bias_hh, {3 * hidden}) || (learning_units.defined() && !has(learning_units, {hidden}))) {
+    throw InputError("a GRU's weights do not fit each other and inputs of width {}", input);
+  }
+  return {static_cast<int>(input), static_cast<int>(hidden), activation};
+}
+
+GruCall GruLayer::call_on(const float* inputs, std::int64_t width, const Batch& batch) const {
+  const GruShape checked = shape(width);
+  return {.input = checked.input,
+          .hidden = checked.hidden,
+          .activation = activation,
+          .weights = {weight_ih.data_ptr<float>(), weight_hh.data_ptr<float>(),
+                      bias_ih.data_ptr<float>(), bias_hh.data_ptr<float>()},
+          .learning_units = learning_units.defined() ? learning_units.data_ptr<float>() : nullptr,
+          .offsets = batch.offsets,
+          .table = inputs,
+          .table_rows = batch.offsets.back()};
+}
+
+GruCall GruLayer::call_on_words(const Batch& batch) const {
+  const at::Tensor& table = batch.engine->table();
+  GruCall call = call_on(table.data_ptr<float>(), table.size(1), batch);
+  call.table_rows = static_cast<int>(table.size(0));
+  call.rows = batch.rows.data_ptr<std::int32_t>();
+  add_dropout(call, batch);
+  return call;
+}
 
 at::Tensor GruLayer::last_states(const Batch& batch) const {
   return run_gru(*this, batch, {}, GruOutput::last_state);

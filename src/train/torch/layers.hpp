@@ -42,6 +42,13 @@ struct GruLayer {
   /// The same over `inputs`, [tokens, input], which get the batch's dropout and no gradient.
   [[nodiscard]] at::Tensor all_states(const Batch& batch, const at::Tensor& inputs) const;
 
+  /// Throws InputError unless the weights fit each other and inputs of that width.
+  [[nodiscard]] GruShape shape(std::int64_t input) const;
+  /// The kernel's call over `inputs`, [tokens, width]. The layer and the batch must outlive it.
+  [[nodiscard]] GruCall call_on(const float* inputs, std::int64_t width, const Batch& batch) const;
+  /// The same over the batch's words, with its dropout.
+  [[nodiscard]] GruCall call_on_words(const Batch& batch) const;
+
   at::Tensor weight_ih, weight_hh, bias_ih, bias_hh;
   /// If defined, the rows that feed a unit whose value here is 0 get a gradient of zero.
   at::Tensor learning_units;

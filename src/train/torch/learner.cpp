@@ -3,8 +3,8 @@
 #include <optional>
 #include <set>
 
+#include "train/torch/evaluation.hpp"
 #include "train/torch/fit.hpp"
-#include "train/torch/stepper.hpp"
 
 namespace kan {
 namespace {
@@ -47,7 +47,7 @@ class NeuralLearner final : public Learner {
     const Logits logits = [&](const Batch& batch) {
       return method_->logits(tensors_, index, batch);
     };
-    return explaining_failures([&] { return evaluate(*engine_, documents, logits); });
+    return explaining_failures([&] { return Evaluation(*engine_, documents).logits(logits); });
   }
 
   Findings findings(std::span<const Task* const> /*tasks*/, std::span<const Key> keys) override {

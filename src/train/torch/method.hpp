@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,24 @@ struct Step {
   double epochs = 0;  ///< that came before it in this phase
 };
 
+/// The commonest model, named by its tensors' paths: a GRU whose last state feeds a linear head,
+/// trained by cross-entropy.
+struct FusedModel {
+  std::string gru;
+  std::string head;
+  std::string mask = {};               ///< if given, it multiplies the last state
+  bool protects_closed_units = false;  ///< the rows that feed a masked unit get no gradient
+
+  /// A frozen GRU reads the words, and the trained one reads its states through the soft mask
+  /// sigmoid(sharpness * embedding), whose embedding is trained too.
+  struct Below {
+    std::string gru;
+    std::string embedding;
+    std::function<double(const Batch&)> sharpness;
+  };
+  std::optional<Below> below = {};
+};
+
 /// One stretch of training, with its own optimiser and early stopping.
 struct Phase {
   std::string name;
@@ -38,6 +57,9 @@ struct Phase {
   Logits validation_logits;
   std::function<void()> finish = {};  ///< runs once, with the best weights restored
 
+  /// Says that `training_logits` is this model and `trainable` its tensors, so that a step can do
+  /// without autograd.
+  std::optional<FusedModel> fused = {};
   /// Takes the place of the cross-entropy of `training_logits`.
   std::function<Objective(const Batch&)> objective = {};
   int statistics = 0;
@@ -116,6 +138,14 @@ class Method {
       return logits(tensors, task, batch);
     };
     return {"mcl", std::move(trainable), both, both};
+  }
+
+  /// The main phase of a method that keeps this class's `logits`.
+  [[nodiscard]] Phase plain_phase(const Tensors& tensors, int task) const {
+    const FusedModel model{gru_path(task), task_path(task, "head")};
+    Phase phase = main_phase(tensors, task, {model.gru, model.head});
+    phase.fused = model;
+    return phase;
   }
 
   int hidden_;

@@ -2,14 +2,11 @@
 
 #include <ATen/ops/_fused_adam.h>
 #include <ATen/ops/_fused_adamw.h>
-
 #include <ATen/ops/full.h>
 #include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/GradMode.h>
 #include <torch/csrc/autograd/autograd.h>
-
-#include <algorithm>
 
 namespace kan {
 namespace {
@@ -49,6 +46,10 @@ Stepper::Stepper(Engine& engine, const Tensors& tensors, const Phase& phase, Ten
     group.gradients.push_back(gradients_.back());
     group.first_moments.push_back(moment("first/" + path, weight));
     group.second_moments.push_back(moment("second/" + path, weight));
+  }
+  if (phase.fused && engine.step_kernels() != nullptr) {
+    fused_.emplace(engine, tensors, *phase.fused, step_.gradients, control_[loss_slot]);
+    return;
   }
   for (const at::Tensor& weight : weights_) weight.requires_grad_(true);
   for (std::size_t i = 0; phase.bucket_size > 0 && i < weights_.size(); ++i)
@@ -91,6 +92,9 @@ std::function<StepReport()> Stepper::sum_gradients(const Batch& batch, Requests 
   if (batch.empty()) {
     flat_.zero_();
     if (in_buckets) start_whole_buckets();
+  } else if (fused_) {
+    control_.zero_();
+    fused_->run(batch);
   } else {
     const Objective sums =
         phase_.objective ? phase_.objective(batch)
@@ -108,7 +112,7 @@ std::function<StepReport()> Stepper::sum_gradients(const Batch& batch, Requests 
     TORCH_CHECK(unsent_ == 0, "a gradient never arrived");
     engine_.finish_sums();
   }
-  engine_.sum(flat_.slice(0, in_buckets ? step_.all_gradients.numel() : 0));
+  engine_.sum(in_buckets ? flat_.slice(0, step_.all_gradients.numel()) : flat_);
   return [download = engine_.download(control_)] {
     const at::Tensor host = download();
     const float* control = host.data_ptr<float>();
@@ -145,34 +149,6 @@ void Stepper::update() {
 std::vector<at::Tensor> gradients_of(const at::Tensor& loss,
                                      const std::vector<at::Tensor>& weights) {
   return torch::autograd::grad({loss}, weights);
-}
-
-Array<float> evaluate(Engine& engine, const Documents& documents, const Logits& logits) {
-  // About a full training batch, so that evaluating needs no more memory than training.
-  constexpr std::size_t most_tokens = 16384;
-  const c10::NoGradGuard no_gradients;
-  Comm& group = engine.group();
-  const auto shards = shard_evaluation(documents, most_tokens, group.rank(), group.size());
-  std::vector<Download> pieces;
-  for (const Batch& batch : make_batches(engine, documents, shards)) {
-    pieces.push_back(engine.download(logits(batch)));
-  }
-
-  // A rank with no documents learns the number of classes from the others.
-  std::int64_t classes = 0;
-  for (const std::string& count :
-       group.gather(std::to_string(pieces.empty() ? 0 : pieces[0]().size(1))))
-    classes = std::max<std::int64_t>(classes, std::stoi(count));
-  const std::size_t width = classes;
-  Array<float> all{{documents.size(), classes}, std::vector<float>(documents.size() * width)};
-  for (std::size_t i = 0; i < shards.size(); ++i) {
-    const Array<float> piece = to_array(pieces[i]());
-    for (std::size_t row = 0; row < shards[i].documents.size(); ++row) {
-      std::copy_n(&piece.values[row * width], width, &all.values[shards[i].documents[row] * width]);
-    }
-  }
-  group.sum(all.values);
-  return all;
 }
 
 }  // namespace kan

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "train/learner.hpp"
+#include "train/torch/fused_step.hpp"
 #include "train/torch/method.hpp"
 
 namespace kan {
@@ -49,6 +50,7 @@ class Stepper {
   std::map<double, RateGroup> by_rate_;
   at::Tensor flat_;     ///< every gradient, the statistics and `control_`: one all-reduce a step
   at::Tensor control_;  ///< loss, stop, checkpoint
+  std::optional<FusedStep> fused_;
   std::vector<unsigned> hooks_;
   std::vector<bool> received_;
   std::size_t unsent_ = 0;  ///< the weights before this one are in no bucket that has started
@@ -59,8 +61,5 @@ class Stepper {
 
 std::vector<at::Tensor> gradients_of(const at::Tensor& loss,
                                      const std::vector<at::Tensor>& weights);
-
-/// Logits for all of `documents`, on every rank; each rank computes its part.
-Array<float> evaluate(Engine& engine, const Documents& documents, const Logits& logits);
 
 }  // namespace kan

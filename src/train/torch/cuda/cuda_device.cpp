@@ -14,8 +14,9 @@
 #include "comm/cards.hpp"
 #include "comm/nccl_comm.hpp"
 #include "comm/wait.hpp"
+#include "core/installation.hpp"
 #include "infer/hardware.hpp"
-#include "kernels/cuda_gru.hpp"
+#include "train/gru_chooser.hpp"
 #include "train/options.hpp"
 #include "train/torch/devices.hpp"
 #include "train/torch/engine.hpp"
@@ -29,7 +30,8 @@ struct Card {
   c10::DeviceIndex index = 0;
   std::string uuid;
   at::Tensor table;
-  bool fused = true;
+  std::shared_ptr<GruChooser> chooser;  ///< null if only cuDNN is wanted
+  bool has_sound_step_kernels = false;
   bool tf32 = false;
   double deadline = 0;
 
@@ -58,6 +60,7 @@ class CudaEngine final : public Engine {
  public:
   CudaEngine(const Card& card, Comm& group)
       : Engine(card.table, group), card_(card), stream_(bind_thread(card)) {
+    if (card.has_sound_step_kernels) step_kernels_ = make_cuda_step_kernels(stream_.stream());
     if (group.size() == 1) return;
     require_distinct_cards(group, card.uuid);
     nccl_.emplace(make_nccl_calls(stream_.stream()), group, card.deadline);
@@ -66,9 +69,6 @@ class CudaEngine final : public Engine {
   void sum(const at::Tensor& values) override {
     if (!nccl_) return;
     nccl_->sum({values.data_ptr<float>(), static_cast<std::size_t>(values.numel())});
-    // Nothing is queued behind a sum that may never end: a launch that must load its kernel, or
-    // finds the queue full, would block where no deadline applies.
-    mark()();
   }
 
   // On a stream and a communicator of their own, or they would only queue behind the work.
@@ -85,7 +85,7 @@ class CudaEngine final : public Engine {
     if (!side_) return;
     at::cuda::CUDAEvent summed;
     summed.record(side_->stream);
-    side_->nccl.await([&] { return summed.query(); });
+    side_->nccl.await([&] { return summed.query(); }, side_->nccl.sums());
     summed.block(stream_);
   }
 
@@ -95,7 +95,6 @@ class CudaEngine final : public Engine {
     const at::Tensor copy = upload(host);
     if (!nccl_) return;
     nccl_->sum_doubles({copy.data_ptr<double>(), values.size()});
-    mark()();
     host.copy_(download(copy)());
   }
 
@@ -114,33 +113,40 @@ class CudaEngine final : public Engine {
     };
   }
 
+  StepKernels* step_kernels() override { return step_kernels_.get(); }
+
+  std::string gru_name(const GruShape& shape) override {
+    if (const auto kind = own_gru(shape)) return std::string(name_of(*kind));
+    return card_.tf32 ? "cuda-libtorch-tf32" : "cuda-libtorch-fp32";
+  }
+
  private:
   /// Returns a wait, with the deadline, for all that is in the stream now.
   std::function<void()> mark() {
     TORCH_CHECK(c10::cuda::getCurrentCUDAStream() == stream_, "an engine has left its thread");
     auto event = std::make_shared<at::cuda::CUDAEvent>();
     event->record(stream_);
-    return [this, event] {
+    return [this, event, sums = nccl_ ? nccl_->sums() : 0] {
       const auto done = [&] { return event->query(); };
-      nccl_ ? nccl_->await(done) : wait_until(done, card_.deadline, "the GPU's work");
+      nccl_ ? nccl_->await(done, sums) : wait_until(done, card_.deadline, "the GPU's work");
     };
   }
 
-  std::unique_ptr<Gru> make_gru() override {
-    return card_.fused ? make_cuda_gru(stream_.stream(), card_.tf32)
-                       : make_reference_gru(card_.device());
+  [[nodiscard]] std::optional<CudaGru> own_gru(const GruShape& shape) const {
+    return card_.chooser ? card_.chooser->choose(shape) : std::nullopt;
+  }
+
+  std::unique_ptr<Gru> make_gru(const GruShape& shape) override {
+    const auto kind = own_gru(shape);
+    return kind ? make_cuda_gru(*kind, stream_.stream()) : make_reference_gru(card_.device());
   }
 
   Card card_;
   c10::cuda::CUDAStream stream_;
   std::optional<NcclComm> nccl_;
   std::unique_ptr<SideLane> side_;
+  std::unique_ptr<StepKernels> step_kernels_;
 };
-
-void allow_tf32(bool allowed) {
-  at::globalContext().setAllowTF32CuBLAS(allowed);
-  at::globalContext().setAllowTF32CuDNN(allowed);
-}
 
 class CudaDevice final : public Device {
  public:
@@ -149,27 +155,40 @@ class CudaDevice final : public Device {
         precision_(settings.get<HardwareOptions>().precision),
         ranks_(world.size()) {
     const int local_rank = rank_on_host(world);
+    int compute_major = 0;
     together(world, [&] {
       card_.index = static_cast<c10::DeviceIndex>(local_rank % c10::cuda::device_count());
       cudaDeviceProp properties{};
       C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, card_.index));
       card_.uuid.assign(properties.uuid.bytes, sizeof properties.uuid.bytes);
       name_ = properties.name;
+      compute_major = properties.major;
     });
     spare_ranks_ = ranks_on_taken_cards(world.gather(card_.uuid));
-    card_.fused = settings.get<HardwareOptions>().gru == KernelKind::fused;
     card_.deadline = settings.get<JobOptions>().deadline_seconds;
     card_.tf32 = settings.get<HardwareOptions>().tf32;
+    // As in PyTorch, LibTorch's matrix multiplications keep all their bits.
+    at::globalContext().setAllowTF32CuBLAS(false);
+    at::globalContext().setAllowTF32CuDNN(card_.tf32);
+    if (settings.get<HardwareOptions>().gru == KernelKind::reference) return;
+    card_.chooser = std::make_shared<GruChooser>(GruChooser::Circumstances{
+        .gpu = card_.index,
+        .compute_major = compute_major,
+        .rounds = card_.tf32,
+        .batch_size = settings.get<TrainingOptions>().batch_size,
+        .max_tokens = settings.get<TextOptions>().max_tokens,
+        // Two checks may hang in turn, and the other ranks must not give up meanwhile.
+        .seconds = std::min(card_.deadline / 3, 120.0),
+        .checker = installed_file("libexec/kan_dist/check_kernels")});
   }
 
   [[nodiscard]] std::string describe() const override {
-    return fmt::format("CUDA ({} x {}, {} GRU{})", ranks_ - std::ssize(spare_ranks_), name_,
-                       card_.fused ? "fused" : "cuDNN's", card_.tf32 ? ", TF32" : "");
+    return fmt::format("CUDA ({} x {})", ranks_ - std::ssize(spare_ranks_), name_);
   }
 
   void advise(Resources& resources) const override {
-    // A step is a chain of small kernels. Sharding shortens none of it and adds an all-reduce,
-    // whereas other runs fill the gaps.
+    // A step lasts as long as its longest review. Sharding does not shorten that and adds an
+    // all-reduce, whereas other runs use the multiprocessors that one leaves idle.
     resources.sharding_overhead = 1.2;
     if (resources.runs_per_rank == 0) resources.runs_per_rank = 10;
     // Processes take turns on a card, so a second one would only slow the first.
@@ -187,7 +206,6 @@ class CudaDevice final : public Device {
   EncodingTeam encoding_team(Comm& world) override {
     return explaining_failures([&] {
       bind_thread(card_);
-      allow_tf32(card_.tf32);
       // cuDNN's attention compiles a kernel for each shape, and every batch has another.
       at::globalContext().setSDPUseCuDNN(false);
       EncodingTeam team{world,
@@ -203,14 +221,13 @@ class CudaDevice final : public Device {
   }
 
  private:
-  /// Uploads the vectors that all the card's engines share, and tries the fused GRU.
+  /// Checks our kernels, and uploads the vectors that all the card's engines share.
   void prepare(const EmbeddingTable& table) {
+    // The check comes first, since a GPU in exclusive mode admits one process at a time. A table
+    // with only the unknown word serves a model that may have no GRU.
+    card_.has_sound_step_kernels = card_.chooser && table.rows() > 1 &&
+                                   card_.chooser->choose({table.width, hidden_}).has_value();
     const c10::cuda::CUDAStream stream = bind_thread(card_);
-    // The check's tolerance is for full precision.
-    allow_tf32(false);
-    card_.fused = card_.fused && passes_check(*make_cuda_gru(stream.stream(), /*tf32=*/false),
-                                              card_.device(), table.width, hidden_);
-    allow_tf32(card_.tf32);
     card_.table = view_of(table).to(card_.device());
     stream.synchronize();
   }

@@ -1,27 +1,30 @@
-// GraphedGru's queue on a card: a stream, cuBLAS and CUDA graphs.
+// The queues of queue.hpp on a GPU: a stream, cuBLAS and CUDA graphs.
+#pragma once
+
 #include <cublas_v2.h>
 #include <cuda_runtime.h>
 
+#include <bit>
 #include <map>
 #include <mutex>
 #include <new>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
-#include "kernels/cuda/graphed_gru.hpp"
-#include "kernels/cuda_gru.hpp"
+#include "kernels/cuda/primitives.cuh"
+#include "kernels/cuda/queue.hpp"
 
 namespace kan {
-namespace {
 
-void check(cudaError_t status) {
+inline void check(cudaError_t status) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // or LibTorch would report it again
   if (status == cudaErrorMemoryAllocation) throw std::bad_alloc();
   throw std::runtime_error(std::string("CUDA failed: ") + cudaGetErrorString(status));
 }
 
-void check(cublasStatus_t status) {
+inline void check(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
   if (status == CUBLAS_STATUS_ALLOC_FAILED) throw std::bad_alloc();
   throw std::runtime_error(std::string("cuBLAS failed: ") + cublasGetStatusString(status));
@@ -33,13 +36,56 @@ __global__ void for_each_cell(std::size_t count, const __grid_constant__ Cell ce
   if (i < count) cell(i);
 }
 
+template <typename Kernel>
+__global__ void __launch_bounds__(Kernel::threads, 1)
+    for_each_block([[maybe_unused]] const __grid_constant__ Kernel kernel) {
+#ifdef KAN_HAS_CLUSTERS
+  __shared__ typename Kernel::Shared shared;
+  kernel(shared);
+#else
+  __trap();
+#endif
+}
+
+/// The part of a queue that only launches kernels.
+class CudaLauncher {
+ public:
+  explicit CudaLauncher(cudaStream_t stream) : stream_(stream) {}
+
+  template <typename Cell>
+  void launch(std::size_t count, const Cell& cell) const {
+    constexpr unsigned threads = 256;
+    const auto blocks = static_cast<unsigned>((count + threads - 1) / threads);
+    for_each_cell<<<blocks, threads, 0, stream_>>>(count, cell);
+    check(cudaGetLastError());
+  }
+
+  template <typename Kernel>
+  void launch_blocks(int count, const Kernel& kernel) const {
+    static_assert(sizeof kernel <= 4096, "older drivers take no larger arguments");
+    cudaLaunchAttribute cluster{};
+    cluster.id = cudaLaunchAttributeClusterDimension;
+    cluster.val.clusterDim = {Kernel::cluster_blocks, 1, 1};
+    const cudaLaunchConfig_t shape{.gridDim = dim3(count),
+                                   .blockDim = dim3(Kernel::threads),
+                                   .dynamicSmemBytes = 0,
+                                   .stream = stream_,
+                                   .attrs = &cluster,
+                                   .numAttrs = Kernel::cluster_blocks > 1 ? 1 : 0};
+    check(cudaLaunchKernelEx(&shape, for_each_block<Kernel>, kernel));
+  }
+
+ protected:
+  cudaStream_t stream_;
+};
+
 // Creating or destroying a cuBLAS handle may synchronise the whole card, which would spoil a
 // capture in another thread.
-std::mutex capture_mutex;
+inline std::mutex capture_mutex;
 
-class CudaQueue {
+class CudaQueue : public CudaLauncher {
  public:
-  CudaQueue(cudaStream_t stream, bool tf32) : stream_(stream) {
+  CudaQueue(cudaStream_t stream, cublasMath_t math) : CudaLauncher(stream) {
     // With a workspace of its own cuBLAS allocates nothing inside a graph, and repeats its bits
     // beside other streams. Setting the stream resets the workspace, so it comes first.
     constexpr std::size_t workspace_bytes = std::size_t{32} << 20;
@@ -48,7 +94,7 @@ class CudaQueue {
     check(cublasCreate(&blas_));
     check(cublasSetStream(blas_, stream_));
     check(cublasSetWorkspace(blas_, workspace, workspace_bytes));
-    check(cublasSetMathMode(blas_, tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH));
+    check(cublasSetMathMode(blas_, math));
   }
 
   ~CudaQueue() {
@@ -77,20 +123,21 @@ class CudaQueue {
     return buffer.memory;
   }
 
-  template <typename Cell>
-  void launch(std::size_t count, const Cell& cell) {
-    constexpr unsigned threads = 256;
-    const auto blocks = static_cast<unsigned>((count + threads - 1) / threads);
-    for_each_cell<<<blocks, threads, 0, stream_>>>(count, cell);
-    check(cudaGetLastError());
-  }
-
   void multiply(const Gemm& gemm) {
-    const auto operation = [](bool transpose) { return transpose ? CUBLAS_OP_T : CUBLAS_OP_N; };
     const float one = 1;
     check(cublasSgemm(blas_, operation(gemm.transpose_left), operation(gemm.transpose_right),
                       gemm.m, gemm.n, gemm.k, &one, gemm.left, gemm.left_stride, gemm.right,
                       gemm.right_stride, &gemm.keep, gemm.out, gemm.out_stride));
+  }
+
+  void multiply(const HalfGemm& gemm) {
+    const float one = 1;
+    const float zero = 0;
+    check(cublasGemmEx(blas_, operation(gemm.transpose_left), operation(gemm.transpose_right),
+                       gemm.m, gemm.n, gemm.k, &one, gemm.left, CUDA_R_16F, gemm.left_stride,
+                       gemm.right, CUDA_R_16F, gemm.right_stride, &zero, gemm.out,
+                       gemm.half_out ? CUDA_R_16F : CUDA_R_32F, gemm.m, CUBLAS_COMPUTE_32F,
+                       CUBLAS_GEMM_DEFAULT));
   }
 
   template <typename Body>
@@ -105,6 +152,10 @@ class CudaQueue {
   }
 
  private:
+  static cublasOperation_t operation(bool transpose) {
+    return transpose ? CUBLAS_OP_T : CUBLAS_OP_N;
+  }
+
   /// Null if another thread spoiled the capture by synchronising the card; the next use tries
   /// again.
   template <typename Body>
@@ -141,16 +192,9 @@ class CudaQueue {
     graphs_.clear();
   }
 
-  cudaStream_t stream_;
   cublasHandle_t blas_ = nullptr;
   std::map<int, Buffer> buffers_;
   std::map<GraphKey, cudaGraphExec_t> graphs_;
 };
-
-}  // namespace
-
-std::unique_ptr<Gru> make_cuda_gru(void* stream, bool tf32) {
-  return std::make_unique<GraphedGru<CudaQueue>>(static_cast<cudaStream_t>(stream), tf32);
-}
 
 }  // namespace kan

@@ -1,0 +1,61 @@
+// Our kernels on buffers of exact sizes, with none of LibTorch's on the GPU: compute-sanitizer runs
+// this.
+#include "kernels/cuda_kernels.hpp"
+
+#include "kernels/cuda/gpu_memory.hpp"
+#include "support/oracle.hpp"
+#include "train/torch/devices.hpp"
+
+namespace kan {
+namespace {
+
+class GpuKernel : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (const std::string obstacle = find_cuda_obstacle(); !obstacle.empty())
+      GTEST_SKIP() << obstacle;
+  }
+
+  static void expect_double_precision(CudaGru kind, const std::vector<test::GruCase>& cases) {
+    GpuMemory memory;
+    const auto gru = make_cuda_gru(kind, memory.stream());
+    for (const test::GruCase& spec : cases) {
+      SCOPED_TRACE(fmt::format("{}, {} by {}", name_of(kind), spec.input, spec.hidden));
+      const test::GruProblem problem(spec);
+      const test::GruResult expected = test::expected_result(problem);
+      const test::GruResult first = problem.solve(*gru, memory);
+      EXPECT_TRUE(kind == CudaGru::graphed_fp32
+                      ? test::close(first, expected)
+                      : test::close_in_ten_bits(first, expected, spec.activation));
+      // GraphedGru now replays the graphs that it recorded.
+      EXPECT_TRUE(problem.solve(*gru, memory) == first);
+    }
+  }
+};
+
+TEST_F(GpuKernel, TheGraphedGruMatchesLibTorchInDoublePrecision) {
+  for (const CudaGru kind : {CudaGru::graphed_fp32, CudaGru::graphed_tf32})
+    expect_double_precision(kind, test::gru_cases());
+}
+
+TEST_F(GpuKernel, TheClusterGruMatchesLibTorchInDoublePrecision) {
+  int major = 0;
+  GpuMemory::require(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0));
+  if (major < 9) {
+    SUCCEED() << "this GPU has no clusters, so no run uses them";
+    return;
+  }
+  std::vector<test::GruCase> cases = test::gru_cases();
+  for (int hidden = 128; hidden <= most_cluster_units; hidden += 64)
+    cases.push_back({64, hidden, {50, 1, 3}, GruOutput::all_states});
+  expect_double_precision(CudaGru::cluster_fp16, cases);
+}
+
+TEST_F(GpuKernel, TheStepsKernelsMatchTheCpus) {
+  GpuMemory memory;
+  EXPECT_EQ(find_mismatch(*make_cuda_step_kernels(memory.stream()), {{300, 300}, 64, 240}, memory),
+            "");
+}
+
+}  // namespace
+}  // namespace kan
