@@ -1,6 +1,7 @@
 """KAN's steps in idiomatic PyTorch, timed on the batches that kan_dist bench exported.
 
-Prints real tokens a second as JSON, for padded and for packed input.
+Prints real tokens a second as JSON, for padded and for packed input. On a GPU those use cuDNN with
+TF32, and both are timed again with the whole model in fp16, which is the quickest that PyTorch has.
 """
 
 import argparse
@@ -108,7 +109,7 @@ def trainer(
 
 def measure(model: Kan, train: list[Batch], dev: Batch) -> dict[str, float]:
     warm_up = len(train) if dev.labels.is_cuda else 1
-    open_rows = (model.embedding > 0).repeat(3).unsqueeze(1).float()
+    open_rows = (model.embedding > 0).repeat(3).unsqueeze(1).to(model.embedding.dtype)
     kb = list(model.kb.parameters())
     ac = [model.embedding, *model.ac_gru.parameters(), *model.ac_head.parameters()]
     speeds = {
@@ -148,15 +149,15 @@ def main() -> None:
     vectors = 0.35 * torch.randn(batches["words"], batches["width"])  # GloVe's scale
     train = [read_batch(batch, device) for batch in batches["train"]]
     dev = read_batch(batches["dev"], device)
-    forms = {"padded": False, "packed": True}
-    print(
-        json.dumps(
-            {
-                name: measure(Kan(vectors, packed).to(device), train, dev)
-                for name, packed in forms.items()
-            }
-        )
-    )
+    precisions = {"": torch.float32}
+    if device.type == "cuda":
+        precisions["-fp16"] = torch.float16
+    speeds = {
+        name + suffix: measure(Kan(vectors, packed).to(device, precision), train, dev)
+        for suffix, precision in precisions.items()
+        for name, packed in {"padded": False, "packed": True}.items()
+    }
+    print(json.dumps(speeds))
 
 
 if __name__ == "__main__":

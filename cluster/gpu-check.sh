@@ -2,9 +2,9 @@
 # gpu-check.sh [--bundle DIR] [--work DIR] [--data DIR --vectors FILE] [--rehearse] [STAGE]...
 # Builds kan_dist from a bundle (see bundle.sh) and checks it on this host's GPUs. It needs only a
 # C++ compiler, CUDA, CMake, ninja, and a python3 with the torch and NCCL wheels.
-# Stages: build bench encoder adapt experiment parity commands nccl resume sanitizer. A call takes at
-# most nine minutes (KAN_TURN_SECONDS); status 75 means that the same command will go on. A stage that
-# has passed or failed is repeated only if it is named or the bundle is new.
+# Stages: build; parity commands nccl resume sanitizer, side by side; bench experiment encoder adapt.
+# A call takes at most nine minutes (KAN_TURN_SECONDS); status 75 means that the same command will go
+# on. A stage that has passed or failed is repeated only if it is named or the bundle is new.
 # --rehearse needs no GPU: it runs each stage's CPU counterpart.
 # shellcheck disable=SC2329  # the stages are called by name
 set -euo pipefail
@@ -15,8 +15,10 @@ die() {
   exit "${2:-2}"
 }
 
-# Measurements come first, because time on a card is short.
-all_stages=(build bench encoder adapt experiment parity commands nccl resume sanitizer)
+# The checks of correctness share the GPU. Each measurement has it alone, the most wanted first.
+checks=(parity commands nccl resume sanitizer)
+measurements=(bench experiment encoder adapt)
+all_stages=(build "${checks[@]}" "${measurements[@]}")
 unfinished=75 skipped=77 timed_out=124 killed=137
 bundle=$(dirname "$(readlink -f "$0")")
 work=gpu-check
@@ -65,8 +67,11 @@ count_cards() {
 
 # A test that was skipped has not passed, and nor has a filter that matches none.
 google_test() {
-  "$@" | tee "$results/last-test.log" || return
-  ! grep -qE 'SKIPPED|PASSED +\] 0 tests' "$results/last-test.log"
+  local output=$results/test-$BASHPID.log status=0
+  "$@" | tee "$output" || status=$?
+  ! grep -qE 'SKIPPED|PASSED +\] 0 tests' "$output" || status=1
+  rm -f "$output"
+  return "$status"
 }
 
 stage_build() {
@@ -95,13 +100,13 @@ stage_bench() {
   local size=(--steps 40) runs=10
   [[ $device == cuda ]] || size=(--steps 1 --tasks 1 --set train.max_tokens=10) runs=2
   local ours=(kan_dist bench --json --device "$device" "${data_flags[@]}" "${size[@]}")
-  local many=(--set "run.runs_per_rank=$runs") tf32=(--set run.tf32=true)
+  local many=(--set "run.runs_per_rank=$runs") fp32=(--set run.tf32=false)
   "${ours[@]}" --export-batches "$work/batches.json" | tee "$results/one.json"
   "${ours[@]}" "${many[@]}" | tee "$results/many.json"
-  "${ours[@]}" "${tf32[@]}" | tee "$results/one-tf32.json"
-  "${ours[@]}" "${many[@]}" "${tf32[@]}" | tee "$results/many-tf32.json"
+  "${ours[@]}" "${fp32[@]}" | tee "$results/one-fp32.json"
+  "${ours[@]}" "${many[@]}" "${fp32[@]}" | tee "$results/many-fp32.json"
   python3 "$work/source/bench/peer.py" "$work/batches.json" --device "$device" >"$results/peer.json"
-  python3 "$work/source/bench/card.py" "$results"/{peer,one,many,one-tf32,many-tf32}.json |
+  python3 "$work/source/bench/card.py" "$results"/{peer,one,many,one-fp32,many-fp32}.json |
     tee "$results/speeds.txt"
 }
 
@@ -123,7 +128,7 @@ stage_encoder() {
     --device "$device" --batch-tokens "${batches[@]}" | tee "$results/encoder-peer.json"
   python3 -c 'import json, sys
 ours, peer = (json.load(open(name))["encode_tokens_per_s"] for name in sys.argv[1:])
-print(f"The encoder: {ours:,.0f} tokens a second, {ours / peer:.2f} times transformers in bf16; 2 is wanted")' \
+print(f"The encoder: {ours:,.0f} tokens a second, {ours / peer:.2f} times transformers in bf16")' \
     "$results"/encoder{,-peer}.json | tee "$results/speeds-encoder.txt"
 }
 
@@ -140,7 +145,7 @@ stage_adapt() {
     tee "$results/adapt-peer.json"
   python3 -c 'import json, sys
 ours, peer = (json.load(open(name))["adapt_tokens_per_s"] for name in sys.argv[1:])
-print(f"Adapting: {ours:,.0f} tokens a second, {ours / peer:.2f} times transformers in bf16; 1.5 is wanted")' \
+print(f"Adapting: {ours:,.0f} tokens a second, {ours / peer:.2f} times transformers in bf16")' \
     "$results"/adapt{,-peer}.json | tee "$results/speeds-adapt.txt"
 }
 
@@ -149,16 +154,18 @@ stage_experiment() {
   ((${#data_flags[@]} > 0)) || die "the bundle has no data; give --data DIR and --vectors FILE" "$skipped"
   [[ $device == cuda ]] ||
     size=(--sequences 2 --tasks 2 --set model.hidden=16 --set train.max_epochs=1 --set run.runs_per_rank=2)
-  count_cards
   # USR1 comes before the call ends, so that the ranks save.
   timeout --foreground --preserve-status --signal USR1 $((KAN_STAGE_SECONDS * 9 / 10 - SECONDS)) \
-    mpirun -np "$cards" --bind-to none kan_dist --config "$work/source/configs/paper.toml" \
-    --methods kan --device "$device" --out "$results/paper" "${data_flags[@]}" "${size[@]}"
+    mpirun -np 8 --bind-to none kan_dist --config "$work/source/configs/paper.toml" \
+    --methods kan --device "$device" --out "$results/paper" "${data_flags[@]}" "${size[@]}" || return
+  local earlier
+  earlier=$(awk '{ sum += $1 } END { print sum + 0 }' "$results/experiment.seconds" 2>/dev/null) || true
+  echo "The experiment: $((SECONDS + ${earlier:-0})) s" | tee "$results/speeds-experiment.txt"
 }
 
 stage_parity() {
   local filter='GpuKernel.*:Gpu.*'
-  [[ $device == cuda ]] || filter='GruAgainstLibTorch.*:StartUpCheck.*:ReferenceGru.*:TorchTransformer.*'
+  [[ $device == cuda ]] || filter='EmulatedGru.*:GruAgainstLibTorch.*:StartUpCheck.*:ReferenceGru.*:TorchTransformer.*'
   google_test neural_tests --gtest_filter="$filter"
 }
 
@@ -188,13 +195,14 @@ stage_resume() {
 stage_sanitizer() {
   [[ $device == cuda ]] || die "compute-sanitizer has no CPU counterpart" "$skipped"
   command -v compute-sanitizer >/dev/null || die "compute-sanitizer is not on PATH" "$skipped"
-  local tool status=0
-  # Our kernels use no shared memory and no barrier, so the other two tools have nothing to see.
+  local tool status=0 running=() one
   # No kernel is filtered out, or initcheck would miss its writes; this test runs only ours and cuBLAS's.
-  for tool in memcheck initcheck; do
+  for tool in memcheck initcheck racecheck synccheck; do
     google_test compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no \
-      neural_tests --gtest_filter='GpuKernel.*' || status=1
+      neural_tests --gtest_filter='GpuKernel.*' &
+    running+=($!)
   done
+  for one in "${running[@]}"; do wait "$one" || status=1; done
   return "$status"
 }
 
@@ -212,29 +220,26 @@ verdict_of() { cat "$results/$1.verdict" 2>/dev/null || echo "not run"; }
 # timeout leads a process group. What outlives a stage there would keep the card.
 end_stage() {
   [[ -z ${stage_group:-} ]] || kill -KILL -- "-$stage_group" 2>/dev/null || true
-  stage_group=
 }
-trap end_stage EXIT
 
 # Building and training go on in the next call. Any other stage starts again, so it must end within
-# half a call, and one that hangs cannot starve the rest.
+# a quarter of a call, and one that hangs cannot starve the rest. It runs in a shell of its own.
 run_stage() {
   local stage=$1 grace=3 status=0 started=$SECONDS verdict
   local seconds=$((turn_seconds - started - grace)) cut_short=unfinished
   # Too little of a call would end a stage before it could save, and timeout takes 0 for no limit.
-  ((seconds > turn_seconds / 6)) || return 0
-  if [[ $stage != build && $stage != experiment ]] && ((seconds >= turn_seconds / 2)); then
-    seconds=$((turn_seconds / 2)) cut_short="FAILED: no end in $((turn_seconds / 2)) s"
+  ((seconds > turn_seconds / 18)) || return 0
+  if [[ $stage != build && $stage != experiment ]] && ((seconds >= turn_seconds / 4)); then
+    seconds=$((turn_seconds / 4)) cut_short="FAILED: no end in $((turn_seconds / 4)) s"
   fi
   local again=(--bundle "$bundle" --work "$work" "${data_flags[@]}")
   [[ $device == cuda ]] || again+=(--rehearse)
-  say "$stage, on $device"
+  trap end_stage EXIT
   # Not a pipeline, which would wait for whatever the stage left running.
   KAN_STAGE_SECONDS=$seconds timeout --kill-after "$grace" "$seconds" bash "$0" "${again[@]}" "$stage" \
-    </dev/null > >(tee -a "$results/$stage.log") 2>&1 &
+    </dev/null > >(tee -a "$results/$stage.log" | sed -u "s/^/$stage: /") 2>&1 &
   stage_group=$!
   wait "$stage_group" || status=$?
-  end_stage
   echo $((SECONDS - started)) >>"$results/$stage.seconds"
   case $status in
     0) verdict=passed ;;
@@ -260,16 +265,35 @@ wanted=("${named[@]}")
 for stage in "${named[@]}"; do rm -f "$results/$stage.verdict"; done
 [[ $(verdict_of build) == passed ]] || rm -f "$results/build.verdict"
 
+is_wanted() { [[ $1 == build || " ${wanted[*]} " == *" $1 "* ]]; }
+
+side_by_side() {
+  local stage
+  for stage; do
+    is_wanted "$stage" && is_pending "$stage" || continue
+    say "$stage, on $device"
+    run_stage "$stage" &
+  done
+  wait
+}
+trap 'jobs -p | xargs -r kill 2>/dev/null || true' EXIT
+
+side_by_side build
+if [[ $(verdict_of build) == passed ]]; then
+  side_by_side "${checks[@]}"
+  for stage in "${measurements[@]}"; do side_by_side "$stage"; done
+else
+  wanted=(build)
+fi
+
 status=0
 for stage in "${all_stages[@]}"; do
-  [[ $stage == build || " ${wanted[*]} " == *" $stage "* ]] || continue
-  if is_pending "$stage"; then run_stage "$stage"; fi
+  is_wanted "$stage" || continue
   if is_pending "$stage"; then
     status=$unfinished
   elif [[ $(verdict_of "$stage") == FAILED* ]] && ((status == 0)); then
     status=1
   fi
-  [[ $(verdict_of build) == passed ]] || break
 done
 
 sleep 0.2 # for the last stage's tee

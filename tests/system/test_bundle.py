@@ -18,10 +18,8 @@ PROGRAMS = {
     "compute-sanitizer": 'echo "$@"',
     "python3": f'[ "$2" != tarfile ] || exec {sys.executable} "$@"; echo 1',
 }
-STAGES = [
-    *("build", "bench", "encoder", "adapt", "experiment", "parity", "commands", "nccl"),
-    *("resume", "sanitizer"),
-]
+CHECKS = ["parity", "commands", "nccl", "resume", "sanitizer"]
+STAGES = ["build", *CHECKS, "bench", "experiment", "encoder", "adapt"]
 
 
 @pytest.fixture
@@ -48,7 +46,7 @@ def verdicts(job):
     return dict(re.findall(r"^(\w+) +(passed|FAILED|skipped|unfinished|not run)", job.stdout, re.M))
 
 
-def test_it_measures_first_goes_on_after_a_failure_and_ends_with_a_table(lab, check):
+def test_it_goes_on_after_a_failure_and_ends_with_a_table(lab, check):
     subprocess.run(["git", "init", "--quiet", lab.folder], check=True)
     job = check(neural_tests='case $1 in *GpuKernel*) exit 1;; esac; echo "[  PASSED  ] 1 test."')
     assert verdicts(job.ends_with(1)) == dict.fromkeys(STAGES, "passed") | {"parity": "FAILED"}
@@ -64,18 +62,24 @@ def test_it_measures_first_goes_on_after_a_failure_and_ends_with_a_table(lab, ch
     )
 
 
+def test_the_checks_run_side_by_side_and_have_ended_before_anything_is_timed(check):
+    # Each of the three waits until all have begun.
+    meeting = """touch begun-$$; until [ "$(ls begun-* | wc -l)" = 3 ]; do sleep 0.05; done
+    touch ended-$$; echo '[  PASSED  ] 1 test.'"""
+    job = check(neural_tests=meeting, kan_dist='[ "$(ls ended-* | wc -l)" = 3 ]')
+    assert verdicts(job.ends_with(0)) == dict.fromkeys(STAGES, "passed")
+    assert re.search(r"^The experiment: \d+ s", job.stdout, re.M)
+
+
 def test_the_limit_holds_for_the_whole_call_and_the_next_goes_on(lab, check):
     hanging = "trap '' TERM USR1; echo $$ >>hanging; exec sleep 600"
     check("build").ends_with(0)
-    found = verdicts(
-        check(seconds=12, kan_dist=hanging, mpirun=hanging, neural_tests=hanging).ends_with(
-            75, seconds=60
-        )
-    )
+    job = check(seconds=24, kan_dist=hanging, mpirun=hanging, neural_tests=hanging)
+    found = verdicts(job.ends_with(75, seconds=90))
     wait_for(lambda: not any(map(process_state, (lab.folder / "hanging").read_text().split())))
-    assert found["bench"] == "FAILED"
-    assert "FAILED" not in [found[stage] for stage in STAGES[2:]]
-    assert verdicts(check().ends_with(1)) == dict.fromkeys(STAGES, "passed") | {"bench": "FAILED"}
+    failed = dict.fromkeys(["parity", "commands", "nccl", "resume", "bench"], "FAILED")
+    assert {stage: one for stage, one in found.items() if one == "FAILED"} == failed
+    assert verdicts(check().ends_with(1)) == dict.fromkeys(STAGES, "passed") | failed
 
 
 def test_a_failed_build_ends_the_call_and_a_new_bundle_is_unpacked_and_checked_again(lab, check):
