@@ -270,7 +270,7 @@ is_wanted() { [[ $1 == build || " ${wanted[*]} " == *" $1 "* ]]; }
 side_by_side() {
   local stage
   for stage; do
-    is_wanted "$stage" && is_pending "$stage" || continue
+    if ! is_wanted "$stage" || ! is_pending "$stage"; then continue; fi
     say "$stage, on $device"
     run_stage "$stage" &
   done

@@ -11,7 +11,7 @@ namespace kan::test {
 /// Memory that starts as NaN, and ends at a page that cannot be touched.
 class GuardedBuffer {
  public:
-  explicit GuardedBuffer(std::size_t bytes);
+  explicit GuardedBuffer(std::size_t size);
   ~GuardedBuffer();
   GuardedBuffer(const GuardedBuffer&) = delete;
   GuardedBuffer& operator=(const GuardedBuffer&) = delete;

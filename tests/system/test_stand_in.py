@@ -128,16 +128,8 @@ def calls_of_a_step(lab, method, ranks):
     """From two runs of one epoch on 48 reviews, of which one takes 12 steps more in each phase."""
     found = []
     for size in [2, 4]:
-        flags = [
-            "--methods",
-            method,
-            "--sequences",
-            "1",
-            "--tasks",
-            "1",
-            "--out",
-            f"{method}{size}{ranks}",
-        ]
+        flags = ["--methods", method, "--sequences", "1", "--tasks", "1"]
+        flags += ["--out", f"{method}-{size}-{ranks}"]
         flags += ["--group-size", max(ranks, 1), "--set", f"train.batch_size={size}", *BRIEF]
         found.append(calls_of(start(lab, *flags, ranks=ranks, cards=2))[0])
     return Counter({key: (found[0][key] - found[1][key]) / 12 for key in found[0]})

@@ -11,8 +11,8 @@ using testing::HasSubstr;
 class Chooser : public testing::Test {
  protected:
   /// `on_cluster` and `on_others` are what the script does for those GRUs.
-  GruChooser::Circumstances with_script(const std::string& on_cluster,
-                                        const std::string& on_others = "echo sound") const {
+  [[nodiscard]] GruChooser::Circumstances with_script(
+      const std::string& on_cluster, const std::string& on_others = "echo sound") const {
     const Path script = scratch / "check";
     write_file(script, fmt::format("#!/bin/sh\necho \"$*\" >>{}\n"
                                    "case $1 in *cluster*) {};; *) {};; esac\n",
