@@ -21,7 +21,7 @@ LIBRARIES = {
     r"curl/": r"encoders/pretrained/download\.cpp",
     r"dnnl|omp\.h": r"kernels/cpu/onednn\.cpp",
     r"Eigen/": r"methods/analytic/",
-    r"zlib|zip\.h|iconv": r"data/|apps/readers/",
+    r"zlib|zip\.h|iconv|uchardet": r"data/|apps/readers/",
     r"archive\.h|expat|arrow/|parquet/": r"apps/readers/",
     r"hdf5": r"store/",
     r"hwy/": r"kernels/cpu/",

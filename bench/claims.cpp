@@ -81,9 +81,6 @@ class Claims {
       return score(solutions[i].head, i);
     });
     show("all rows, alone", [&](auto i) { return score(Solver({}).solve(whole_[i]).head, i); });
-    show("the forecast's distance from the accuracy", [&](auto i) {
-      return std::abs(solutions[i].forecast.accuracy - score(solutions[i].head, i));
-    });
     Calibration calibration;
     for (std::size_t i = 0; i < tasks_.size(); ++i) {
       const Array<float> logits = logits_for(solutions[i].head, split(i));

@@ -25,7 +25,7 @@ ENVIRONMENT = Path(sys.prefix).resolve()
 LIMIT = 60 * 2**20
 SOURCES = [
     *("CMakeLists.txt", "LICENSE", "README.md", "bench", "cluster", "cmake", "configs", "docs"),
-    *("examples", "include", "launch", "src", "starter", "tests"),
+    *("CHANGELOG.md", "examples", "include", "launch", "src", "starter", "tests"),
 ]
 
 # The packages that we compile against, or whose programs and help files mpirun needs, by archive.
@@ -34,7 +34,7 @@ ARCHIVES = {
     "dependencies.tar.xz": {
         *("cli11", "fmt", "gtest", "libboost-headers", "libhwy", "libiconv", "liblbfgs", "libsvm"),
         *("libutf8proc", "libzip", "nlohmann_json", "spdlog", "tomlplusplus", "xxhash", "zlib"),
-        "eigen",
+        *("eigen", "uchardet"),
     },
     "mpi-hdf5.tar.xz": {"hdf5", "libpmix", "openmpi"},
 }
@@ -43,11 +43,11 @@ ARCHIVES = {
 LINKER_NAMES = {"libstdc++.so": "libstdc++.so.6", "libgomp.so": "libgomp.so.1"}
 PLAIN_FILES = re.compile(
     r"include/(?!boost/(?!math/)).*\.(h|hpp|inl)$|etc/|share/(openmpi|prte|pmix)/.*\.txt$"
-    r"|include/eigen3/Eigen/|(lib|share)/cmake/(?!hdf5|libzip|utf8proc)"
+    r"|include/eigen3/Eigen/|(lib|share)/cmake/(?!hdf5|libzip|uchardet|utf8proc)"
 )
 BINARIES = re.compile(
     r"bin/(mpirun|mpiexec|prte|prted|prterun|mpicxx|opal_wrapper)$"
-    r"|lib/lib(fmt|gtest|gmock|hdf5\.|hwy|iconv|lbfgs|utf8proc|zip|mpi\.|spdlog|svm|xxhash|z\.)"
+    r"|lib/lib(fmt|gtest|gmock|hdf5\.|hwy|iconv|lbfgs|uchardet|utf8proc|zip|mpi\.|spdlog|svm|xxhash|z\.)"
     r"[^/]*so[.0-9]*$"
 )
 

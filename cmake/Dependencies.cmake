@@ -11,7 +11,7 @@ find_package(hwy 1.1 REQUIRED)
 
 # For libraries whose packages carry no CMake file, or one that needs their command-line tools.
 function(kan_find_library name header)
-  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES lib${name} REQUIRED)
+  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${name} lib${name} REQUIRED)
   find_library(${name}_LIBRARY NAMES ${name} ${ARGN} NAMES_PER_DIR REQUIRED)
   add_library(dependency::${name} UNKNOWN IMPORTED)
   set_target_properties(dependency::${name} PROPERTIES
@@ -19,6 +19,7 @@ function(kan_find_library name header)
     INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
 endfunction()
 kan_find_library(utf8proc utf8proc.h)
+kan_find_library(uchardet uchardet.h)
 kan_find_library(zip zip.h)
 kan_find_library(xxhash xxhash.h)
 kan_find_library(lbfgs lbfgs.h)
@@ -70,7 +71,7 @@ if(KAN_SERVER)
   add_library(dependency::httplib INTERFACE IMPORTED)
   set_target_properties(dependency::httplib PROPERTIES
     INTERFACE_INCLUDE_DIRECTORIES "${httplib_INCLUDE_DIR}"
-    INTERFACE_COMPILE_DEFINITIONS CPPHTTPLIB_LISTEN_BACKLOG=4096)
+    INTERFACE_COMPILE_DEFINITIONS "CPPHTTPLIB_LISTEN_BACKLOG=4096;CPPHTTPLIB_HEADER_MAX_COUNT=64")
 endif()
 if(KAN_SENTENCEPIECE)
   kan_find_library(sentencepiece sentencepiece_processor.h)

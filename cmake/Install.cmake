@@ -51,7 +51,7 @@ install(DIRECTORY cluster DESTINATION "${kan_data}" COMPONENT training USE_SOURC
 install(FILES launch/common.sh launch/mpi.sh launch/amazon24.sha256 "${PROJECT_BINARY_DIR}/installed.sh"
   DESTINATION "${kan_data}/launch" COMPONENT training)
 install(PROGRAMS launch/fetch-data.sh DESTINATION "${kan_data}/launch" COMPONENT training)
-install(FILES README.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(FILES CHANGELOG.md README.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
 set(CPACK_GENERATOR TGZ)

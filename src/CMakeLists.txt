@@ -7,20 +7,20 @@ kan_library(core
         ${CMAKE_DL_LIBS})
 
 kan_library(text
-  SOURCES normalise.cpp passages.cpp tokenizer.cpp unicode.cpp untokenise.cpp word_piece.cpp
+  SOURCES no_answer.cpp normalise.cpp passages.cpp tokenizer.cpp unicode.cpp untokenise.cpp word_piece.cpp
   USES kan_core
   HIDES dependency::utf8proc)
 kan_either(kan_text KAN_SENTENCEPIECE text/sentence_piece dependency::sentencepiece OpenSSL::Crypto)
 
 kan_library(data
   SOURCES byte_source.cpp dates.cpp encoding.cpp label_meaning.cpp labels.cpp line_reader.cpp
-          odd_labels.cpp read_options.cpp reader_program.cpp record_reader.cpp reviews.cpp shards.cpp
+          near_labels.cpp odd_labels.cpp read_options.cpp reader_program.cpp record_reader.cpp reviews.cpp shards.cpp
           task_source.cpp
           formats/column_names.cpp formats/columns.cpp formats/json.cpp formats/json_rows.cpp
           formats/json_text.cpp formats/lines.cpp formats/parser.cpp formats/rows.cpp
           formats/table.cpp formats/table_shape.cpp
   USES kan_text
-  HIDES ZLIB::ZLIB dependency::zip dependency::utf8proc ${iconv_library}
+  HIDES ZLIB::ZLIB dependency::uchardet dependency::zip dependency::utf8proc ${iconv_library}
         nlohmann_json::nlohmann_json)
 
 kan_library(store
@@ -64,8 +64,8 @@ kan_library(methods
   USES kan_layers)
 
 kan_library(analytic IN methods/analytic
-  SOURCES client.cpp clients.cpp discriminant.cpp explanation.cpp general.cpp heads.cpp regression.cpp
-          ridge.cpp routes.cpp sums.cpp
+  SOURCES client.cpp clients.cpp discriminant.cpp explanation.cpp general.cpp heads.cpp known_rows.cpp regression.cpp
+          ridge.cpp routes.cpp sums.cpp validation.cpp
   USES kan_model
   HIDES dependency::eigen)
 
@@ -123,7 +123,8 @@ add_executable(claims EXCLUDE_FROM_ALL ../bench/claims.cpp)
 target_link_libraries(claims PRIVATE kan_counting kan_experiment)
 
 kan_library(clients IN update
-  SOURCES client_inputs.cpp client_model.cpp learn_client.cpp start.cpp upkeep.cpp
+  SOURCES client_inputs.cpp client_model.cpp client_sums.cpp learn_client.cpp outlook.cpp
+          row_changes.cpp start.cpp upkeep.cpp
   USES kan_counting)
 
 add_executable(crowd EXCLUDE_FROM_ALL ../bench/crowd.cpp)
@@ -135,7 +136,7 @@ kan_library(records IN apps/records
 target_compile_definitions(kan_records PUBLIC KAN_VERSION="${PROJECT_VERSION}")
 
 kan_library(server IN apps/server
-  SOURCES api.cpp batcher.cpp keys.cpp
+  SOURCES api.cpp batcher.cpp body.cpp keys.cpp
   USES kan_records)
 kan_either(kan_server KAN_SERVER apps/server/server dependency::httplib prometheus-cpp::core)
 if(KAN_SERVER)
@@ -175,8 +176,7 @@ endforeach()
 set(trainer_folder "${PROJECT_BINARY_DIR}/${KAN_TRAINER_DIR}")
 add_executable(kan_dist apps/cli/hand_over.cpp)
 target_link_libraries(kan_dist PRIVATE kan_cli)
-target_compile_definitions(kan_dist PRIVATE KAN_TRAINER_FROM_BIN="../${KAN_TRAINER_DIR}/kan_dist"
-  KAN_TRAINER_AS_BUILT="${trainer_folder}/kan_dist")
+target_compile_definitions(kan_dist PRIVATE KAN_TRAINER_FROM_BIN="../${KAN_TRAINER_DIR}/kan_dist")
 
 if(NOT KAN_NEURAL)
   return()

@@ -12,8 +12,8 @@ kan_dist train --config /dev/null --methods analytic --sequences 1 --data "$1" -
 rm -f "$2/starter.h5"
 kan_dist merge "$2/analytic/0/model.h5" --name starter -o "$2/starter.h5"
 here=$(dirname "$(readlink -f "$0")")
-mv "$2/starter.h5" "$here"
+install -m 644 "$2/starter.h5" "$here"
 if (($# == 3)); then
   kan_dist aspects learn "$2/aspects.h5" --data "$3"
-  mv "$2/aspects.h5" "$here"
+  install -m 644 "$2/aspects.h5" "$here"
 fi

@@ -14,7 +14,11 @@ int main(int count, char** arguments) {
     const std::string task = count > 2 ? arguments[2] : "";
     for (std::string line; std::getline(std::cin, line);) {
       const kan::Prediction answer = model.predict(task, line);
-      std::cout << answer.label << '\t' << answer.probability << '\n';
+      if (answer.label.empty()) {
+        std::cout << answer.warning << '\n';
+      } else {
+        std::cout << answer.label << '\t' << answer.probability << '\n';
+      }
     }
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

@@ -8,10 +8,13 @@
 /// The installed library: load a model that kan_dist wrote, and predict with it.
 namespace kan {
 
+/// A text that cannot be judged, such as an empty one or "N/A", gets an empty label, probabilities
+/// that are NaN, and a warning.
 struct Prediction {
   std::string label;
   double probability = 0;             ///< of that label, calibrated on the task's dev split
   std::vector<double> probabilities;  ///< in the order of Model::classes
+  std::string warning;
 };
 
 /// Every failure is a std::runtime_error whose message names the cause and the remedy. A Model is

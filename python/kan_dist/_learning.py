@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 from kan_dist import _native
 from kan_dist._arguments import (
@@ -33,11 +33,17 @@ def learn(
     private: bool = False,
     balanced: bool = False,
     positive: object = None,
+    stars: Literal["merge", "keep"] | None = None,
+    new_classes: Iterable[object] = (),
     encoder: PathName | None = None,
     threads: int = 0,
     settings: Settings | None = None,
 ) -> Report:
     """Creates an analytic model or adds a task to it. A new one is a copy of `start`, if given.
+
+    Labels from 1 to 5 need `stars`, unless they are a column whose name says what they are: "merge"
+    makes them negative and positive, and "keep" makes each a class. `new_classes` are labels that
+    are meant, though they are new to the task or look misspelt.
 
     With `about`, each label is of that aspect of its text. After Ctrl-C the model is as it was, and
     the same call resumes.
@@ -57,8 +63,13 @@ def learn(
     if positive is not None:
         request.positive = label_of(positive, "positive")
     choices = choices_of(settings, threads, encoder)
+    if stars is not None:
+        choices["data.stars"] = stars
+    if meant := [label_of(label, "new_classes") for label in column(new_classes, "new_classes")]:
+        choices["data.new_classes"] = ",".join(meant)
+    heading = str(getattr(labels, "name", None) or "")
     report: Report = json.loads(
-        _native.learn(request, rows, names, aspects_for(rows, about), choices)
+        _native.learn(request, rows, names, heading, aspects_for(rows, about), choices)
     )
     for warning in report.get("warnings", []):
         logging.getLogger("kan_dist").warning("%s: %s", task, warning)

@@ -1,6 +1,8 @@
 """Answering."""
 
 import json
+import logging
+import math
 import os
 import time
 from collections.abc import Callable, Iterable
@@ -31,6 +33,16 @@ def in_pieces(count: int, work: Callable[[slice], list[Result]]) -> list[Result]
         if len(results) == count:
             return results
         size = size * 2 if time.monotonic() - start < 0.4 else max(4, size * 3 // 4)
+
+
+def warn_of_unjudged(unjudged: list[bool]) -> None:
+    if any(unjudged):
+        logging.getLogger("kan_dist").warning(
+            "texts[%d], and %d more, got no label: %s",
+            unjudged.index(True),
+            sum(unjudged) - 1,
+            _native.NO_TEXT,
+        )
 
 
 class Model:
@@ -82,13 +94,16 @@ class Model:
         general: bool = False,
         route: bool = False,
         about: Iterable[str] | None = None,
-    ) -> list[str]:
+    ) -> list[str | None]:
         """Each text's label, or that of the aspect of it that `about` names.
 
+        A text that cannot be judged, such as an empty one or "N/A", gets None; answer() says why.
         `general` answers without a task, and `route` finds each one's.
         """
         lines = self.answer(texts, task, general=general, route=route, about=about)
-        return [line["label"] for line in lines]
+        labels = [line["label"] for line in lines]
+        warn_of_unjudged([label is None for label in labels])
+        return labels
 
     def aspects(self, texts: Iterable[str], task: str | None = None) -> list[list[dict[str, Any]]]:
         """Each text's aspects, with their places and labels."""
@@ -97,10 +112,11 @@ class Model:
     def predict_proba(
         self, texts: Iterable[str], task: str | None = None, *, general: bool = False
     ) -> NDArray[np.float64]:
-        """A row for each text, with columns in the order of classes()."""
+        """A row for each text, with columns in the order of classes(). NaN for no text."""
         index = self._index(task, general)
         given = texts_of(texts)
         rows = in_pieces(len(given), lambda piece: self._model.probabilities(given[piece], index))
+        warn_of_unjudged([math.isnan(row[0]) for row in rows])
         return np.array(rows, dtype=np.float64).reshape(-1, len(self._model.classes(index)))
 
     def answer(

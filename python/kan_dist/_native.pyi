@@ -6,6 +6,7 @@ _Path: TypeAlias = str | PathLike[str]
 VERSION: str
 GENERAL: int
 ROUTED: int
+NO_TEXT: str
 
 class Model:
     def __init__(self, path: _Path, choices: dict[str, str], /) -> None: ...
@@ -31,6 +32,7 @@ def learn(
     request: Request,
     texts: list[str],
     labels: list[str],
+    labels_name: str,
     about: list[str],
     choices: dict[str, str],
     /,

@@ -59,7 +59,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 positive=None if self.positive is None else list(classes).index(self.positive),
                 encoder=self.encoder,
                 threads=self.threads,
-                settings={"data.stars": "keep"},
+                stars="keep",
             )
             self.classes_, self.model_file_ = classes, file.read_bytes()
         self._opened: tuple[tempfile.TemporaryDirectory[str], Model] | None = None
@@ -72,7 +72,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
             file = Path(folder.name) / "model.h5"
             file.write_bytes(self.model_file_)
             self._opened = folder, Model(file, encoder=self.encoder, threads=self.threads)
-        return self._opened[1].predict_proba(X, TASK)
+        probabilities = self._opened[1].predict_proba(X, TASK)
+        # A classifier has no way to give no label, so this is refused as NaN in a table is.
+        for row in np.flatnonzero(np.isnan(probabilities[:, 0])):
+            raise ValueError(f"X[{row}] has no text to judge; drop such rows")
+        return probabilities
 
     def predict(self, X: Iterable[str]) -> NDArray[Any]:
         best = self.predict_proba(X).argmax(axis=1)

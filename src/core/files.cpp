@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
@@ -11,12 +13,14 @@
 #include <system_error>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace kan {
 namespace {
 
 constexpr std::string_view temporary_extension = ".kan-tmp";
 constexpr mode_t anyone_within_umask = 0666;
+constexpr mode_t owner_alone = 0600;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
@@ -28,8 +32,8 @@ std::string last_error() { return std::generic_category().message(errno); }
       show(path), reason);
 }
 
-int open_to_write(const Path& path, int flags) {
-  return open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | flags, anyone_within_umask);
+int open_to_write(const Path& path, int flags, mode_t mode = anyone_within_umask) {
+  return open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | flags, mode);
 }
 
 bool write_all(int descriptor, std::string_view bytes) {
@@ -97,20 +101,30 @@ Path cache_folder() {
   throw InputError("there is no cache folder; set KAN_CACHE or HOME");
 }
 
-PendingFile::PendingFile(Path target, Naming naming)
+PendingFile::PendingFile(Path target, Readers readers, Naming naming)
     : target_(std::move(target)),
       temporary_(fmt::format("{}.{:08x}{}", target_.string(), std::random_device()(),
-                             temporary_extension)) {
-  if (naming == Naming::on_commit)
-    descriptor_ = open(absolute(target_).parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC,
-                       anyone_within_umask);
-  has_name_ = descriptor_ < 0;
-  if (has_name_) descriptor_ = open_to_write(temporary_, O_EXCL);
-  if (descriptor_ < 0) fail_to_write(target_);
-  // A private file stays private.
-  if (struct stat old{}; stat(target_.c_str(), &old) == 0) {
-    fchmod(descriptor_, (old.st_mode & ACCESSPERMS) | S_IRUSR | S_IWUSR);
+                             temporary_extension)),
+      readers_(readers) {
+  // The file that it replaces may be private, so it opens up only once it is whole.
+  const mode_t mode =
+      readers == Readers::owner || exists(target_) ? owner_alone : anyone_within_umask;
+  if (naming == Naming::on_commit) {
+    descriptor_ =
+        open(absolute(target_).parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
   }
+  has_name_ = descriptor_ < 0;
+  if (has_name_) descriptor_ = open_to_write(temporary_, O_EXCL, mode);
+  if (descriptor_ < 0) fail_to_write(target_);
+}
+
+void PendingFile::keep_readers_of_target() const {
+  struct stat old{};
+  if (stat(target_.c_str(), &old) != 0) return;
+  if (readers_ == Readers::owner && (old.st_mode & S_IRWXO) != 0) return;
+  // Rights that were given to one group must not pass to another.
+  const bool same_group = fchown(descriptor_, static_cast<uid_t>(-1), old.st_gid) == 0;
+  fchmod(descriptor_, (old.st_mode & (same_group ? ACCESSPERMS : S_IRWXU | S_IRWXO)) | owner_alone);
 }
 
 PendingFile::~PendingFile() {
@@ -128,10 +142,12 @@ void PendingFile::commit(const std::optional<Path>& backup) {
     fail_to_write(*backup);
   }
   publish();
+  if (backup && readers_ == Readers::owner) make_private(*backup);
   sync_folder_of(target_);
 }
 
 void PendingFile::publish() {
+  keep_readers_of_target();
   if (!has_name_ && linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", descriptor_).c_str(), AT_FDCWD,
                            temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
     fail_to_write(target_);
@@ -142,16 +158,22 @@ void PendingFile::publish() {
   }
 }
 
-void make_as_private_as(const Path& original, const Path& derived) {
-  struct stat model{};
-  struct stat own{};
-  if (stat(original.c_str(), &model) != 0 || stat(derived.c_str(), &own) != 0) return;
-  mode_t withheld = 0;
-  if ((model.st_mode & S_IRGRP) == 0) withheld |= S_IRWXG;
-  if ((model.st_mode & S_IROTH) == 0) withheld |= S_IRWXO;
-  if ((own.st_mode & withheld) != 0 &&
-      chmod(derived.c_str(), own.st_mode & ALLPERMS & ~withheld) != 0)
-    fail_to_write(derived);
+void make_private(const Path& file) {
+  if (struct stat own{}; stat(file.c_str(), &own) == 0 && (own.st_mode & S_IRWXO) != 0)
+    chmod(file.c_str(), own.st_mode & S_IRWXU);
+}
+
+void make_private_folder(const Path& path) {
+  if (path.has_parent_path()) make_folder(path.parent_path());
+  if (mkdir(path.c_str(), S_IRWXU) != 0) make_folder(path);
+}
+
+void require_hdf5_name(const Path& path) {
+  constexpr std::array others{".csv",  ".tsv",     ".txt", ".json", ".jsonl", ".xlsx",
+                              ".html", ".parquet", ".gz",  ".zip",  ".onnx",  ".safetensors",
+                              ".pt",   ".pth",     ".pkl", ".npy",  ".npz",   ".gguf"};
+  if (std::ranges::count(others, ascii_lower(path.extension().string())) > 0)
+    throw InputError("{} would be an HDF5 file; give it a name that ends in .h5", show(path));
 }
 
 void write_file(const Path& path, std::string_view bytes) {
@@ -161,11 +183,11 @@ void write_file(const Path& path, std::string_view bytes) {
 }
 
 void keep_copy(const Path& original, const Path& copy) {
-  PendingFile file(copy);
-  std::error_code error;
-  copy_file(original, file.temporary(), std::filesystem::copy_options::overwrite_existing, error);
-  errno = error.value();
-  if (error) fail_to_write(copy);
+  PendingFile file(copy, Readers::owner);
+  std::ifstream from(original, std::ios::binary);
+  for (std::string piece(1 << 20, '\0'); from.read(piece.data(), std::ssize(piece)).gcount() > 0;)
+    file.write(std::string_view(piece).substr(0, from.gcount()));
+  if (!from.eof()) fail_to_write(copy);
   file.commit();
 }
 

@@ -25,15 +25,24 @@ void make_folder(const Path& path);
 /// Where converted vectors are kept: $KAN_CACHE, or kan_dist in the user's cache.
 Path cache_folder();
 
+/// Who may read a file that is being written.
+enum class Readers : std::uint8_t {
+  usual,  ///< those of the file that it replaces, or else those whom the umask allows
+  /// Only its owner, from the first byte. If the file that it replaces was opened to a group and
+  /// closed to others, which no default does, that group keeps its rights.
+  owner,
+};
+
 /// A file that takes the place of `target` only when whole and on disk. Until `commit` it is a
-/// temporary beside the target, with the target's permissions, and is removed if abandoned.
+/// temporary beside the target, and is removed if abandoned.
 class PendingFile {
  public:
   /// `on_commit` leaves nothing behind if the process is killed, where the file system allows, but
   /// can only be written with `write`.
   enum class Naming : std::uint8_t { at_once, on_commit };
 
-  explicit PendingFile(Path target, Naming naming = Naming::at_once);
+  explicit PendingFile(Path target, Readers readers = Readers::usual,
+                       Naming naming = Naming::at_once);
   ~PendingFile();
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
@@ -48,14 +57,23 @@ class PendingFile {
   void publish();
 
  private:
+  void keep_readers_of_target() const;
+
   Path target_;
   Path temporary_;
+  Readers readers_;
   int descriptor_ = -1;
   bool has_name_ = true;
 };
 
-/// Takes from `derived`, a file or a folder, whatever rights of others `original` withholds.
-void make_as_private_as(const Path& original, const Path& derived);
+/// Closes a file that everyone may read to all but its owner.
+void make_private(const Path& file);
+
+/// Like `make_folder`, but a new folder is its owner's alone.
+void make_private_folder(const Path& path);
+
+/// Throws InputError if the name's extension promises another format than HDF5.
+void require_hdf5_name(const Path& path);
 
 /// Replaces a file atomically and durably.
 void write_file(const Path& path, std::string_view bytes);
@@ -66,6 +84,7 @@ inline Path previous_version_of(const Path& file) {
 }
 
 /// Makes `copy` hold what `original` does, atomically and durably, leaving `original` in place.
+/// Only the owner may read it.
 void keep_copy(const Path& original, const Path& copy);
 
 void append_to_file(const Path& path, std::string_view bytes);

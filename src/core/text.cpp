@@ -20,7 +20,17 @@ std::string csv_cell(std::string_view text) {
   const bool is_number =
       parse_number<double>(text) && text.find_first_of("nN") == std::string_view::npos;
   std::string cell = acts && !is_number ? "'" : "";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter == '\0' ? ' ' : letter);
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    // A terminal would obey any other control character.
+    const std::string_view rest = text.substr(at);
+    const bool is_layout = rest[0] == '\t' || rest[0] == '\n' || rest.starts_with("\r\n");
+    if (const std::size_t control = is_layout ? 0 : control_character_bytes(rest); control > 0) {
+      cell += ' ';
+      at += control - 1;
+    } else {
+      cell.append(rest[0] == '"' ? 2 : 1, rest[0]);
+    }
+  }
   // A semicolon or a tab too, which is where some spreadsheets would start a new cell.
   return cell.find_first_of("\",;\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
 }
@@ -62,6 +72,12 @@ std::string duration(double seconds) {
   if (whole < 60) return fmt::format("{}s", whole);
   if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
   return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
+}
+
+std::size_t control_character_bytes(std::string_view text) {
+  const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(text[at]); };
+  if (byte(0) < 0x20 || byte(0) == 0x7f) return 1;
+  return byte(0) == 0xc2 && text.size() > 1 && byte(1) >= 0x80 && byte(1) < 0xa0 ? 2 : 0;
 }
 
 std::string csv_line(const std::vector<std::string>& cells) {

@@ -28,7 +28,11 @@ std::optional<Number> parse_number(std::string_view text) {
   return value;
 }
 
-/// A line of a CSV file. What a spreadsheet would take for a formula gets an apostrophe first.
+/// The length of the control character that a text starts with, or 0. The text is not empty.
+std::size_t control_character_bytes(std::string_view text);
+
+/// A line of a CSV file. What a spreadsheet would take for a formula gets an apostrophe first, and
+/// a control character other than a tab or a line break becomes a space.
 std::string csv_line(const std::vector<std::string>& cells);
 
 /// Aligned columns for a terminal: the first `text_columns` to the left, the rest to the right.

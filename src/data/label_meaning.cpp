@@ -69,6 +69,10 @@ LabelMeaning meaning_of(std::string_view label) {
   return {std::numeric_limits<double>::infinity(), std::move(lower)};
 }
 
+bool is_spelled_as_rating(std::string_view label) {
+  return !number_in(label) && (drawn_stars(label) || worded_stars(ascii_lower(label)));
+}
+
 bool is_star(const LabelMeaning& meaning) {
   return is_rating(meaning) && meaning.first == std::floor(meaning.first);
 }

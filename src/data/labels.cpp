@@ -3,13 +3,54 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "data/near_labels.hpp"
+#include "data/odd_labels.hpp"
 
 namespace kan {
+namespace {
+
+using Uses = std::map<int, std::vector<const Review*>>;
+
+bool is_asked_for(std::string_view label, const ReviewFile& file) {
+  return std::ranges::count(file.new_classes, meaning_of(label), meaning_of) > 0;
+}
+
+/// One label of another kind among ratings would keep them all from being merged.
+void require_only_ratings(const Uses& uses, const ReviewFile& file) {
+  if (file.stars != Stars::merge || !is_rated(file)) return;
+  for (const auto& [index, reviews] : uses) {
+    const Review& first = *reviews[0];
+    if (is_rating(meaning_of(first.label))) continue;
+    throw InputError(
+        "{}:{}: {} is no rating from 1 to 5, as the other labels are; correct it, leave such "
+        "reviews out with `data.skip_bad`, or give `data.stars` keep or `data.label_map`",
+        show(file.path), first.line, quote(first.label));
+  }
+}
+
+void require_distinct_spellings(const Uses& uses, const ReviewFile& file) {
+  for (const auto& [index, reviews] : uses) {
+    const Review& first = *reviews[0];
+    if (is_asked_for(first.label, file)) continue;
+    for (const auto& [other_index, others] : uses) {
+      const std::string& other = others[0]->label;
+      if (other_index == index || is_asked_for(other, file) ||
+          (others.size() < reviews.size() && !is_sentiment_word(meaning_of(other))) ||
+          !is_near_spelling({first.label, reviews.size()}, {other, others.size()}))
+        continue;
+      throw InputError(
+          "{}:{}: the label {} looks like {}; correct it, or name it in `data.new_classes` if it "
+          "is a class of its own",
+          show(file.path), first.line, quote(first.label), quote(other));
+    }
+  }
+}
+
+}  // namespace
 
 bool are_negative_and_positive(const Names& classes) {
   static const std::set<std::pair<LabelMeaning, LabelMeaning>> pairs{
@@ -19,7 +60,9 @@ bool are_negative_and_positive(const Names& classes) {
   return classes.size() == 2 && pairs.contains({meaning_of(classes[0]), meaning_of(classes[1])});
 }
 
-Labels::Labels(const ReviewFile& file) {
+Labels::Labels(const ReviewFile& file) : Labels(file, file.stars) {}
+
+Labels::Labels(const ReviewFile& file, Stars stars) {
   std::map<LabelMeaning, std::string> spellings;
   for (const Review& review : file.reviews) {
     spellings.try_emplace(meaning_of(review.label), review.label);
@@ -28,8 +71,15 @@ Labels::Labels(const ReviewFile& file) {
                        show(file.path), review.line, most_classes);
     }
   }
-  if (!file.mapped && !spellings.empty() && spellings.rbegin()->first.first >= 4 &&
+  if (stars != Stars::keep && !spellings.empty() && spellings.rbegin()->first.first >= 4 &&
       std::ranges::all_of(spellings, [](const auto& one) { return is_star(one.first); })) {
+    if (stars == Stars::automatic) {
+      throw InputError(
+          "{}:{}: the labels run up to {}, and nothing says whether they are ratings. Give "
+          "`data.stars` merge to make them negative and positive, or `data.stars` keep to make "
+          "each a class",
+          show(file.path), file.reviews[0].line, spellings.rbegin()->first.first);
+    }
     classes_ = {"negative", "positive"};
     read_stars();
     return;
@@ -46,13 +96,14 @@ Labels::Labels(const Names& classes, bool learned_from_stars, const ReviewFile& 
     class_of_[meaning_of(classes[index])] = index;
   }
   if (!are_negative_and_positive(classes)) return;
+  // Beside a task of sentiment, higher numbers can only be ratings.
+  const Labels own(file, file.stars == Stars::keep ? Stars::keep : Stars::merge);
   // A file of just 1 and 2 may as well hold two classes, and must say so.
-  const Labels own(file);
-  const bool one_and_two = own.class_of_.size() == 2 && own.class_of_.contains({1, ""}) &&
-                           own.class_of_.contains({2, ""});
+  const bool one_and_two = file.stars != Stars::merge && own.class_of_.size() == 2 &&
+                           own.class_of_.contains({1, ""}) && own.class_of_.contains({2, ""});
   if (own.class_of_.contains({-1, ""})) {
     class_of_.insert({{{-1, ""}, 0}, {{1, ""}, 1}});
-  } else if (own.stars() || (learned_from_stars && !one_and_two)) {
+  } else if (own.stars() || (learned_from_stars && file.stars != Stars::keep && !one_and_two)) {
     read_stars();
   }
   class_of_.insert({{meaning_of("negative"), 0},
@@ -63,39 +114,21 @@ Labels::Labels(const Names& classes, bool learned_from_stars, const ReviewFile& 
 
 Labels Labels::extended(const Names& classes, bool learned_from_stars, const ReviewFile& file) {
   Labels known(classes, learned_from_stars, file);
-  std::map<LabelMeaning, std::vector<const Review*>> strangers;
-  std::set<LabelMeaning> met;
-  for (const Review& review : file.reviews) {
-    const LabelMeaning meaning = meaning_of(review.label);
-    if (known.class_of_.contains(meaning)) {
-      met.insert(meaning);
-    } else {
-      strangers[meaning].push_back(&review);
-    }
-  }
-  if (strangers.empty()) return known;
-
-  const bool in_numbers = std::ranges::any_of(
-      file.reviews, [](auto& review) { return std::isfinite(meaning_of(review.label).first); });
   std::map<LabelMeaning, std::string> spellings;
   for (const std::string& name : classes) spellings[meaning_of(name)] = name;
-  // As -1 and 1 do for 0 and 1, a new label may stand for an old one that is absent.
-  const bool may_replace_one =
-      !met.empty() && met.size() < classes.size() && (in_numbers || classes.size() == 2);
-  for (const auto& [meaning, reviews] : strangers) {
-    const bool is_slip = reviews.size() == 1;
-    const bool is_other_scheme = may_replace_one || (met.empty() && strangers.size() > 1) ||
-                                 (in_numbers && (known.stars_ || learned_from_stars));
-    if (is_slip || is_other_scheme) {
+  for (const Review& review : file.reviews) {
+    const LabelMeaning meaning = meaning_of(review.label);
+    if (known.class_of_.contains(meaning)) continue;
+    if (!is_asked_for(review.label, file)) {
       throw InputError(
-          "{}:{}: the label {} is none of the task's classes, which are {}; correct it or give "
-          "`data.label_map`. A new class needs two reviews, in a file of its own or with all the "
-          "old ones",
-          show(file.path), reviews[0]->line, quote(reviews[0]->label),
+          "{}:{}: the label {} is none of the task's classes, which are {}; correct it, give "
+          "`data.label_map`, or name it in `data.new_classes` if it is a new class",
+          show(file.path), review.line, quote(review.label),
           quote(fmt::format("{}", fmt::join(classes, ", "))));
     }
-    spellings[meaning] = reviews[0]->label;
+    spellings.try_emplace(meaning, review.label);
   }
+  if (spellings.size() == classes.size()) return known;
   Names all;
   for (const auto& entry : spellings) all.push_back(entry.second);
   if (all.size() > most_classes)
@@ -116,13 +149,17 @@ void Labels::read_stars() {
 }
 
 void Labels::require_trainable(const ReviewFile& file) const {
-  std::map<int, std::vector<const Review*>> uses;
+  Uses uses;
   for (const Review& review : file.reviews) {
     if (const auto index = classify(file.path, review)) uses[*index].push_back(&review);
   }
   if (uses.size() < 2) {
     throw InputError("{}: every review has the same label; training needs two classes or more",
                      show(file.path));
+  }
+  if (!stars_) {
+    require_only_ratings(uses, file);
+    require_distinct_spellings(uses, file);
   }
   for (const auto& [index, reviews] : uses) {
     if (reviews.size() > 1 || uses.size() == 2) continue;

@@ -19,12 +19,14 @@ struct LabelledTexts {
 /// A task's classes.
 ///
 /// Numbers are compared by value and words without case. Whole numbers from 1 to 5 that include a
-/// 4 or a 5 are stars: 1 and 2 are "negative", 4 and 5 "positive", and 3 is not used.
+/// 4 or a 5 are stars if the file says so: 1 and 2 are "negative", 4 and 5 "positive", and 3 is not
+/// used.
 class Labels {
  public:
   static constexpr std::size_t most_classes = 1000;
 
-  /// The classes that a file holds. Throws InputError for too many.
+  /// The classes that a file holds. Throws InputError for too many, and for numbers that may or
+  /// may not be ratings.
   explicit Labels(const ReviewFile& file);
 
   /// The classes of a learned task, for scoring `file`. Where those are plainly negative
@@ -32,7 +34,7 @@ class Labels {
   Labels(const Names& classes, bool learned_from_stars, const ReviewFile& file);
 
   /// The classes of a learned task, with any that `file` adds. Throws InputError for a new label
-  /// that looks like a slip, or like another way to write the old ones.
+  /// that was not asked for.
   static Labels extended(const Names& classes, bool learned_from_stars, const ReviewFile& file);
 
   /// Throws InputError for one class, or a label that looks like a slip.
@@ -50,6 +52,7 @@ class Labels {
   [[nodiscard]] LabelledTexts take_from(ReviewFile& file) const;
 
  private:
+  Labels(const ReviewFile& file, Stars stars);
   void read_stars();
 
   Names classes_;

@@ -4,8 +4,6 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "core/text.hpp"
-#include "data/encoding.hpp"
 
 namespace kan {
 
@@ -16,19 +14,12 @@ LineReader LineReader::over(std::string bytes, const Path& path) {
   return {prepend(std::move(bytes), nullptr), path, ""};
 }
 
-LineReader::LineReader(std::unique_ptr<ByteSource> bytes, const Path& path, std::string encoding)
+LineReader::LineReader(std::unique_ptr<ByteSource> bytes, const Path& path,
+                       const std::string& encoding)
     : container_(bytes->container()),
-      name_(show_input(path)),
-      encoding_(container_ == Container::text ? std::move(encoding) : std::string(utf8_name)) {
-  constexpr std::size_t longest_mark = 4;
-  std::string start;
-  while (bytes && start.size() < longest_mark && !start.ends_with('\n')) {
-    if (!bytes->append_to(start)) bytes.reset();
-  }
-  if (encoding_.empty()) encoding_ = guess_encoding(start);
-  if (ascii_lower(encoding_) == "utf-8" || ascii_lower(encoding_) == "utf8") encoding_ = utf8_name;
-  source_ = prepend(std::move(start), std::move(bytes));
-  if (encoding_ != utf8_name) source_ = recode(std::move(source_), encoding_, path);
+      source_(decode(std::move(bytes),
+                     container_ == Container::text ? encoding : std::string(utf8_name), path)),
+      name_(show_input(path)) {
   choose_line_end();
 }
 

@@ -6,11 +6,11 @@
 #include <string>
 #include <string_view>
 
-#include "data/byte_source.hpp"
+#include "data/encoding.hpp"
 
 namespace kan {
 
-/// Streams the text that open_bytes gives. UTF-16 becomes UTF-8, a leading mark is dropped, and
+/// Streams the text that open_bytes gives. It becomes UTF-8, a leading mark is dropped, and
 /// lines end in LF, CRLF or CR. Throws InputError.
 ///
 /// Views stay valid until the next call that may read.
@@ -18,7 +18,7 @@ class LineReader {
  public:
   static constexpr std::size_t longest_line = std::size_t{16} << 20;
 
-  /// `encoding` is a name that iconv knows, or empty to go by the first bytes.
+  /// `encoding` is as for `decode`.
   explicit LineReader(const Path& path, const std::string& encoding = "",
                       const std::string& sheet = "");
   /// Reads `bytes` as if they were the unpacked file.
@@ -41,7 +41,7 @@ class LineReader {
   [[nodiscard]] bool has_whole_line() const { return ended_ || lines_end_ > start_; }
   [[nodiscard]] bool ended() const { return ended_; }
 
-  [[nodiscard]] const std::string& encoding() const { return encoding_; }
+  [[nodiscard]] const std::string& encoding() const { return source_->encoding(); }
   [[nodiscard]] Container container() const { return container_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   /// The number of lines that have been read to their end.
@@ -50,13 +50,12 @@ class LineReader {
   [[nodiscard]] std::string place() const;
 
  private:
-  LineReader(std::unique_ptr<ByteSource> bytes, const Path& path, std::string encoding);
+  LineReader(std::unique_ptr<ByteSource> bytes, const Path& path, const std::string& encoding);
   void choose_line_end();
 
-  std::unique_ptr<ByteSource> source_;
   Container container_;
+  std::unique_ptr<TextSource> source_;
   std::string name_;
-  std::string encoding_;
   std::string buffer_;
   std::size_t start_ = 0;
   std::size_t lines_end_ = 0;

@@ -53,8 +53,7 @@ Counts count_labels(const ReviewFile& file) {
   return counts;
 }
 
-/// Whether nine in ten are ratings, and some are high.
-bool is_rated(const Counts& counts) {
+bool are_ratings(const Counts& counts) {
   std::int64_t balance = 0;
   bool high = false;
   for (const auto& [meaning, count] : counts) {
@@ -80,7 +79,7 @@ void drop_totals(ReviewFile& file, const std::vector<std::int64_t>& total_lines)
     // A review may well say "Average", and give three stars.
     if (!figure.second.empty() || counts.at(figure) > 1) return;
     counts.erase(figure);
-    const bool stands_out = is_rated(counts) && !is_rating(figure) && figure.first != 0;
+    const bool stands_out = are_ratings(counts) && !is_rating(figure) && figure.first != 0;
     if (!stands_out && !std::ranges::binary_search(total_lines, last.line)) return;
     file.reading.skipped["a total"].add(last.line);
   }
@@ -110,7 +109,7 @@ void doubt_ratings(ReviewFile& file, bool skips) {
           .doubts[worded("a label that looks like a slip, which `data.skip_bad` would leave out")]
           .add(review.line);
     }
-    if (may_be_four_classes && !file.mapped) {
+    if (may_be_four_classes && file.stars == Stars::merge) {
       file.reading
           .doubts[worded("labels up to 4 taken for stars; `data.stars` keep makes four classes")]
           .add(review.line);
@@ -119,6 +118,8 @@ void doubt_ratings(ReviewFile& file, bool skips) {
 }
 
 }  // namespace
+
+bool is_rated(const ReviewFile& file) { return are_ratings(count_labels(file)); }
 
 bool names_a_total(std::string_view text) {
   constexpr std::array words{"",        "total", "totals", "grand total", "sum",   "count",
@@ -138,7 +139,8 @@ void settle_labels(ReviewFile& file, const ReadOptions& options,
   skip_if(file, "no label",
           [&](const Review& review) { return missing[meaning_of(review.label)]; });
   drop_totals(file, total_lines);
-  if (!options.label_map.empty() || !is_rated(count_labels(file))) return;
+  const bool named_as_classes = file.stars == Stars::keep && options.stars != Stars::keep;
+  if (named_as_classes || !is_rated(file)) return;
   round_half_stars(file, options.classes);
   doubt_ratings(file, options.skip_bad);
 }

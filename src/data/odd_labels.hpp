@@ -4,6 +4,9 @@
 
 namespace kan {
 
+/// Whether nine in ten of its labels are ratings, and some are high.
+bool is_rated(const ReviewFile& file);
+
 /// Whether a row with this text might sum up a table.
 bool names_a_total(std::string_view text);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,6 +10,8 @@
 #include "data/label_meaning.hpp"
 
 namespace kan {
+
+enum class Stars : std::uint8_t { automatic, merge, keep };
 
 /// What the user has said about a file of reviews. Whatever is left open is worked out from it.
 /// Reading these from settings throws InputError for a separator or label map that makes no sense.
@@ -30,9 +33,13 @@ struct ReadOptions : OptionGroup {
   std::string sheet = text("data.sheet", "", "which sheet of a workbook that has several");
   std::map<LabelMeaning, std::string> label_map =
       map_of(list("data.label_map", {}, "FROM=TO pairs; an empty TO leaves those reviews out"));
-  bool keep_stars = text("data.stars", "merge",
-                         "merge makes ratings negative and positive; keep makes each a class",
-                         {"merge", "keep"}) == "keep";
+  Stars stars = choice<Stars>(
+      "data.stars",
+      "merge makes 1 to 5 negative and positive; keep makes each a class; auto goes by the column",
+      {"auto", "merge", "keep"});
+  Names new_classes =
+      list("data.new_classes", {},
+           "labels that are meant as classes, though they are new or look misspelt");
   bool skip_bad =
       flag("data.skip_bad", false, "count malformed records and go on, instead of stopping");
 

@@ -75,6 +75,7 @@ struct RecordReader::Impl {
       : input{std::move(lines), options, purpose} {
     input.reading.encoding = input.lines.encoding();
     parser = choose_parser(input);
+    input.reading.names_encoding = options.encoding.empty();
   }
 
   Input input;
@@ -94,6 +95,8 @@ std::optional<Record> RecordReader::next() {
   Input& input = impl_->input;
   try {
     auto record = impl_->parser->next();
+    if (input.reading.encoding != input.lines.encoding())
+      input.reading.encoding = input.lines.encoding();
     const bool has_cells =
         input.reading.format != "text" && !input.reading.format.starts_with("json");
     if (record && record->text && has_cells && record->text->find('\\') != std::string::npos)

@@ -42,6 +42,7 @@ std::int64_t total_of(const Tallies& tallies);
 struct Reading {
   std::string format;
   std::string encoding;
+  bool names_encoding = false;  ///< it was worked out, and not given
   std::string separator;
   std::int64_t header_line = 0;
   std::string text_column;

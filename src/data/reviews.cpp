@@ -24,6 +24,17 @@ std::string mapped_label(const Review& review, const ReadOptions& options, const
                    review.line, quote(review.label));
 }
 
+/// What the user, the labels' spelling or their column's name says of labels from 1 to 5.
+Stars stars_of(const ReviewFile& file, const ReadOptions& options) {
+  if (!options.label_map.empty()) return Stars::keep;
+  if (options.stars != Stars::automatic) return options.stars;
+  const auto spells_stars = [](const Review& review) { return is_spelled_as_rating(review.label); };
+  if (formats::names_ratings(file.reading.label_column) ||
+      std::ranges::any_of(file.reviews, spells_stars))
+    return Stars::merge;
+  return formats::names_classes(file.reading.label_column) ? Stars::keep : Stars::automatic;
+}
+
 /// Sorts records into the reviews of a file and those that it skips.
 class Collector {
  public:
@@ -31,7 +42,7 @@ class Collector {
       : options_(options),
         texts_(texts),
         file_{.path = path,
-              .mapped = !options.label_map.empty() || options.keep_stars,
+              .new_classes = options.new_classes,
               .of_aspects = !options.aspect_column.empty()} {}
 
   void add(Record record) {
@@ -54,6 +65,7 @@ class Collector {
     file_.reading = reading;
     file_.reading.skipped = std::move(skipped_);
     file_.reading.doubts = std::move(doubts_);
+    file_.stars = stars_of(file_, options_);
     settle_labels(file_, options_, total_lines_);
     if (!options_.label_map.empty()) map_labels();
     return std::move(file_);
@@ -99,7 +111,8 @@ ReviewFile read_reviews(const Path& path, const ReadOptions& options) {
 }
 
 ReviewFile reviews_of(const Path& name, const Names& texts, const Names& labels,
-                      const ReadOptions& options, const Names& aspects) {
+                      const std::string& labels_name, const ReadOptions& options,
+                      const Names& aspects) {
   Collector collector(name, options, texts.size());
   for (std::size_t i = 0; i < texts.size(); ++i) {
     Record record;
@@ -109,7 +122,7 @@ ReviewFile reviews_of(const Path& name, const Names& texts, const Names& labels,
     record.line = static_cast<std::int64_t>(i);
     collector.add(std::move(record));
   }
-  ReviewFile file = std::move(collector).finish({});
+  ReviewFile file = std::move(collector).finish({.label_column = labels_name});
   file.of_aspects = !aspects.empty();
   if (file.reviews.empty()) throw InputError("there are no labelled reviews; give some");
   return file;
@@ -167,9 +180,9 @@ Names remarks_on(const ReviewFile& file) {
     remark(reading.header_line,
            worded("took this line for a header; `data.header` no makes it a review"));
   }
-  if (reading.encoding == "Windows-1252") {
-    remarks.push_back(worded("{}: what is not UTF-8 was read as Windows-1252; see `data.encoding`",
-                             show(file.path)));
+  if (reading.names_encoding && !reading.encoding.starts_with("UTF-")) {
+    remarks.push_back(worded("{}: read as {}; if its letters look wrong, give `data.encoding`",
+                             show(file.path), reading.encoding));
   }
   return remarks;
 }

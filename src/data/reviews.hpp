@@ -20,7 +20,8 @@ struct ReviewFile {
   Path path;
   std::vector<Review> reviews;
   Reading reading = {};
-  bool mapped = false;  ///< the user chose the labels, so they are never stars
+  Stars stars = Stars::automatic;  ///< it stays so if nothing says what labels from 1 to 5 are
+  Names new_classes = {};
   bool of_aspects = false;
 };
 
@@ -29,7 +30,8 @@ ReviewFile read_reviews(const Path& path, const ReadOptions& options = {});
 
 /// The same for reviews in memory, whose indices stand for lines.
 ReviewFile reviews_of(const Path& name, const Names& texts, const Names& labels,
-                      const ReadOptions& options, const Names& aspects = {});
+                      const std::string& labels_name, const ReadOptions& options,
+                      const Names& aspects = {});
 
 /// Like `read_reviews`, but keeping only the first `texts` texts, and content with none.
 ReviewFile survey_reviews(const Path& path, const ReadOptions& options, std::size_t texts);

@@ -21,6 +21,17 @@ class Documents {
     starts_.push_back(tokens_.size());
     labels_.push_back(label);
   }
+  /// Copies a review of `from`, with its features and identity, under another label.
+  void add_from(const Documents& from, int document, int label) {
+    add(from.tokens(document), label);
+    const std::span<const float> own = from.features(document);
+    features_.insert(features_.end(), own.begin(), own.end());
+    identities_.push_back(from.identity(document));
+  }
+  /// Gives every review, in turn, a hash of its uncut text and aspect.
+  void set_identities(std::vector<std::uint64_t> identities) {
+    identities_ = std::move(identities);
+  }
   /// Gives every token, in turn, equally many numbers to be read beside its vector. For an encoder
   /// there is one, the token's weight in the vector of an aspect.
   void set_features(std::vector<float> features) { features_ = std::move(features); }
@@ -38,6 +49,7 @@ class Documents {
   }
   [[nodiscard]] int length(int document) const { return static_cast<int>(tokens(document).size()); }
   [[nodiscard]] int label(int document) const { return labels_[document]; }
+  [[nodiscard]] std::uint64_t identity(int document) const { return identities_.at(document); }
   /// The hash of every token of the uncut review, if the encoder was asked to keep them.
   [[nodiscard]] std::span<const std::uint32_t> words(int document) const {
     const std::size_t start = word_starts_[document];
@@ -59,6 +71,7 @@ class Documents {
   std::vector<std::size_t> word_starts_ = {0};
   std::vector<float> features_, vectors_;
   std::vector<int> labels_;
+  std::vector<std::uint64_t> identities_;
 };
 
 /// The vectors of just the words in use. Row 0 is the unknown token, and is zero.
@@ -88,6 +101,7 @@ struct Task {
   Documents train;
   Documents dev;
   Documents test;
+  Documents unlabelled;          ///< the three-star rows of a file that adds to a task
   std::string fingerprint;       ///< of every split's text and classes
   std::string rows_fingerprint;  ///< of the training rows as a set, however they were written
   Audit audit;

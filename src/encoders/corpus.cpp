@@ -54,14 +54,17 @@ std::int64_t drop_repeats(Rows& rows) {
 Documents to_documents(const Rows& rows, Audit& audit) {
   Documents documents;
   std::vector<float> focus;
+  std::vector<std::uint64_t> hashes;
   for (const auto& [text, label] : rows) {
     documents.add(text.tokens, label, text.words);
+    hashes.push_back(text.identity);
     focus.insert(focus.end(), text.focus.begin(), text.focus.end());
     audit.tokens += text.length;
     audit.unknown_tokens += text.unknown;
     audit.cut_tokens += text.length - std::ssize(text.tokens);
   }
   documents.set_features(std::move(focus));
+  documents.set_identities(std::move(hashes));
   documents.shrink_to_fit();
   return documents;
 }
@@ -108,6 +111,7 @@ Task load_task(const std::string& name, const TaskText& text, const Tokenise& to
   task.of_aspects = text.train.of_aspects;
   task.audit.columns = columns_used(text.train.path, text.train.reading);
   Hasher fingerprint;
+  Rows unlabelled;
   const auto encode = [&](const ReviewFile& file) {
     Rows rows;
     std::ranges::move(remarks_on(file), std::back_inserter(task.audit.remarks));
@@ -118,6 +122,7 @@ Task load_task(const std::string& name, const TaskText& text, const Tokenise& to
         fingerprint.add(review.text).add_values(std::array{*label});
       } else {
         ++task.audit.neutral_rows;
+        if (learned != nullptr && &file == &text.train) unlabelled.push_back({tokenise(review)});
       }
     }
     fingerprint.add("end of split");
@@ -144,7 +149,7 @@ Task load_task(const std::string& name, const TaskText& text, const Tokenise& to
 
   const bool one_class =
       std::ranges::all_of(train, [&](const Row& row) { return row.label == train[0].label; });
-  if ((learned == nullptr ? one_class : train.empty()) ||
+  if ((learned == nullptr ? one_class : train.empty() && unlabelled.empty()) ||
       ((text.dev || text.needs_dev) && dev.empty()) || (text.needs_test && test.empty())) {
     throw InputError(
         "{}: too few usable reviews ({} to train on, {} dev, {} test, after finding {} that repeat "
@@ -154,7 +159,9 @@ Task load_task(const std::string& name, const TaskText& text, const Tokenise& to
   task.train = to_documents(train, task.audit);
   task.dev = to_documents(dev, task.audit);
   task.test = to_documents(test, task.audit);
-  if (task.audit.unknown_tokens == task.audit.tokens) {
+  Audit unused;
+  task.unlabelled = to_documents(unlabelled, unused);
+  if (task.audit.tokens > 0 && task.audit.unknown_tokens == task.audit.tokens) {
     throw InputError("{}: none of its words has a vector; give `data.vectors` for its language",
                      show(text.train.path));
   }

@@ -49,7 +49,8 @@ std::size_t count_values(const Fields& fields, std::size_t expected) {
 
 class VectorText {
  public:
-  explicit VectorText(const Path& path) : lines_(path) {
+  // A word's bytes are part of the vectors' fingerprint, so they are not recoded on a guess.
+  explicit VectorText(const Path& path) : lines_(path, std::string(utf8_unless_marked)) {
     if (advance() && fields_.size() == 2 && is_whole(fields_[0]) && is_whole(fields_[1])) {
       promised_words_ = parse_number<std::size_t>(fields_[0]);
       width_ = parse_number<std::size_t>(fields_[1]).value_or(0);

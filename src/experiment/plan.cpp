@@ -37,6 +37,7 @@ RunIdentity identify(const RunId& id, const Names& order, const Settings& settin
                        .synthetic = is_synthetic(data)};
   if (corpus.pretrained) {
     identity.vectors_place = corpus.pretrained->place();
+    identity.encoder_commit = corpus.pretrained->commit();
   } else {
     identity.vectors_place =
         identity.synthetic ? std::string(demonstration_vectors) : canonical(data.vectors).string();

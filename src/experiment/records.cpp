@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "encoders/pretrained/pretrained.hpp"
 #include "methods/catalogue.hpp"
 #include "model/json.hpp"
 
@@ -63,10 +64,14 @@ std::vector<std::string> differences(const RunIdentity& before, const RunIdentit
   };
   const bool may_differ = before.id != now.id && is_adapted(before) && is_adapted(now);
   if (before.is_analytic() == now.is_analytic() && !may_differ &&
-      before.vectors_fingerprint != now.vectors_fingerprint) {
+      !matches_fingerprint(before.vectors_fingerprint, now.vectors_fingerprint)) {
     found.push_back(fmt::format("the {} are not those of {}",
-                                now.is_analytic() ? "encoder's weights" : "word vectors",
+                                now.is_analytic() ? "encoder's files" : "word vectors",
                                 before.vectors_place));
+  }
+  if (!before.precision.empty() && !now.precision.empty() && before.precision != now.precision) {
+    found.push_back(
+        fmt::format("run.precision was {} and is now {}", before.precision, now.precision));
   }
   if (before.tasks.size() != now.tasks.size()) {
     found.push_back(fmt::format("the number of tasks was {} and is now {}", before.tasks.size(),

@@ -80,6 +80,7 @@ void SequenceRun::learn_next_task() {
   share_of_task_ = tokens_before[index + 1] / tokens_before.back() - share_done_;
   learn(*tasks_[index], index);
   result_.lineage.updates.push_back(describe_update(*learner_, *tasks_[index], index));
+  result_.lineage.updates.back().precision = result_.identity.precision;
   test(index);
   if (result_.accuracy.size() < tasks_.size()) checkpoint();
 }

@@ -15,6 +15,8 @@ constexpr int general_task = -1;  ///< negative or positive, by what all sentime
 constexpr int routed_task = -2;   ///< each review's own, whichever that is
 constexpr int unknown_task = -3;  ///< routing found none
 
+constexpr const char* no_text_warning = "the record has no text to judge";
+
 struct Question {
   int task = 0;
   bool tokens = false;
@@ -35,8 +37,8 @@ struct Answer {
   int nearest_task = unknown_task;    ///< if routed
   double similarity = 0;              ///< to that one
   std::vector<Mention> aspects;       ///< labelled by the task if it is of aspects, else as general
-  bool has_no_text = false;
-  bool has_no_aspect = false;  ///< though the question was about one
+  bool has_no_text = false;           ///< then it has no label, and no probabilities
+  bool has_no_aspect = false;         ///< though the question was about one
 };
 
 /// What stands in for our own kernels, as on a card. Only the thread that made the model uses it.
@@ -67,9 +69,9 @@ class Answerer {
   [[nodiscard]] virtual std::vector<Answer> answer(const Question& question,
                                                    std::span<const std::string> texts,
                                                    std::span<const std::string> about) const = 0;
-  /// Only the aspects, doubtful ones too, at less cost than with the reviews' labels.
+  /// Only the aspects, at less cost than with the reviews' labels.
   [[nodiscard]] virtual std::vector<std::vector<Mention>> mentions(
-      int /*task*/, std::span<const std::string> /*texts*/) const {
+      int /*task*/, std::span<const std::string> /*texts*/, bool /*with_doubtful*/) const {
     return {};
   }
 };

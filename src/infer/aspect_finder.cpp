@@ -68,6 +68,8 @@ void apply_list(const aspects::AspectList& list, std::string_view sentence,
   std::ranges::sort(spans, {}, &LikelySpan::first);
 }
 
+}  // namespace
+
 void count_in_code_points(std::vector<Mention>& mentions, std::string_view text) {
   CodePointCounter counter(text);
   for (Mention& mention : mentions) {
@@ -75,8 +77,6 @@ void count_in_code_points(std::vector<Mention>& mentions, std::string_view text)
     mention.end = counter.before(mention.place.end);
   }
 }
-
-}  // namespace
 
 AspectFinder::AspectFinder(const SentenceEncoder& encoder, AspectFiles files)
     : encoder_(encoder), files_(std::move(files)) {
@@ -89,7 +89,7 @@ const aspects::Heads* AspectFinder::heads() const {
     auto found =
         aspects::Heads::load(files_.heads.empty() ? starter_file("aspects.h5") : files_.heads);
     made_for_ = found.encoder;
-    if (found.signature == aspects::signature_of(encoder_.pretrained()) &&
+    if (matches_fingerprint(found.signature, aspects::signature_of(encoder_.pretrained())) &&
         std::ssize(found.sentiment.centre) == encoder_.pretrained().width())
       heads_ = std::move(found);
   });

@@ -23,6 +23,9 @@ struct Mention {
   std::vector<float> meaning;  ///< the mean of its words' vectors, for `with_doubtful`
 };
 
+/// Sets `start` and `end` from the places of mentions that are in order.
+void count_in_code_points(std::vector<Mention>& mentions, std::string_view text);
+
 struct AspectFiles {
   Path heads;  ///< empty for the ready model's
   Path list;   ///< may be empty

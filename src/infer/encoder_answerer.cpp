@@ -73,18 +73,15 @@ class EncoderAnswerer final : public Answerer {
   [[nodiscard]] std::vector<Answer> answer(const Question& question,
                                            std::span<const std::string> texts,
                                            std::span<const std::string> about) const override {
-    std::vector<Answer> answers =
-        question.about ? answer_about(question.task, texts, about) : answer_whole(question, texts);
-    if (!question.aspects) return answers;
-    // No task of aspects is ever routed to, so one head judges them all.
-    auto found = aspects_.find(texts, judge_of(question.task), /*with_doubtful=*/false);
-    for (std::size_t i = 0; i < texts.size(); ++i) answers[i].aspects = std::move(found[i]);
-    return answers;
+    return question.about ? answer_about(question.task, texts, about)
+                          : answer_whole(question, texts);
   }
 
-  [[nodiscard]] std::vector<std::vector<Mention>> mentions(
-      int task, std::span<const std::string> texts) const override {
-    return aspects_.find(texts, judge_of(task), /*with_doubtful=*/true);
+  // No task of aspects is ever routed to, so one head judges them all.
+  [[nodiscard]] std::vector<std::vector<Mention>> mentions(int task,
+                                                           std::span<const std::string> texts,
+                                                           bool with_doubtful) const override {
+    return aspects_.find(texts, judge_of(task), with_doubtful);
   }
 
  private:

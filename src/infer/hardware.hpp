@@ -46,6 +46,10 @@ struct HardwareOptions : OptionGroup {
     return threads > 0 ? threads : threads_for(static_cast<double>(allowed_cores().size()));
   }
 
+  [[nodiscard]] Precision precision_or(Precision usual) const {
+    return precision == Precision::automatic ? usual : precision;
+  }
+
   /// Our kernels, as these settings choose them.
   [[nodiscard]] MakeTransformer cpu_transformer() const {
     return [precision = precision, set = simd == "auto" ? simd : instruction_set()](

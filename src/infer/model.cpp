@@ -1,5 +1,7 @@
 #include "kan/model.hpp"
 
+#include <cmath>
+
 #include "infer/predictor.hpp"
 #include "model/starter.hpp"
 
@@ -31,8 +33,12 @@ std::vector<Prediction> Model::predict_all(const std::string& task, const Names&
   const Names& names = impl_->model().identity.tasks[index].classes;
   std::vector<Prediction> predictions;
   for (const Answer& answer : impl_->answer(index, texts)) {
-    predictions.push_back(
-        {names[answer.label], answer.probabilities[answer.label], answer.probabilities});
+    if (answer.has_no_text) {
+      predictions.push_back({"", NAN, std::vector<double>(names.size(), NAN), no_text_warning});
+    } else {
+      predictions.push_back(
+          {names[answer.label], answer.probabilities[answer.label], answer.probabilities, ""});
+    }
   }
   return predictions;
 }

@@ -1,6 +1,7 @@
 #include "infer/predictor.hpp"
 
 #include "core/text.hpp"
+#include "text/no_answer.hpp"
 
 namespace kan {
 
@@ -20,9 +21,25 @@ std::vector<Answer> Predictor::answer(const Question& question, std::span<const 
   if (about.size() != (question.about ? texts.size() : 0))
     throw InputError("there are {} and {}", count_of(texts.size(), "text"),
                      count_of(about.size(), "aspect"));
-  std::vector<Answer> answers = answerer_->answer(question, texts, about);
-  for (std::size_t i = 0; i < texts.size(); ++i) answers[i].has_no_text = trim(texts[i]).empty();
-  for (std::size_t i = 0; i < about.size(); ++i) answers[i].has_no_aspect = trim(about[i]).empty();
+  std::vector<Answer> answers(texts.size(), {.task = question.task, .has_no_text = true});
+  std::vector<std::size_t> places;
+  Names judged;
+  Names aspects;
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    if (is_no_answer(texts[i])) continue;
+    places.push_back(i);
+    judged.push_back(texts[i]);
+    if (question.about) aspects.push_back(about[i]);
+  }
+  if (places.empty()) return answers;
+  std::vector<Answer> found = answerer_->answer(question, judged, aspects);
+  auto mentioned = question.aspects ? answerer_->mentions(question.task, judged, false)
+                                    : std::vector<std::vector<Mention>>(judged.size());
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    Answer& answer = answers[places[i]] = std::move(found[i]);
+    answer.aspects = std::move(mentioned[i]);
+    answer.has_no_aspect = question.about && trim(aspects[i]).empty();
+  }
   return answers;
 }
 

@@ -34,11 +34,12 @@ class Predictor {
     return answer({task, with_tokens}, texts);
   }
 
-  /// Each text's aspects, doubtful ones too, with the classes of `aspect_judge(task)`.
-  [[nodiscard]] std::vector<std::vector<Mention>> mentions(
-      int task, std::span<const std::string> texts) const {
+  /// Each text's aspects, with the classes of `aspect_judge(task)`.
+  [[nodiscard]] std::vector<std::vector<Mention>> mentions(int task,
+                                                           std::span<const std::string> texts,
+                                                           bool with_doubtful = true) const {
     require({.task = task, .aspects = true});
-    return answerer_->mentions(task, texts);
+    return answerer_->mentions(task, texts, with_doubtful);
   }
   [[nodiscard]] const TaskRecord& aspect_judge(int index) const {
     return task(index >= 0 && task(index).of_aspects ? index : general_task);

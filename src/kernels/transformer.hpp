@@ -93,7 +93,11 @@ using MakeTransformer = std::function<std::unique_ptr<Transformer>(
 struct EncoderBackend {
   MakeTransformer make;
   int threads = 1;
+  Precision precision = Precision::automatic;  ///< what `make` will use, where that is known
 };
+
+/// What `automatic` means for our CPU kernels in this build.
+Precision usual_cpu_precision();
 
 /// `pool` prepares the layers, and `weights` must outlive the result. `instruction_set` is one of
 /// instruction_sets(), or "auto". Throws InputError for a precision that is not to be had.

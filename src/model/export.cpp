@@ -14,6 +14,7 @@ bool is_export(const Path& file) {
 }
 
 void require_replaceable(const Path& output, const Path& origin) {
+  require_hdf5_name(output);
   if (!exists(output) || (!equivalent(output, origin) && is_export(output))) return;
   throw InputError("{} exists and is no earlier export; give `output` another name, or remove it",
                    show(output));
@@ -26,8 +27,7 @@ void write_export(StoredModel model, const Path& origin, const WordVectors* vect
   require_replaceable(output, origin);
   for (TaskUpdate& update : model.lineage.updates) update.parent.clear();
   if (output.has_parent_path()) make_folder(output.parent_path());
-  save_model(output, std::move(model), vectors);
-  make_as_private_as(origin, output);
+  save_model(output, std::move(model), vectors, Readers::usual);
 }
 
 std::size_t export_model(StoredModel model, const Path& origin, const Path& vectors,

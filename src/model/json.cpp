@@ -18,8 +18,42 @@ void from_json(const nlohmann::json& json, TaskRecord& task) {
   task.of_aspects = json.value("of_aspects", false);
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskUpdate, task, train_rows, dev_rows, dev_accuracy,
-                                   dev_majority, temperature, stars, date, parent, changed_settings)
+void to_json(nlohmann::json& json, const TaskUpdate& update) {
+  json = {{"task", update.task},
+          {"train_rows", update.train_rows},
+          {"dev_rows", update.dev_rows},
+          {"dev_accuracy", update.dev_accuracy},
+          {"dev_majority", update.dev_majority},
+          {"temperature", update.temperature},
+          {"stars", update.stars},
+          {"date", update.date},
+          {"parent", update.parent},
+          {"changed_settings", update.changed_settings}};
+  if (!update.precision.empty()) json["precision"] = update.precision;
+  if (const auto& measured = update.measured) {
+    json["measured"] = {{"reviews", measured->reviews}, {"accuracy", measured->accuracy}};
+    if (measured->alone) json["measured"]["alone"] = *measured->alone;
+  }
+}
+
+void from_json(const nlohmann::json& json, TaskUpdate& update) {
+  update = {json.at("task"),
+            json.at("train_rows"),
+            json.at("dev_rows"),
+            json.at("dev_accuracy"),
+            json.at("dev_majority"),
+            json.at("temperature"),
+            json.at("stars"),
+            json.value("precision", ""),
+            json.at("date"),
+            json.at("parent"),
+            json.at("changed_settings").get<Names>()};
+  if (!json.contains("measured")) return;
+  const nlohmann::json& measured = json["measured"];
+  Measurement& own =
+      update.measured.emplace(Measurement{measured.at("reviews"), measured.at("accuracy")});
+  if (measured.contains("alone")) own.alone = measured["alone"].get<double>();
+}
 
 void to_json(nlohmann::json& json, const RunIdentity& identity) {
   json = {{"id", identity.id},
@@ -28,6 +62,8 @@ void to_json(nlohmann::json& json, const RunIdentity& identity) {
           {"vectors_fingerprint", identity.vectors_fingerprint},
           {"vectors_place", identity.vectors_place},
           {"synthetic", identity.synthetic}};
+  if (!identity.encoder_commit.empty()) json["encoder_commit"] = identity.encoder_commit;
+  if (!identity.precision.empty()) json["precision"] = identity.precision;
 }
 
 void from_json(const nlohmann::json& json, RunIdentity& identity) {
@@ -37,6 +73,8 @@ void from_json(const nlohmann::json& json, RunIdentity& identity) {
   json.at("vectors_fingerprint").get_to(identity.vectors_fingerprint);
   json.at("vectors_place").get_to(identity.vectors_place);
   json.at("synthetic").get_to(identity.synthetic);
+  identity.encoder_commit = json.value("encoder_commit", "");
+  identity.precision = json.value("precision", "");
   migrate(identity);
 }
 

@@ -14,6 +14,8 @@ void to_json(nlohmann::json& json, const TaskRecord& task);
 void from_json(const nlohmann::json& json, TaskRecord& task);
 void to_json(nlohmann::json& json, const RunIdentity& identity);
 void from_json(const nlohmann::json& json, RunIdentity& identity);
+void to_json(nlohmann::json& json, const TaskUpdate& update);
+void from_json(const nlohmann::json& json, TaskUpdate& update);
 void to_json(nlohmann::json& json, const Lineage& lineage);
 void from_json(const nlohmann::json& json, Lineage& lineage);
 bool consistent(const RunIdentity& identity);

@@ -2,10 +2,22 @@
 
 #include <algorithm>
 
+#include "encoders/pretrained/pretrained.hpp"
+
 namespace kan {
+namespace {
+
+constexpr std::string_view default_encoder_fingerprint = "75020e92e40598c3-b26f4ce9d7f229ce";
+
+}  // namespace
 
 void migrate(RunIdentity& identity) {
-  if (identity.is_analytic()) return;
+  if (identity.is_analytic()) {
+    // Any other encoder's fingerprint gains its second part at the model's next update.
+    if (identity.vectors_fingerprint == first_part_of(default_encoder_fingerprint))
+      identity.vectors_fingerprint = default_encoder_fingerprint;
+    return;
+  }
   SpelledSettings& settings = identity.settings;
   settings.emplace("train.tail_tokens", "0");
   if (identity.id.method == "best") {
@@ -22,15 +34,6 @@ void migrate(RunIdentity& identity) {
                      {"kan.compensate", "false"},
                      {"kan.shared_head", "false"}});
   }
-}
-
-int oldest_version_for(const StoredModel& model) {
-  if (std::ranges::any_of(model.identity.tasks, &TaskRecord::of_aspects)) return 4;
-  const bool has_own_network = std::ranges::any_of(model.learner.entries(), [](const auto& entry) {
-    return entry.first.starts_with(tensors_group + "/tasks/") &&
-           entry.first.ends_with("/attention/weight");
-  });
-  return model.identity.is_analytic() || has_own_network ? 3 : 2;
 }
 
 Lineage unrecorded_lineage(const RunIdentity& identity, std::size_t tasks) {

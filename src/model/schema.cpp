@@ -89,17 +89,17 @@ StoredModel load_model(const Path& path, Parts parts) {
   }
 }
 
-void save_model(const Path& path, StoredModel model, const WordVectors* vectors) {
+void save_model(const Path& path, StoredModel model, const WordVectors* vectors, Readers readers) {
   State& state = model.learner;
+  model.identity.precision.clear();
   state.set("about", to_json_text(model.identity));
   state.set("lineage", to_json_text(model.lineage));
-  const FileFormat format{model_format.kind, oldest_version_for(model)};
   if (model.identity.is_analytic()) {
-    save_state_and_sums(path, format, state, model.sums);
+    save_state_and_sums(path, model_format, state, model.sums, readers);
   } else if (vectors == nullptr) {
-    save_state(path, format, state);
+    save_state(path, model_format, state);
   } else {
-    save_state_and_vectors(path, format, state, *vectors);
+    save_state_and_vectors(path, model_format, state, *vectors, readers);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,7 +11,7 @@
 /// What a model file holds. docs/formats.md gives the layout, and migrations.cpp the older ones.
 namespace kan {
 
-constexpr FileFormat model_format{"model", 4};
+constexpr FileFormat model_format{"model", 5};
 
 /// The one method that reads a pretrained encoder, and whose models hold sums.
 constexpr const char* analytic_method = "analytic";
@@ -36,9 +37,11 @@ struct RunIdentity {
   RunId id;
   std::vector<TaskRecord> tasks;  ///< in the order of learning
   SpelledSettings settings;
-  std::string vectors_fingerprint;  ///< of the word vectors, or of the encoder's weights
+  std::string vectors_fingerprint;  ///< of the word vectors, or of the encoder
   std::string vectors_place;        ///< for finding them again; they may move
   bool synthetic = false;
+  std::string encoder_commit;  ///< if the encoder came from the hub
+  std::string precision;       ///< of the encoding in hand; empty in a model
 
   [[nodiscard]] Names task_names() const;
   [[nodiscard]] bool is_analytic() const { return id.method == analytic_method; }
@@ -46,6 +49,15 @@ struct RunIdentity {
 
 /// Throws InputError, naming the method that can, unless the model's can do `what`.
 void require_analytic(const RunIdentity& identity, const Path& origin, std::string_view what);
+
+/// A task's accuracy on reviews that its head had not learned.
+struct Measurement {
+  int reviews = 0;
+  double accuracy = 0;
+  /// With this, it is by cross-validation, and this is the accuracy without the other tasks.
+  /// Otherwise it is on added reviews, before they were added.
+  std::optional<double> alone;
+};
 
 /// One step of a model's lineage: the learning of one task.
 struct TaskUpdate {
@@ -56,10 +68,12 @@ struct TaskUpdate {
   double dev_majority = 0;  ///< the dev accuracy of training's most common class
   double temperature = 1;   ///< divides the logits, so that probabilities are calibrated on dev
   bool stars = false;
+  std::string precision;  ///< of the encoder, where that was recorded
   // Only `learn` fills these in.
   std::string date;
   std::string parent;  ///< the checksum of the model that it started from
   Names changed_settings;
+  std::optional<Measurement> measured;
 };
 
 struct Lineage {
@@ -107,8 +121,10 @@ enum class Parts : std::uint8_t { for_answering, all };
 /// Any released version. Throws InputError.
 StoredModel load_model(const Path& path, Parts parts = Parts::for_answering);
 
-/// With `vectors` the file holds a copy of them, and needs no other.
-void save_model(const Path& path, StoredModel model, const WordVectors* vectors = nullptr);
+/// With `vectors` the file holds a copy of them, and needs no other. Only an export, which is
+/// `analytic` or has `vectors`, may have other `readers`.
+void save_model(const Path& path, StoredModel model, const WordVectors* vectors = nullptr,
+                Readers readers = Readers::owner);
 
 /// A record as one line of JSON. Defined for RunIdentity and Lineage, and for the records of
 /// checkpoints and output folders.

@@ -57,16 +57,31 @@ std::shared_ptr<const Pretrained> encoder_of(const RunIdentity& identity, const 
   settings.load(identity.settings, origin);
   const auto refusal = [&] {
     return InputError(
-        "{} learned with the weights that {} had then, and {} has others; give `data.encoder` the "
-        "right ones",
+        "{} learned with the weights, configuration and tokeniser that {} had then, and {} has "
+        "others; give `data.encoder` the right ones",
         show(origin), printable(identity.vectors_place), printable(place));
   };
+  const auto open = [&](bool verify) {
+    const std::string commit = place == identity.vectors_place ? identity.encoder_commit : "";
+    try {
+      auto pretrained = std::make_shared<const Pretrained>(WantedEncoder{place, commit, verify},
+                                                           settings.get<EncoderOptions>());
+      if (!matches_fingerprint(identity.vectors_fingerprint, pretrained->fingerprint()))
+        throw refusal();
+      return pretrained;
+    } catch (const TooFewLayers&) {
+      throw refusal();
+    }
+  };
+  // A whole fingerprint shows any damage. The cache's own hashes then say which file to fetch
+  // again.
+  if (first_part_of(identity.vectors_fingerprint) == identity.vectors_fingerprint)
+    return open(true);
   try {
-    auto pretrained = std::make_shared<const Pretrained>(place, settings.get<EncoderOptions>());
-    if (pretrained->fingerprint() != identity.vectors_fingerprint) throw refusal();
-    return pretrained;
-  } catch (const TooFewLayers&) {
-    throw refusal();
+    return open(false);
+  } catch (const InputError&) {
+    if (is_directory(Path(place))) throw;
+    return open(true);
   }
 }
 

@@ -220,25 +220,25 @@ std::string checked_image(const Path& path, FileFormat format, const State& stat
 void save_state(const Path& path, FileFormat format, const State& state,
                 const std::optional<Path>& backup) {
   const std::string image = checked_image(path, format, state);
-  PendingFile file(path);
+  PendingFile file(path, Readers::owner);
   file.write(image);
   file.commit(backup);
 }
 
-void save_state_and_sums(const Path& path, FileFormat format, const State& state,
-                         const State& sums) {
+void save_state_and_sums(const Path& path, FileFormat format, const State& state, const State& sums,
+                         Readers readers) {
   const std::string image = file_image(format, state, sums);
-  PendingFile file(path);
+  PendingFile file(path, readers);
   file.write(image);
   file.commit();
 }
 
 void save_state_and_vectors(const Path& path, FileFormat format, const State& state,
-                            const WordVectors& vectors) {
+                            const WordVectors& vectors, Readers readers) {
   constexpr std::size_t rows_at_once = 4096;
   const std::size_t width = vectors.width();
   VectorWriter writer(path, vectors.width(), checked_image(path, format, state),
-                      vectors.fingerprint());
+                      vectors.fingerprint(), readers);
   std::vector<float> values(rows_at_once * width);
   for (std::size_t first = 0; first < vectors.size(); first += rows_at_once) {
     std::vector<std::int32_t> rows(std::min(rows_at_once, vectors.size() - first));

@@ -34,18 +34,19 @@ auto blaming(const Path& path, const Work& work, std::string_view remedy = "") {
   }
 }
 
-/// Writes atomically and durably. The file that it replaces moves to `backup`, if given.
+/// Writes atomically and durably, for the owner alone. The file that it replaces moves to `backup`,
+/// if given.
 void save_state(const Path& path, FileFormat format, const State& state,
                 const std::optional<Path>& backup = std::nullopt);
 
 /// Like `save_state`, with a group that has its own checksum and no limit of size. `load_state`
 /// passes over it.
-void save_state_and_sums(const Path& path, FileFormat format, const State& state,
-                         const State& sums);
+void save_state_and_sums(const Path& path, FileFormat format, const State& state, const State& sums,
+                         Readers readers);
 
 /// Like `save_state`, with a copy of every vector whose word a token can be.
 void save_state_and_vectors(const Path& path, FileFormat format, const State& state,
-                            const WordVectors& vectors);
+                            const WordVectors& vectors, Readers readers);
 
 /// The vectors that `save_state_and_vectors` stored, or null if the file has none.
 std::unique_ptr<WordVectors> open_stored_vectors(const Path& path, FileFormat format);

@@ -44,7 +44,8 @@ class VectorWriter {
  public:
   VectorWriter(const Path& path, int width);
   /// Adds the vectors to the HDF5 file whose bytes are `host`, as a group that keeps `fingerprint`.
-  VectorWriter(const Path& path, int width, std::string_view host, std::string fingerprint);
+  VectorWriter(const Path& path, int width, std::string_view host, std::string fingerprint,
+               Readers readers);
   ~VectorWriter();
 
   void add(std::string_view word, std::span<const float> values);

@@ -14,8 +14,11 @@ using hdf5::Handle;
 
 class VectorWriter::Impl {
  public:
-  Impl(const Path& path, int width, std::string_view host, std::string fingerprint)
-      : path_(path), pending_(path), width_(width), kept_fingerprint_(std::move(fingerprint)) {
+  Impl(const Path& path, int width, std::string_view host, std::string fingerprint, Readers readers)
+      : path_(path),
+        pending_(path, readers),
+        width_(width),
+        kept_fingerprint_(std::move(fingerprint)) {
     pending_.write(host);
     guarded([&] {
       const char* const name = pending_.temporary().c_str();
@@ -129,11 +132,12 @@ class VectorWriter::Impl {
   std::vector<float> waiting_;
 };
 
-VectorWriter::VectorWriter(const Path& path, int width) : VectorWriter(path, width, "", "") {}
+VectorWriter::VectorWriter(const Path& path, int width)
+    : VectorWriter(path, width, "", "", Readers::usual) {}
 
 VectorWriter::VectorWriter(const Path& path, int width, std::string_view host,
-                           std::string fingerprint)
-    : impl_(std::make_unique<Impl>(path, width, host, std::move(fingerprint))) {}
+                           std::string fingerprint, Readers readers)
+    : impl_(std::make_unique<Impl>(path, width, host, std::move(fingerprint), readers)) {}
 
 VectorWriter::~VectorWriter() = default;
 

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "core/error.hpp"
+#include "core/hash.hpp"
 #include "text/subwords.hpp"
 
 namespace kan {
@@ -12,7 +13,8 @@ namespace {
 
 class SentencePiece final : public Subwords {
  public:
-  SentencePiece(std::string_view file, bool shifted) : shifted_(shifted) {
+  SentencePiece(std::string_view file, bool shifted)
+      : shifted_(shifted), fingerprint_(Hasher().add(file).value()) {
     if (const auto status = processor_.LoadFromSerializedProto(file); !status.ok())
       throw InputError("SentencePiece refuses it: {}", printable(status.ToString()));
   }
@@ -30,9 +32,12 @@ class SentencePiece final : public Subwords {
     return pieces;
   }
 
+  [[nodiscard]] std::uint64_t fingerprint() const override { return fingerprint_; }
+
  private:
   sentencepiece::SentencePieceProcessor processor_;
   bool shifted_;
+  std::uint64_t fingerprint_;
 };
 
 // The library loads only its own protocol buffer, and transformers saves only tokenizer.json.

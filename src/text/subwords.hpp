@@ -21,6 +21,8 @@ class Subwords {
  public:
   virtual ~Subwords() = default;
   [[nodiscard]] virtual std::vector<Piece> split(std::string_view text) const = 0;
+  /// Of all that decides the pieces.
+  [[nodiscard]] virtual std::uint64_t fingerprint() const = 0;
 };
 
 struct WordPieceModel {

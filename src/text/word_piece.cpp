@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "core/hash.hpp"
 #include "text/subwords.hpp"
 #include "text/unicode.hpp"
 
@@ -38,6 +39,17 @@ struct Word {
 class WordPiece final : public Subwords {
  public:
   explicit WordPiece(WordPieceModel model) : model_(std::move(model)) {}
+
+  // The sum does not depend on the map's order. No text has the empty piece that vocab.txt ends in.
+  [[nodiscard]] std::uint64_t fingerprint() const override {
+    std::uint64_t vocabulary = 0;
+    for (const auto& [piece, id] : model_.ids)
+      vocabulary += piece.empty() ? 0 : Hasher().add(piece).add_values(std::array{id}).value();
+    return Hasher()
+        .add_values(std::array{vocabulary})
+        .add_values(std::array{model_.lower_case, model_.strip_accents, model_.split_ideographs})
+        .value();
+  }
 
   [[nodiscard]] std::vector<Piece> split(std::string_view text) const override {
     std::vector<Piece> pieces;

@@ -22,6 +22,8 @@ class Encoding {
 
   [[nodiscard]] std::size_t width() const { return pretrained_->width(); }
 
+  [[nodiscard]] Precision precision() const { return team_.backend.precision; }
+
   /// Adds some rows, by their numbers and with their vectors, to the totals.
   using Add = std::function<void(std::span<const int> rows, std::span<const float> vectors,
                                  std::span<double> totals)>;

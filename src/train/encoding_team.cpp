@@ -7,7 +7,8 @@ namespace kan {
 EncodingTeam make_cpu_team(const HardwareOptions& hardware, Comm& world) {
   const int share = default_threads(world);
   EncodingTeam team{world,
-                    {.threads = hardware.threads > 0 ? hardware.threads : share},
+                    {.threads = hardware.threads > 0 ? hardware.threads : share,
+                     .precision = hardware.precision_or(usual_cpu_precision())},
                     [&world](std::span<double> values) { world.sum_doubles(values); }};
   together(world, [&] { team.backend.make = hardware.cpu_transformer(); });
   return team;

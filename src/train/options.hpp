@@ -34,6 +34,8 @@ struct JobOptions : OptionGroup {
                                    "longest time between saves; tasks end in one too", {0, year});
   double deadline_seconds = real("run.deadline_seconds", 600,
                                  "how long to wait for a silent rank before giving up", {1, year});
+  bool keep_encoded = flag("run.keep_encoded", false,
+                           "keep the reviews' vectors after an experiment, for further runs");
   ProgressStyle progress =
       choice<ProgressStyle>("run.progress", "live table or plain lines; auto looks for a terminal",
                             {"auto", "live", "plain"});

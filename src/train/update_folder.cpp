@@ -14,6 +14,9 @@ Path folder_of(const Path& file) { return Path(file).concat(".unfinished"); }
 /// The present version, until its successor is in place.
 Path outgoing_of(const Path& file) { return folder_of(file) / "outgoing"; }
 
+/// Holds the present version and a task, while a commit that removes that task is under way.
+Path removal_of(const Path& file) { return folder_of(file) / "removal"; }
+
 std::string prefix_for(const std::string& parent) { return parent.empty() ? "new-" : parent + "-"; }
 
 std::vector<Path> checkpoints_in(const Path& folder) {
@@ -23,6 +26,33 @@ std::vector<Path> checkpoints_in(const Path& folder) {
     if (file.extension() == ".h5") files.push_back(file);
   }
   return files;
+}
+
+/// Finishes a commit that has replaced the file, and undoes one that has not. Either way the
+/// version before is touched only now, so a failure or a kill cannot lose it. Returns the task of a
+/// removal that it finished.
+std::optional<std::string> settle_commit(const Path& file,
+                                         const UpdateFolder::VersionOf& version_of) {
+  std::optional<std::string> removed;
+  if (const Path outgoing = outgoing_of(file); exists(outgoing)) {
+    if (!exists(file) ||
+        (!equivalent(outgoing, file) && version_of(outgoing) != version_of(file))) {
+      make_private(outgoing);
+      std::filesystem::rename(outgoing, previous_version_of(file));
+    }
+    std::filesystem::remove(outgoing);
+  }
+  if (!exists(removal_of(file))) return removed;
+  const std::string note = read_file(removal_of(file));
+  const std::size_t space = note.find(' ');
+  if (exists(file) && note.substr(0, space) != version_of(file)) {
+    std::filesystem::remove(previous_version_of(file));
+    for (const Path& checkpoint : checkpoints_in(folder_of(file)))
+      std::filesystem::remove(checkpoint);
+    removed = note.substr(space + 1);
+  }
+  std::filesystem::remove(removal_of(file));
+  return removed;
 }
 
 /// A checkpoint's name comes from its goal, which a release with fewer settings spelled otherwise.
@@ -43,9 +73,8 @@ State find_renamed(const Path& folder, const std::string& parent, const RunIdent
 }  // namespace
 
 UpdateFolder::UpdateFolder(const Path& file, VersionOf version_of, std::string parent,
-                           RunIdentity goal, Path origin)
+                           RunIdentity goal)
     : file_(file),
-      origin_(std::move(origin)),
       version_of_(std::move(version_of)),
       parent_(std::move(parent)),
       goal_(std::move(goal)) {
@@ -76,8 +105,7 @@ void UpdateFolder::lock() {
                                                        perms::others_write)) == perms::none)
     throw InputError("{} is read-only; make it writable with chmod u+w, or work on a copy",
                      show(file_));
-  make_folder(folder_of(file_));
-  keep_private(folder_of(file_));
+  make_private_folder(folder_of(file_));
   bool held = false;
   try {
     held = lock_.emplace(folder_of(file_) / "lock").acquire(patience_seconds);
@@ -90,12 +118,12 @@ void UpdateFolder::lock() {
   remove_temporaries(folder_of(file_));
   remove_temporaries_of(file_);
   remove_temporaries_of(previous_version_of(file_));
+  removed_task_ = settle_commit(file_, version_of_);
 }
 
 void UpdateFolder::save(State learner) const {
   require_lock();
   write_checkpoint(checkpoint_, {.result = {goal_}, .learner = std::move(learner)});
-  keep_private(checkpoint_);
 }
 
 State UpdateFolder::load() const {
@@ -110,34 +138,38 @@ State UpdateFolder::load() const {
 void UpdateFolder::commit(const std::function<void()>& write) const {
   require_same_parent();
   require_lock();
-  std::filesystem::remove(outgoing_of(file_));
   if (!parent_.empty()) {
     // Not a rename: there must be no moment without a model. Some file systems have no links.
     std::error_code unlinkable;
     create_hard_link(file_, outgoing_of(file_), unlinkable);
     if (unlinkable) keep_copy(file_, outgoing_of(file_));
   }
-  write();
-  keep_private(file_);
-  conclude(file_);
+  write_or_undo(write);
 }
 
-void UpdateFolder::conclude(const Path& file) {
-  if (exists(outgoing_of(file)))
-    std::filesystem::rename(outgoing_of(file), previous_version_of(file));
-  remove(file);
-}
-
-void UpdateFolder::commit_leaving_no_past(const std::function<void()>& write) const {
+void UpdateFolder::commit_leaving_no_past(const std::function<void()>& write,
+                                          const std::string& task) const {
   require_same_parent();
   require_lock();
-  // In this order a kill leaves the same command to run again, and never a trace that none would.
-  std::filesystem::remove(previous_version_of(file_));
-  std::filesystem::remove(outgoing_of(file_));
-  for (const Path& checkpoint : checkpoints_in(folder_of(file_)))
-    std::filesystem::remove(checkpoint);
-  write();
-  remove(file_);
+  write_or_undo([&] {
+    write_file(removal_of(file_), parent_ + " " + task);
+    write();
+  });
+}
+
+void UpdateFolder::write_or_undo(const std::function<void()>& write) const {
+  try {
+    write();
+  } catch (const std::exception&) {
+    settle_commit(file_, version_of_);
+    throw;
+  }
+  conclude(file_, version_of_);
+}
+
+void UpdateFolder::conclude(const Path& file, const VersionOf& version_of) {
+  settle_commit(file, version_of);
+  remove(file);
 }
 
 void UpdateFolder::abandon() const {
@@ -152,10 +184,6 @@ bool UpdateFolder::drop_checkpoints_of(const std::string& task) const {
     if (!tasks.empty() && tasks.back().name == task) found |= std::filesystem::remove(file);
   }
   return found;
-}
-
-void UpdateFolder::keep_private(const Path& derived) const {
-  make_as_private_as(exists(file_) && derived != file_ ? file_ : origin_, derived);
 }
 
 void UpdateFolder::require_lock() const {

@@ -18,16 +18,15 @@ class UpdateFolder {
  public:
   using VersionOf = std::function<std::string(const Path& file)>;
 
-  /// `parent` is the version that the update starts from; empty for a new file, which may start as
-  /// a copy of `origin`. All that it writes is as private as the one that it starts from.
-  UpdateFolder(const Path& file, VersionOf version_of, std::string parent, RunIdentity goal,
-               Path origin = {});
+  /// `parent` is the version that the update starts from; empty for a new file.
+  UpdateFolder(const Path& file, VersionOf version_of, std::string parent, RunIdentity goal);
 
   static bool has_checkpoint_from(const Path& file, const std::string& parent);
-  /// What is left of `commit` once the file has been replaced.
-  static void conclude(const Path& file);
+  /// What is left of either commit once the file has been replaced.
+  static void conclude(const Path& file, const VersionOf& version_of);
 
-  /// Only the leader locks and writes. Throws InputError if another update holds the lock.
+  /// Only the leader locks and writes. Throws InputError if another update holds the lock. It
+  /// finishes the commit of a job that was killed after it had replaced the file.
   void lock();
   void save(State learner) const;
   /// Empty if there is no checkpoint.
@@ -41,22 +40,26 @@ class UpdateFolder {
 
   /// Keeps the present version, and has `write` replace it. If that fails, neither file changes.
   void commit(const std::function<void()>& write) const;
-  /// Instead it first removes the version before and every checkpoint, and keeps none.
-  void commit_leaving_no_past(const std::function<void()>& write) const;
+  /// The same, to be rid of a task's statistics: it then removes every earlier version.
+  void commit_leaving_no_past(const std::function<void()>& write, const std::string& task) const;
+  /// Whether `lock` finished such a commit.
+  [[nodiscard]] bool has_finished_removing(const std::string& task) const {
+    return removed_task_ == task;
+  }
 
  private:
   static void remove(const Path& file);
-  void keep_private(const Path& derived) const;
+  void write_or_undo(const std::function<void()>& write) const;
   void require_lock() const;
   void require_same_parent() const;
 
   Path file_;
-  Path origin_;
   VersionOf version_of_;
   std::string parent_;
   RunIdentity goal_;
   Path checkpoint_;
   std::optional<Lease> lock_;
+  std::optional<std::string> removed_task_;
 };
 
 /// Replaces or creates a file with what `make` returns, under its lock and keeping the version

@@ -18,6 +18,7 @@ ClientInputs::ClientInputs(UpdateStart start) : UpdateStart(std::move(start)) {
   for (const auto& [index, reviews] : read_checks(read))
     checks.emplace_back(index, documents_of(reviews, *corpus.pretrained));
   aim_at(read, corpus.pretrained->fingerprint(), corpus.pretrained->place());
+  goal.encoder_commit = corpus.pretrained->commit();
   settle_terms(read);
 }
 

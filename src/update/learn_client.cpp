@@ -1,64 +1,42 @@
 #include "update/learn_client.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "core/log.hpp"
-#include "methods/analytic/general.hpp"
 #include "methods/analytic/train.hpp"
+#include "methods/analytic/validation.hpp"
 #include "train/update_folder.hpp"
 #include "update/client_inputs.hpp"
 #include "update/client_model.hpp"
+#include "update/client_sums.hpp"
+#include "update/outlook.hpp"
+#include "update/row_changes.hpp"
 
 namespace kan {
 namespace {
 
 using analytic::Client;
+using analytic::KnownRows;
 using analytic::Sums;
 
-double score(const analytic::Head& head, const Documents& documents) {
-  return accuracy(analytic::logits_for(head, documents), documents);
+/// The number of each of `classes` among `all`, or -1.
+std::vector<int> places_among(const Names& all, const Names& classes) {
+  std::vector<int> places;
+  for (const std::string& name : classes) {
+    const auto found = std::ranges::find(all, name);
+    places.push_back(found == all.end() ? -1 : static_cast<int>(found - all.begin()));
+  }
+  return places;
 }
 
-Names warnings_on(const Client& client, const analytic::Clients& clients) {
-  Names warnings;
-  // Below this many rows, labels that do mean something often show no fit either.
-  constexpr double rows_to_judge = 60;
-  if (client.sums.rows() >= rows_to_judge && client.solution.forecast.fit < 0.03) {
-    warnings.emplace_back(
-        "the texts say next to nothing about these labels; check the columns with kan_dist "
-        "inspect");
-  } else if (analytic::is_reversed(client, clients.all())) {
-    warnings.push_back(
-        worded("its positive reviews read like the other tasks' negative ones; if its labels are "
-               "swapped, correct them and give `relearn`"));
-  }
-  const auto place = &client - clients.all().data();
-  for (const Client& other : clients.all()) {
-    if (!client.terms.is_private || other.solution.access[place] == 0) continue;
-    warnings.push_back(fmt::format("{} drew on it before it was private; {}run kan_dist refresh",
-                                   quote(other.name),
-                                   other.terms.pinned ? "unpin that, and " : ""));
-  }
-  return warnings;
-}
-
-Outlook outlook_of(const Client& client, const analytic::Clients& clients) {
-  const analytic::Solution& solution = client.solution;
-  const double rows = client.sums.rows();
-  Outlook outlook{.rows = rows,
-                  .majority = client.terms.balanced ? 1 / static_cast<double>(client.sums.classes())
-                                                    : std::ranges::max(client.sums.counts) / rows,
-                  .forecast = solution.forecast,
-                  .alone = solution.alone,
-                  .warnings = warnings_on(client, clients)};
-  for (std::size_t other = 0; other < solution.access.size(); ++other) {
-    if (solution.access[other] != 0)
-      outlook.drew_on.emplace_back(clients.all()[other].name, solution.access[other]);
-  }
-  std::ranges::stable_sort(outlook.drew_on, std::greater(),
-                           [](auto& one) { return std::abs(one.second); });
-  return outlook;
+/// The head has `classes`, and the documents' labels number `labels`.
+double score(const analytic::Head& head, const Names& classes, const Documents& documents,
+             const Names& labels) {
+  const Array<float> logits = analytic::logits_for(head, documents);
+  double right = 0;
+  for (int row = 0; row < documents.size(); ++row)
+    right += classes[best_class(row_of(logits, row))] == labels[documents.label(row)] ? 1 : 0;
+  return right / documents.size();
 }
 
 class ClientUpdate {
@@ -66,10 +44,12 @@ class ClientUpdate {
   ClientUpdate(ClientInputs& inputs, EncodingTeam team)
       : inputs_(inputs),
         task_(inputs.corpus.tasks.at(inputs.request.task)),
+        adds_(inputs.request.add),
         world_(team.world),
-        folder_(inputs.path, version_of, inputs.parent, inputs.goal, inputs.origin),
+        folder_(inputs.path, version_of, inputs.parent, inputs.goal),
         encoding_(inputs.corpus.pretrained, std::move(team),
-                  inputs.settings.get<JobOptions>().checkpoint_seconds) {}
+                  inputs.settings.get<JobOptions>().checkpoint_seconds),
+        classes_(task_.classes) {}
 
   UpdateReport run() {
     on_leader([&] {
@@ -78,19 +58,20 @@ class ClientUpdate {
       log_audit(inputs_.corpus);
     });
     world_.set_deadline(inputs_.settings.get<JobOptions>().deadline_seconds);
-    encode();
+    const RowChanges changes(task_, share_known_rows());
+    const EncodedRows encoded = encode(changes);
     world_.set_deadline(no_deadline);
-    UpdateReport report{.method = analytic_method, .classes = task_.classes};
+    UpdateReport report{.method = analytic_method};
     on_leader([&] {
       for (const auto& [task, documents] : inputs_.checks) {
-        const std::string& name = inputs_.goal.tasks[task].name;
-        report.checks.push_back({name, documents.size(), score(head_of(name), documents)});
+        const TaskRecord& record = inputs_.goal.tasks[task];
+        report.checks.push_back(
+            {record.name, documents.size(),
+             score(head_of(record.name), record.classes, documents, record.classes)});
       }
-      abandoning_bad_input([&] { solve(); });
+      abandoning_bad_input([&] { learn(changes, encoded, report); });
       judge(report);
-      record(report.update);
-      report.tasks = model_.identity.task_names();
-      if (report.saved) folder_.commit([&] { std::move(model_).save(inputs_.path); });
+      save(report);
     });
     return report;
   }
@@ -112,106 +93,187 @@ class ClientUpdate {
     }
   }
 
+  [[nodiscard]] const Client& client() const { return model_.clients.at(task_.name); }
+  [[nodiscard]] const analytic::Head& head_of(const std::string& name) const {
+    return model_.clients.at(name).solution.head;
+  }
+  [[nodiscard]] int old_index() const {
+    return inputs_.model.task_index(task_.name, inputs_.origin);
+  }
+  [[nodiscard]] const Names& old_classes() const {
+    return inputs_.model.identity.tasks.at(old_index()).classes;
+  }
+
   void open() {
     if (!inputs_.is_first()) model_ = ClientModel::load(inputs_.origin);
-    if (!inputs_.request.add ||
-        std::ranges::count(model_.clients.at(task_.name).files, task_.rows_fingerprint) == 0)
-      return;
+    if (!adds_ || std::ranges::count(client().files, task_.rows_fingerprint) == 0) return;
     throw InputError(
         "{} has learned the rows of {} already, and would count them twice; give another file",
         quote(task_.name), show(inputs_.request.train));
   }
 
-  /// Only sums reach a checkpoint. The vectors of the rows to be scored never leave memory.
-  void encode() {
+  /// Only the leader holds the model, and every rank must leave out the same rows.
+  KnownRows share_known_rows() {
+    if (!adds_) return {};
+    std::string bytes;
+    if (world_.leads()) {
+      const KnownRows rows = renumbered(client().rows, places_among(task_.classes, old_classes()));
+      bytes.assign(reinterpret_cast<const char*>(rows.data()), std::span(rows).size_bytes());
+    }
+    world_.broadcast(bytes);
+    KnownRows rows(bytes.size() / sizeof(analytic::KnownRow));
+    std::ranges::copy(bytes, reinterpret_cast<char*>(rows.data()));
+    return rows;
+  }
+
+  /// The totals are those of the change. The vectors of the rows to be scored never leave memory.
+  EncodedRows encode(const RowChanges& changes) {
+    constexpr std::size_t most_scored = 2000;
+    std::vector<std::vector<int>> samples(1);
+    for (std::size_t i = 0; i < changes.new_rows.size();
+         i += 1 + changes.new_rows.size() / most_scored)
+      samples[0].push_back(changes.new_rows[i]);
+    if (!adds_) samples = analytic::choose_folds(changes.added);
+
+    const std::size_t classes = task_.classes.size();
     const Keeping keeping{task_.name, [&] { return folder_.load(); },
                           [&](const State& state) { folder_.save(state); }};
-    task_.totals = analytic::add_up(task_.train, task_.classes.size(), encoding_, keeping);
+    EncodedRows encoded = encode_rows(changes.added, classes, samples, encoding_, keeping, world_);
+    if (changes.withdrawn.size() > 0) {
+      std::ranges::transform(
+          encoded.totals, analytic::add_up(changes.withdrawn, classes, encoding_, {"corrections"}),
+          encoded.totals.begin(), std::minus());
+    }
     std::vector<Documents*> scored{&task_.dev, &task_.test};
     for (auto& check : inputs_.checks) scored.push_back(&check.second);
     for (Documents* documents : scored)
       documents->set_vectors(encoding_.vectors(*documents, {"scoring"}));
+    return encoded;
   }
 
-  void solve() {
-    Sums sums = Sums::from_totals(task_.totals, task_.classes.size(), encoding_.width());
-    Names files;
-    if (inputs_.request.add) {
-      const Client& before = model_.clients.at(task_.name);
-      sums = merge(std::array{analytic::Part{&before.sums, places_of(old_classes())},
-                              analytic::Part{&sums, places_of(task_.classes)}},
-                   task_.classes.size());
-      files = before.files;
+  void learn(const RowChanges& changes, const EncodedRows& encoded, UpdateReport& report) {
+    report.update = {.task = task_.name,
+                     .train_rows = changes.added.size(),
+                     .dev_rows = task_.dev.size(),
+                     .stars = task_.stars,
+                     .precision = name_of(encoding_.precision())};
+    const bool changes_nothing = adds_ && changes.added.size() + changes.withdrawn.size() == 0 &&
+                                 inputs_.terms == client().terms && inputs_.origin == inputs_.path;
+    Names solved_again;
+    if (changes_nothing) {
+      report.previous = Previous::untouched;
+    } else {
+      // Both promise that the task's earlier statistics are gone from wherever they had spread.
+      if (task_.replaces && (!adds_ || (inputs_.terms.is_private && !client().terms.is_private))) {
+        report.previous = Previous::removed;
+        solved_again = model_.clients.drawing_on(task_.name);
+      }
+      if (adds_) report.update.measured = measure_before(encoded.samples[0]);
+      set_sums(changes, encoded.totals);
+      ThreadPool pool(inputs_.settings.get<HardwareOptions>().threads_alone());
+      Names names = solved_again;
+      names.push_back(task_.name);
+      model_.clients.solve(names, pool);
+      if (!adds_) {
+        report.update.measured =
+            cross_validate(analytic::Solver(model_.clients.all()), client(), encoded.samples, pool);
+      }
     }
-    files.push_back(task_.rows_fingerprint);
+    report.outlook = outlook_of(client(), model_.clients);
+    report.outlook->solved_again = solved_again;
+    if (adds_) report.outlook->changes = changes.counts;
+  }
+
+  /// A head says nothing of the classes that it does not have yet.
+  [[nodiscard]] std::optional<Measurement> measure_before(const Documents& new_rows) const {
+    if (new_rows.size() == 0 || task_.classes != old_classes()) return std::nullopt;
+    return Measurement{new_rows.size(),
+                       accuracy_of(head_of(task_.name), new_rows, inputs_.terms.balanced)};
+  }
+
+  void set_sums(const RowChanges& changes, std::vector<double> totals) {
+    if (adds_) {
+      const Sums before =
+          renumbered(client().sums, places_among(task_.classes, old_classes()), classes_.size());
+      std::ranges::transform(totals, before.totals(), totals.begin(), std::plus());
+    }
+    Sums sums = Sums::from_totals(totals, classes_.size(), encoding_.width());
+    KnownRows rows = changes.after;
+    analytic::Terms terms = inputs_.terms;
+    // Corrections may have taken a class's last row.
+    if (adds_ && std::ranges::count(sums.counts, 0) > 0) {
+      for (std::size_t label = classes_.size(); label-- > 0;) {
+        if (sums.counts[label] == 0) classes_.erase(classes_.begin() + static_cast<int>(label));
+      }
+      const std::vector<int> places = places_among(classes_, task_.classes);
+      if (classes_.size() > 1) sums = renumbered(sums, places, classes_.size());
+      rows = renumbered(std::move(rows), places);
+      terms.positive = are_negative_and_positive(classes_) ? 1 : -1;
+    }
     try {
-      model_.clients.set(task_.name, inputs_.terms, std::move(sums), std::move(files));
+      model_.clients.set(task_.name, terms, std::move(sums), std::move(rows),
+                         adds_ ? client().files : Names());
     } catch (const InputError& error) {
       throw InputError("{}: {}", show(inputs_.request.train), error.what());
     }
-    ThreadPool alone(1);
-    model_.clients.solve({task_.name}, alone);
-  }
-
-  [[nodiscard]] const Names& old_classes() const {
-    return inputs_.model.identity.tasks.at(inputs_.model.task_index(task_.name, inputs_.origin))
-        .classes;
-  }
-
-  [[nodiscard]] std::vector<int> places_of(const Names& classes) const {
-    std::vector<int> places;
-    for (const std::string& name : classes)
-      places.push_back(
-          static_cast<int>(std::ranges::find(task_.classes, name) - task_.classes.begin()));
-    return places;
-  }
-
-  [[nodiscard]] const analytic::Head& head_of(const std::string& name) const {
-    return model_.clients.at(name).solution.head;
   }
 
   void judge(UpdateReport& report) const {
-    const Client& client = model_.clients.at(task_.name);
-    report.outlook = outlook_of(client, model_.clients);
-    for (const std::string& name : inputs_.request.add ? task_.classes : Names()) {
-      if (std::ranges::count(old_classes(), name) > 0) continue;
-      report.outlook->warnings.push_back(
-          fmt::format("{} is a new class; if it is a slip, put {} back before the next update",
-                      quote(name), show(previous_version_of(inputs_.path))));
-    }
-    TaskUpdate& update = report.update = {.task = task_.name,
-                                          .train_rows = task_.train.size(),
-                                          .dev_rows = task_.dev.size(),
-                                          .stars = task_.stars};
-    if (inputs_.request.add && task_.classes.size() == 2)
-      update.stars |=
-          inputs_.model.latest_update(inputs_.model.task_index(task_.name, inputs_.origin)).stars;
+    const auto score_own = [&](const Documents& documents) {
+      return score(head_of(task_.name), classes_, documents, task_.classes);
+    };
+    report.classes = classes_;
+    TaskUpdate& update = report.update;
+    if (adds_ && classes_.size() == 2)
+      update.stars |= inputs_.model.latest_update(old_index()).stars;
     if (update.dev_rows > 0) {
-      const std::vector<double>& counts = client.sums.counts;
-      update.dev_accuracy = score(client.solution.head, task_.dev);
-      update.dev_majority = share_of_class(
-          static_cast<int>(std::ranges::max_element(counts) - counts.begin()), task_.dev);
+      const std::vector<double>& counts = client().sums.counts;
+      const auto commonest = std::ranges::max_element(counts) - counts.begin();
+      update.dev_accuracy = score_own(task_.dev);
+      update.dev_majority =
+          share_of_class(places_among(task_.classes, classes_)[commonest], task_.dev);
     }
     inputs_.stamp(update);
-    if (task_.test.size() > 0) report.test_accuracy = score(client.solution.head, task_.test);
-    for (std::size_t i = 0; i < report.checks.size(); ++i)
-      report.checks[i].after = score(head_of(report.checks[i].task), inputs_.checks[i].second);
+    if (task_.test.size() > 0) report.test_accuracy = score_own(task_.test);
+    for (std::size_t i = 0; const auto& [task, documents] : inputs_.checks) {
+      const TaskRecord& record = inputs_.goal.tasks[task];
+      report.checks[i++].after =
+          record.name == task_.name
+              ? score_own(documents)
+              : score(head_of(record.name), record.classes, documents, record.classes);
+    }
     inputs_.weigh_checks(report);
   }
 
-  void record(const TaskUpdate& update) {
+  void save(UpdateReport& report) {
     model_.identity = inputs_.goal;
+    model_.identity.tasks.back().classes = classes_;
     if (task_.replaces)
       model_.identity.tasks.erase(model_.identity.tasks.begin() + *task_.replaces);
-    model_.lineage.updates.push_back(update);
+    model_.lineage.updates.push_back(report.update);
+    report.tasks = model_.identity.task_names();
+    if (!report.saved) return;
+    const auto write = [&] { std::move(model_).save(inputs_.path); };
+    switch (report.previous) {
+      case Previous::kept:
+        folder_.commit(write);
+        break;
+      case Previous::removed:
+        folder_.commit_leaving_no_past(write, task_.name);
+        break;
+      case Previous::untouched:
+        folder_.abandon();
+    }
   }
 
   ClientInputs& inputs_;
   Task& task_;
+  bool adds_;
   Comm& world_;
   UpdateFolder folder_;
   Encoding encoding_;
   ClientModel model_;  ///< only on the leader
+  Names classes_;      ///< the task's after the update
 };
 
 }  // namespace
@@ -220,6 +282,7 @@ UpdateReport learn_client(UpdateStart start, EncodingTeam team) {
   Comm& world = team.world;
   std::unique_ptr<ClientInputs> inputs;
   together(world, [&] { inputs = std::make_unique<ClientInputs>(std::move(start)); });
+  inputs->goal.precision = name_of(team.backend.precision);
   inputs->require_one_goal(world);
   return inputs->already_done ? inputs->report_again(world)
                               : ClientUpdate(*inputs, std::move(team)).run();

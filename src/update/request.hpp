@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "data/reviews.hpp"
-#include "methods/analytic/head.hpp"
+#include "data/task.hpp"
 #include "model/schema.hpp"
 
 /// Adding one task to a model file.
@@ -37,15 +37,25 @@ struct RegressionCheck {
   bool too_low = false;
 };
 
-/// What the sums say of an `analytic` task.
+/// What became of the rows of a file.
+struct RowCounts {
+  int added = 0;
+  int known = 0;
+  int corrected = 0;
+};
+
+/// What only an update of an `analytic` task reports.
 struct Outlook {
   double rows = 0;  ///< in all, with earlier files'
   double majority = 0;
-  analytic::Forecast forecast;
-  analytic::Forecast alone;
+  std::optional<RowCounts> changes;                     ///< if rows were added to a task
   std::vector<std::pair<std::string, double>> drew_on;  ///< with their weights, the largest first
+  Names solved_again;                                   ///< the tasks that had drawn on this one
   Names warnings;
 };
+
+/// What an update does with the version that it replaces.
+enum class Previous : std::uint8_t { kept, removed, untouched };
 
 struct UpdateReport {
   std::string method;
@@ -55,6 +65,7 @@ struct UpdateReport {
   std::optional<double> test_accuracy;
   std::vector<RegressionCheck> checks;
   bool saved = false;  ///< false if an earlier task fell too far
+  Previous previous = Previous::kept;
   std::optional<Outlook> outlook;
 };
 

@@ -8,6 +8,7 @@
 #include "core/hash.hpp"
 #include "core/log.hpp"
 #include "core/text.hpp"
+#include "infer/hardware.hpp"
 #include "model/starter.hpp"
 #include "train/update_folder.hpp"
 
@@ -56,6 +57,24 @@ void require_method_can(const UpdateStart& start) {
   }
 }
 
+/// Vectors of two precisions differ a little, and must not meet in one task's sums.
+void keep_precision(UpdateStart& start) {
+  const std::string& task = start.request.task;
+  const std::string& learned =
+      start.model.latest_update(start.model.task_index(task, start.origin)).precision;
+  const auto hardware = start.settings.get<HardwareOptions>();
+  if (learned.empty() || learned == name_of(hardware.precision)) return;
+  if (hardware.precision != Precision::automatic) {
+    throw InputError(
+        "{} was encoded in {}, so rows in {} cannot be added; leave out run.precision, or give all "
+        "its rows with `relearn`",
+        quote(task), printable(learned), name_of(hardware.precision));
+  }
+  start.settings.set("run.precision", learned, show(start.origin));
+  if (learned == name_of(Precision::int8) && hardware.device == DeviceKind::automatic)
+    start.settings.assign("run.device=cpu");
+}
+
 }  // namespace
 
 void require_task_name(const std::string& name) {
@@ -96,6 +115,8 @@ UpdateStart::UpdateStart(UpdateRequest given, const Overrides& overrides)
     model.identity.id = {experiment.methods[0], experiment.first_sequence};
   }
   require_method_can(*this);
+  if (parent.empty()) require_hdf5_name(path);
+  if (request.add) keep_precision(*this);
 }
 
 ReadOptions UpdateStart::reading() const {
@@ -204,7 +225,7 @@ void UpdateStart::weigh_checks(UpdateReport& report) const {
 UpdateReport UpdateStart::report_again(Comm& world) const {
   if (world.leads()) {
     log::info("the last job had already saved this task");
-    UpdateFolder::conclude(path);
+    UpdateFolder::conclude(path, version_of);
   }
   return {.method = goal.id.method,
           .tasks = model.task_names(),

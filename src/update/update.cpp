@@ -18,7 +18,7 @@ class Update {
         world_(world),
         task_(inputs.corpus.tasks.at(inputs.request.task)),
         index_(static_cast<int>(inputs.model.identity.tasks.size())),
-        folder_(inputs.path, version_of, inputs.parent, inputs.goal, inputs.origin),
+        folder_(inputs.path, version_of, inputs.parent, inputs.goal),
         device_(choose_device(inputs.settings, world)) {}
 
   UpdateReport run() {

@@ -41,15 +41,14 @@ struct LockedModel {
 /// Solves `solved`, and reports on `listed`.
 std::vector<HeadChange> solve(analytic::Clients& clients, const Names& solved, const Names& listed,
                               int threads) {
-  std::vector<analytic::Solution> before;
-  for (const std::string& name : listed) before.push_back(clients.at(name).solution);
+  std::vector<analytic::Head> before;
+  for (const std::string& name : listed) before.push_back(clients.at(name).solution.head);
   ThreadPool pool(threads);
   clients.solve(solved, pool);
   std::vector<HeadChange> changes;
   for (std::size_t i = 0; i < listed.size(); ++i) {
     const analytic::Client& client = clients.at(listed[i]);
-    changes.push_back({client.name, client.terms.pinned, client.solution.head != before[i].head,
-                       before[i].forecast, client.solution.forecast});
+    changes.push_back({client.name, client.terms.pinned, client.solution.head != before[i]});
   }
   return changes;
 }
@@ -80,7 +79,8 @@ std::vector<HeadChange> forget_task(const Path& model, const std::string& task, 
   LockedModel locked(model, {}, "forget");
   auto& [identity, lineage, clients] = locked.model;
   if (std::ranges::count(identity.task_names(), task) == 0) {
-    const bool was_begun = locked.folder.drop_checkpoints_of(task);
+    const bool was_begun =
+        locked.folder.drop_checkpoints_of(task) || locked.folder.has_finished_removing(task);
     locked.finish(false);
     if (!was_begun) checked_version(locked.path, {task}, "forget");
     return {};
@@ -90,14 +90,16 @@ std::vector<HeadChange> forget_task(const Path& model, const std::string& task, 
     throw InputError("{} is the only task, and a model needs one; delete {}, and {} if it is there",
                      quote(task), show(locked.path), show(previous_version_of(locked.path)));
   }
-  Names solved = clients.remove(task);
+  Names solved = clients.drawing_on(task);
+  std::erase_if(solved, [&](auto& name) { return !locked.model.clients.at(name).terms.pinned; });
+  clients.remove(task);
   std::ranges::copy(clients.unpinned(), std::back_inserter(solved));
   std::erase_if(identity.tasks, [&](auto& record) { return record.name == task; });
   std::erase_if(lineage.updates, [&](auto& update) { return update.task == task; });
   // Those are hashes of versions that held it.
   for (TaskUpdate& update : lineage.updates) update.parent.clear();
   std::vector<HeadChange> changes = solve(clients, solved, identity.task_names(), threads);
-  locked.folder.commit_leaving_no_past([&] { std::move(locked.model).save(locked.path); });
+  locked.folder.commit_leaving_no_past([&] { std::move(locked.model).save(locked.path); }, task);
   return changes;
 }
 
@@ -105,6 +107,7 @@ double merge_tasks(const Path& model, const std::string& name, const Path& outpu
   require_task_name(name);
   const Path path = model_file(model);
   checked_version(path, {}, "merge");
+  require_hdf5_name(output);
   if (exists(output))
     throw InputError("{} exists; give `output` another name, or remove it", show(output));
   const ClientModel parts = ClientModel::load(path);
@@ -118,13 +121,11 @@ double merge_tasks(const Path& model, const std::string& name, const Path& outpu
   ClientModel merged{parts.identity,
                      {{{.task = name, .train_rows = static_cast<int>(rows), .stars = true}}}};
   merged.identity.tasks = {{name, {"negative", "positive"}, fingerprint}};
-  merged.clients.set(name, {.balanced = true, .pooled = true, .positive = 1}, std::move(*sums),
-                     {fingerprint});
+  merged.clients.set(name, {.balanced = true, .pooled = true, .positive = 1}, std::move(*sums), {});
   ThreadPool alone(1);
   merged.clients.solve({name}, alone);
   if (output.has_parent_path()) make_folder(output.parent_path());
   std::move(merged).save(output);
-  make_as_private_as(path, output);
   return rows;
 }
 

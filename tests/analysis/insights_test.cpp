@@ -91,6 +91,18 @@ TEST(Insights, FrequencyVouchesForDoubtfulMentionsAndRareTermsAreForgotten) {
   EXPECT_EQ(findings.aspects[0].count.negative, 300);
 }
 
+TEST(Insights, TermsBeyondTheLimitAreSaidToBeLeftOut) {
+  Random random(Key(2));
+  Ledger ledger("r", DateOrder::automatic);
+  for (std::size_t term = 0; term < Terms::most_grouped + 20; ++term) {
+    std::string word;
+    while (word.size() < 10) word += static_cast<char>('a' + random.below(18));
+    for (int time = 0; time < 2; ++time) mention(ledger, word, 1);
+  }
+  EXPECT_THAT(std::move(ledger).finish().warnings,
+              testing::Contains(testing::HasSubstr("leaves out 40 mentions")));
+}
+
 TEST(Insights, AWordThatSaysWhatThingsAreLikeIsNoAspect) {
   Ledger ledger("r", DateOrder::automatic);
   const Stretch all{0, 21};

@@ -44,7 +44,7 @@ TEST_F(Columns, NameAndContentDecideTogether) {
           {"score,rating,body", "{3}00,{1},{0}"},
           {"Review Title,Review Date,Review Body,Star Rating",
            "Title {3},2024-01-{3},{0},{1}.0 out of 5 stars"},
-          {"", "{1},{3}000,Tue Mar 05 09:{3}:21 GMT 2024,NO_QUERY,user{3},{0}"},
+          {"", "{2},{3}000,Tue Mar 05 09:{3}:21 GMT 2024,NO_QUERY,user{3},{0}"},
           {"id,Reason for your rating,Rating,Job title", "{3},{0},{1},Job {3}"},
           {"review,owner_response_text,rating", "{0},{0} {0} {0} {0} {0} {0} {0} {0} {0},{1}"},
           {"text,sentiment,hotel_class,predicted_sentiment", "{0},{2},{1},{2}"},
@@ -102,7 +102,7 @@ TEST_F(Columns, HalfStarsTakeTheirSide) {
   const std::string bytes = "text,rating\na b,0.5\nc d,2.5\ne f,3\ng h,3.5\ni j,4.5 stars\n";
   EXPECT_TRUE(Labels(read(bytes)).stars());
   ReadOptions keeping;
-  keeping.keep_stars = true;
+  keeping.stars = Stars::keep;
   EXPECT_THAT(Labels(read(bytes, keeping)).classes(), ElementsAre("1", "2", "3", "4", "5"));
   for (const char* four : {"4/5", "４", "Rated 4 out of 5", "4,0 von 5 Sternen", "★★★★☆"})
     EXPECT_EQ(meaning_of(four).first, 4) << four;

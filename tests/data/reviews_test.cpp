@@ -81,19 +81,30 @@ TEST_F(Reviews, EveryLayoutGivesTheSame) {
   }
 }
 
-TEST_F(Reviews, WideEncodingsAreReadWithOrWithoutAMark) {
+TEST_F(Reviews, WideEncodingsAreReadByTheirMarkOrTheirName) {
   const std::u16string text = u"text\tlabel\r\ncafé 😀\t1\r\n";
   const std::string little(reinterpret_cast<const char*>(text.data()), 2 * text.size());
   std::string big = little;
   for (std::size_t i = 0; i < big.size(); i += 2) std::swap(big[i], big[i + 1]);
-  for (const std::string& bytes : {little, big, "\xff\xfe" + little, "\xfe\xff" + big}) {
+  for (const std::string& bytes : {"\xff\xfe" + little, "\xfe\xff" + big}) {
     EXPECT_THAT(read(bytes), ElementsAre(Pair("café 😀", "1")));
   }
-  EXPECT_THAT(reading(little + "x"), refuses("middle of a character"));
+  for (const std::string& bytes : {little, big})
+    EXPECT_THAT(reading(bytes), refuses("`data.encoding`"));
+  EXPECT_THAT(read(big, {"encoding=utf-16be"}), ElementsAre(Pair("café 😀", "1")));
+  EXPECT_THAT(reading("\xff\xfe" + little + "x"), refuses("middle of a character"));
   EXPECT_THAT(read("\x9alechta\t1\n", {"encoding=windows-1250"}),
               ElementsAre(Pair("šlechta", "1")));
   EXPECT_THAT(reading("a b\t1\n\xe9\t1\n", {"encoding=utf-8"}), refuses("r:2", "not UTF-8"));
   EXPECT_THAT(reading("a b\t1\n", {"encoding=klingon"}), refuses("`data.encoding`"));
+}
+
+TEST_F(Reviews, EnglishFromExcelKeepsItsFewSignsAndAccents) {
+  for (const auto& [saved, text] : {std::pair{"a na\xefve design", "a naïve design"},
+                                    {"jalape\xf1o poppers", "jalapeño poppers"},
+                                    {"it\x92s \xa3 5", "it’s £ 5"}}) {
+    EXPECT_THAT(read(saved + "\t1\n"s), ElementsAre(Pair(text, "1")));
+  }
 }
 
 TEST_F(Reviews, AStrayQuoteInATsvSwallowsNothing) {
@@ -147,7 +158,7 @@ TEST_F(Reviews, AReviewIsNotTakenForAHeader) {
 
 TEST_F(Reviews, LabelsAreMappedOrReadAsStars) {
   const std::string bytes = "a b;4,0\nc d;3,0\ne f;1\n";
-  EXPECT_TRUE(Labels(file(bytes)).stars());
+  EXPECT_TRUE(Labels(file(bytes, {"stars=merge"})).stars());
   const ReviewFile mapped = file(bytes, {"label_map=4=4,3=,1=1"});
   EXPECT_THAT(Labels(mapped).classes(), ElementsAre("1", "4"));
   EXPECT_EQ(total_of(mapped.reading.skipped), 1);
@@ -165,9 +176,11 @@ TEST_F(Reviews, LabelsAreMappedOrReadAsStars) {
 }
 
 TEST_F(Reviews, ASlipAmongRatingsIsPointedOut) {
-  std::string bytes = "so so\tfour\n";
-  for (int i = 0; i < 10; ++i) bytes.insert(0, "a b\t5\nc d\t1\n");
-  EXPECT_THAT(remarks_on(file(bytes)), ElementsAre(testing::HasSubstr("r:21: kept 1 review")));
+  std::string bytes = "text\trating\n";
+  for (int i = 0; i < 10; ++i) bytes += "a b\t5\nc d\t1\n";
+  bytes += "so so\tfour\n";
+  const ReviewFile slipped = file(bytes);
+  EXPECT_THAT([&] { Labels(slipped).require_trainable(slipped); }, refuses("r:22", "'four'"));
   EXPECT_TRUE(Labels(file(bytes, {"skip_bad=true"})).stars());
 }
 

@@ -85,7 +85,7 @@ TEST_F(Loading, LabelsAreWordsNumbersOrStars) {
   EXPECT_THAT(load_training("good\tPos\nlate\tpos\nbad\tneg\n", ".\tPOS\n").classes,
               ElementsAre("neg", "Pos"));
   EXPECT_THAT(load_training("good\t2\nbad\t1\n", ".\t1\n").classes, ElementsAre("1", "2"));
-  const Task stars = load_training("good\t5\nbad\t2\nlate\t3\nx\t5\n", ".\t4\n");
+  const Task stars = load_training("text\tstars\ngood\t5\nbad\t2\nlate\t3\nx\t5\n", ".\t4\n");
   EXPECT_THAT(stars.classes, ElementsAre("negative", "positive"));
   EXPECT_EQ(stars.train.size(), 3);
   EXPECT_EQ(stars.audit.neutral_rows, 1);

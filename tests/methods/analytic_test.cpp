@@ -5,6 +5,7 @@
 #include "methods/analytic/clients.hpp"
 #include "methods/analytic/general.hpp"
 #include "methods/analytic/regression.hpp"
+#include "methods/analytic/validation.hpp"
 #include "support/scratch.hpp"
 
 namespace kan::analytic {
@@ -71,7 +72,7 @@ struct Rows {
 class Analytic : public testing::Test {
  protected:
   const Solution& learn(const std::string& name, const Rows& rows, Terms terms = sentiment) {
-    clients.set(name, terms, rows.sums(), {name});
+    clients.set(name, terms, rows.sums(), {});
     clients.solve({name}, pool);
     return clients.at(name).solution;
   }
@@ -161,7 +162,8 @@ TEST_F(Analytic, RemovingATaskLeavesTheModelThatNeverSawIt) {
   const std::string never = refreshed_checksum();
   learn("b", Rows("b", 200));
   EXPECT_NE(refreshed_checksum(), never);
-  EXPECT_THAT(clients.remove("b"), testing::IsEmpty());
+  EXPECT_THAT(clients.drawing_on("b"), testing::ElementsAre("a", "c"));
+  clients.remove("b");
   EXPECT_EQ(refreshed_checksum(), never);
 }
 
@@ -186,10 +188,58 @@ TEST_F(Analytic, EightRowsOnAnotherQuestionDoAsWellAsAlone) {
   }
 }
 
-TEST_F(Analytic, TheForecastIsNearTheAccuracy) {
-  const Solution& solution = learn("a", Rows("a", 1000));
-  EXPECT_NEAR(solution.forecast.accuracy, unseen.accuracy_of(solution.head), 0.03);
-  EXPECT_NEAR(learn("b", Rows("b", 1000).shuffle()).forecast.accuracy, 0.5, 0.06);
+/// Gaussian classes in more dimensions than a class has rows, where a head fits its own rows well.
+Documents draw_classes(int classes, int each, double apart, Key key) {
+  constexpr int dimensions = 256;
+  Random random(key);
+  Documents rows;
+  std::vector<float> vectors;
+  std::vector<std::uint64_t> identities;
+  for (int row = 0; row < classes * each; ++row) {
+    Random of_class(Key().with("centre").with(row % classes));
+    const Vector x = Vector::NullaryExpr(
+        dimensions, [&] { return apart * of_class.normal() + random.normal() + 1; });
+    std::ranges::copy(to_vector<float>(x.normalized().eval()), std::back_inserter(vectors));
+    rows.add(std::array{0}, row % classes);
+    identities.push_back(random.bits());
+  }
+  rows.set_vectors(std::move(vectors));
+  rows.set_identities(std::move(identities));
+  return rows;
+}
+
+TEST_F(Analytic, TheMeasuredAccuracyIsNearThatOfATestForFewClassesAndMany) {
+  for (const auto& [classes, each, apart] :
+       {std::tuple{2, 300, 0.1}, {2, 300, 0.0}, {10, 60, 0.17}, {77, 8, 0.33}, {200, 8, 0.38}}) {
+    const Documents rows = draw_classes(classes, each, apart, Key(1));
+    const std::size_t dimensions = rows.vectors().size() / rows.size();
+    std::vector<int> labels(rows.size());
+    for (int row = 0; row < rows.size(); ++row) labels[row] = rows.label(row);
+    std::vector<double> totals(totals_size(classes, dimensions));
+    add_rows(rows.vectors(), labels, classes, totals);
+    const Client client{.sums = Sums::from_totals(totals, classes, dimensions)};
+
+    std::vector<Documents> folds;
+    for (const std::vector<int>& fold : choose_folds(rows)) {
+      std::vector<float> vectors;
+      Documents& documents = folds.emplace_back();
+      for (const int row : fold) {
+        documents.add_from(rows, row, rows.label(row));
+        std::ranges::copy(rows.vectors().subspan(row * dimensions, dimensions),
+                          std::back_inserter(vectors));
+      }
+      documents.set_vectors(std::move(vectors));
+    }
+    const Solver solver({});
+    const double tested = accuracy_of(solver.solve(client).head,
+                                      draw_classes(classes, 2000 / classes, apart, Key(2)), false);
+    EXPECT_LT(tested, 0.97) << "so easy a task would show nothing";
+    const double measured =
+        cross_validate(solver, client, folds, pool).value_or(Measurement()).accuracy;
+    EXPECT_LT(measured, tested + 0.05) << classes << " classes";
+    // Seven rows of a class teach noticeably less than eight, so with so few the figure is low.
+    EXPECT_GT(measured, tested - (each < 10 ? 0.08 : 0.05)) << classes << " classes";
+  }
 }
 
 TEST_F(Analytic, TheGeneralHeadIgnoresTasksThatDisagreeWithTheRest) {

@@ -27,7 +27,7 @@ from opinions import opinions, write_opinions
 from random_encoder import write_encoder
 
 PROGRAM = Path(sys.executable).with_name("kan_dist")
-TEXTS = ["good1 good2 book3", "bad1 toy2 bad3", "", "é😀"]
+TEXTS = ["good1 good2 book3", "bad1 toy2 bad3", "so1", "é😀"]
 
 
 def table(count, domain="book", **options):
@@ -89,13 +89,38 @@ def test_lists_arrays_and_columns_are_alike(model):
     ("names", "classes"),
     [
         ([0, 1], ["0", "1"]),
-        ([1.0, 5.0], ["negative", "positive"]),
+        ([-1.0, 1.0], ["-1", "1"]),
         ([False, True], ["False", "True"]),
     ],
 )
 def test_labels_may_be_numbers(names, classes):
     rows = table(40, classes=dict(zip(names, ["bad", "good"], strict=True)))
     assert learn("book", rows)["classes"] == classes
+
+
+def test_only_a_name_or_an_argument_makes_stars():
+    rows = table(40, classes={1.0: "bad", 5.0: "good"})
+    with pytest.raises(ValueError, match="stars"):
+        learn("book", rows)
+    assert learn("book", rows, stars="keep")["classes"] == ["1", "5"]
+    named = kan_dist.learn("m.h5", "toy", rows.text, rows.label.rename("rating"), encoder="encoder")
+    assert named["classes"] == ["negative", "positive"]
+
+
+@pytest.mark.usefixtures("model")
+def test_a_class_is_added_only_when_asked_for():
+    rows = table(10, classes={"neutral": "so"}, seed=1)
+    with pytest.raises(ValueError, match="new_classes"):
+        learn("book", rows, add=True)
+    assert "neutral" in learn("book", rows, add=True, new_classes=["neutral"])["classes"]
+
+
+def test_what_is_no_text_gets_no_label_and_a_reason(model, caplog):
+    texts = ["good1 good2", "", "<br />", "N/A", "."]
+    assert model.predict(texts, "toy") == ["positive", None, None, None, None]
+    assert "texts[1], and 3 more, got no label" in caplog.text
+    assert np.isnan(model.predict_proba(texts, "toy")[:, 0]).tolist() == [False] + [True] * 4
+    assert all(answer["warning"] for answer in model.answer(texts[1:], "toy"))
 
 
 def test_mistakes_raise_the_usual_exceptions(model):
@@ -182,6 +207,8 @@ def test_the_classifier_works_in_a_pipeline_and_in_cross_validation():
     texts = ["spam1 spam2 spam3 book1", "good1 good2 good3 book2"]
     assert list(fitted.predict(texts)) == [10, 4]
     assert list(pickle.loads(pickle.dumps(fitted)).predict(texts)) == [10, 4]
+    with pytest.raises(ValueError, match=r"X\[1\] has no text"):
+        fitted.predict(["good1", "N/A"])
 
 
 def test_the_wheel_has_types_the_ready_model_and_no_training_stack():

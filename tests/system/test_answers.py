@@ -39,7 +39,6 @@ def test_the_shares_of_an_explanation_add_up_and_point_at_the_words(shop):
     texts = [
         "book1 Good1 so2 good3 book2",
         "é😀 &amp; 好 it was n't bad4,bad2!",
-        "",
         "so1 " * 100 + "spam3 spam4",
     ]
     text = "".join(f"{line}\n" for line in texts)
@@ -82,7 +81,7 @@ def test_the_least_sure_rows_come_as_a_file_that_learn_takes(shop):
     with (shop.folder / "label.csv").open("w", newline="") as file:
         csv.writer(file).writerows(rows)
     job = shop.lab.run("learn", "m.h5", "--task", "book", "--train", "label.csv", "--add")
-    assert "123 reviews" in job.stdout
+    assert "123 in all" in job.stdout
     shop.lab.start(*least, "-o", "label.csv", text=text).refuses("holds labelled reviews")
 
 

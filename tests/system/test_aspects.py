@@ -23,7 +23,7 @@ def test_one_sentence_gets_a_label_for_each_of_its_aspects(shop):
     learn_aspects(shop, "parts", 0, *ABOUT, ranks=2).ends_with(0)
     assert (shop.predict("--task", "book"), shop.predict("--general")) == before
     with h5py.File(shop.model) as file:
-        assert int(file.attrs["format"]) == 4
+        assert int(file.attrs["format"]) == 5
 
     test = write_opinions(shop.folder / "test.csv", 50, seed=9)
     shop.lab.run("export", "m.h5", "--task", "parts", "-o", "parts.h5")
@@ -32,8 +32,8 @@ def test_one_sentence_gets_a_label_for_each_of_its_aspects(shop):
         assert json.loads(job.stdout)["accuracy"] > 0.95
     first, second, *_ = shop.predict("--task", "parts", test, *ABOUT)
     assert first["label"] != second["label"]
-    whole = shop.lab.run("eval", "m.h5", "--task", "parts", test, "--json")
-    assert json.loads(whole.stdout)["accuracy"] == 0.5
+    assert shop.predict("--task", "parts", test)[:2] == [first, second]
+    whole = shop.lab.run("predict", "m.h5", "--task", "parts", text="good1 tool2\n")
     assert "--aspect-column" in whole.stderr
 
     learn_aspects(shop, "parts", 1, "--add").refuses("learned from aspects", "--aspect-column")

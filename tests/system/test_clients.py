@@ -47,9 +47,8 @@ def test_it_warns_of_meaningless_or_swapped_labels_and_not_of_few(shop):
 def test_adding_rows_and_a_class_equals_learning_them_at_once(shop):
     months = [invent(40), invent(30, classes=THREE, seed=1), invent(1, seed=2)]
     shop.learn("book", months[0])
-    reports = [shop.learn("book", month, "--add") for month in months[1:]]
+    reports = [shop.learn("book", month, "--add", "--new-classes=neutral") for month in months[1:]]
     shop.learn("book", [row for month in months for row in month], model="once.h5")
-    assert "'neutral' is a new class" in reports[0]["warnings"][0]
     assert reports[-1]["rows"] == 71
     assert reports[-1]["classes"] == ["negative", "neutral", "positive"]
     assert chances(shop.predict()) == pytest.approx(
@@ -61,7 +60,7 @@ def test_rows_that_were_learned_or_are_spelled_otherwise_are_not_added(shop):
     rows = invent(40)
     shop.learn("book", rows)
     before = shop.model.read_bytes()
-    shop.start("book", rows[::-1], "--add").refuses("already", "twice")
+    assert not shop.learn("book", rows[::-1], "--add")["saved"]
     shop.start("book", [*invent(9, seed=1), ("so1", "postive")], "--add").refuses(":11:", "postive")
     shop.start("book", invent(9, classes={"no": "bad", "yes": "good"}), "--add").refuses(
         "label-map"
@@ -79,14 +78,6 @@ def test_another_way_to_write_the_classes_is_not_taken_for_new_ones(shop, names)
     shop.learn("book", invent(40, classes={"0": "bad", "1": "good"}))
     rows = invent(40, classes=dict.fromkeys(names, "so"), seed=1)
     shop.start("book", rows, "--add").refuses("none of the task's classes", "--label-map")
-
-
-def test_a_client_that_turns_private_is_told_who_drew_on_it(shop):
-    shop.stock("book", "toy")
-    (warning,) = shop.learn("book", invent(9, seed=1), "--add", "--private")["warnings"]
-    assert "'toy' drew on it" in warning
-    shop.lab.run("refresh", "m.h5")
-    assert shop.learn("book", invent(9, seed=2), "--add")["warnings"] == []
 
 
 def test_repeated_rows_count_once(shop):
@@ -132,12 +123,12 @@ def test_five_stars_are_scored_by_their_distance(shop):
     assert shop.score(off_by_two)["mean_error_in_stars"] == pytest.approx(2, abs=0.2)
 
 
-def test_a_model_holds_no_row_and_refuses_another_encoder(shop):
+def test_a_model_holds_only_a_hash_and_a_class_of_each_row_and_refuses_another_encoder(shop):
     shop.learn("book", invent(37))
     with h5py.File(shop.model) as file:
-        shapes = []
-        file.visititems(lambda _, item: shapes.extend(getattr(item, "shape", ())))
-    assert 37 not in shapes
+        shapes = {}
+        file.visititems(lambda name, item: shapes.update({name: getattr(item, "shape", ())}))
+    assert [shape for shape in shapes.values() if 37 in shape] == [(37, 2)]
     assert shop.beside_model() == ["m.h5"]
     assert not (shop.folder / "cache").exists()
 

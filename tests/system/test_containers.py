@@ -97,3 +97,11 @@ def test_bombs_are_refused_under_a_cap_on_memory(lab):
     for name in ["r.gz", "r.bz2", "r.zip", "r.xlsx"]:
         job = lab.spawn("bash", "-c", 'ulimit -d 1500000; exec kan_dist inspect "$0"', name)
         job.refuses(name, "500 times")
+
+
+def test_a_page_of_parquet_that_fails_its_checksum_is_refused(lab):
+    sound = (ROOT / "tests/fixtures/checksums.parquet").read_bytes()
+    (lab.folder / "r.parquet").write_bytes(sound)
+    assert "The lid broke." in lab.run("inspect", "r.parquet").stdout
+    (lab.folder / "r.parquet").write_bytes(sound.replace(b"lid broke", b"lid works"))
+    lab.start("inspect", "r.parquet").refuses("r.parquet", "checksum")

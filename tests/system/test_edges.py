@@ -55,9 +55,8 @@ def test_what_comes_from_a_private_model_is_private(shop):
     assert mode_of(shop.folder / "m.h5.unfinished") == 0o700
     shop.learn("toy", invent(60, "toy"))
     shop.learn("wine", invent(60, "wine"), "--from", "m.h5", model="copy.h5")
-    shop.lab.run("export", "m.h5", "-o", "heads.h5")
     shop.lab.run("merge", "m.h5", "--name", "all", "-o", "pool.h5")
-    for name in ["m.h5", "m.previous.h5", "copy.h5", "heads.h5", "pool.h5"]:
+    for name in ["m.h5", "m.previous.h5", "copy.h5", "pool.h5"]:
         assert mode_of(shop.folder / name) == 0o600, name
 
     shop.model.chmod(0o400)

@@ -73,7 +73,8 @@ def test_train_encodes_once_for_all_orders_and_ends_in_one_model(shop):
     lab.run("refresh", "m.h5")
     for sequence in range(3):
         assert stored(lab.out / f"analytic/{sequence}/model.h5") == stored(shop.model)
-    assert "encoding with" not in lab.run(*TRAIN, "--sequences", "4").stderr
+    lab.run(*TRAIN, "--sequences", "4", "--set", "run.keep_encoded=true")
+    assert "encoding with" not in lab.run(*TRAIN, "--sequences", "5").stderr
 
 
 def test_train_resumes_its_encoding_and_runs_beside_other_methods_on_ranks(shop):
@@ -83,7 +84,7 @@ def test_train_resumes_its_encoding_and_runs_beside_other_methods_on_ranks(shop)
     assert killed.wait() == -signal.SIGKILL
     kept = {path: path.stat().st_mtime_ns for path in lab.out.glob("encoded/*.h5")}
     assert len(kept) == 3
-    lab.run(*flags, ranks=3)
+    lab.run(*flags, "--set", "run.keep_encoded=true", ranks=3)
     assert {path: path.stat().st_mtime_ns for path in kept} == kept
     assert numbers(lab.out) == lab.unbroken(*flags)
 

@@ -2,10 +2,14 @@
 
 import hashlib
 import http.server
+import json
+import re
+import shutil
 import socket
 import threading
 
 import pytest
+from clients import invent
 
 COMMIT = "c" * 40
 WEIGHTS = "model.safetensors"
@@ -52,15 +56,16 @@ def hub(shop):
         server.files = {path.name: path.read_bytes() for path in shop.folder.glob("encoder/*")}
         server.requests, server.spoil = [], lambda body: body
 
+        server.environment = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
+            "HF_HOME": str(shop.folder / "hf"),
+            "no_proxy": "127.0.0.1",
+            **dict.fromkeys(["HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN"], ""),
+        }
+
         def start(name="maker/tiny", **changes):
-            env = {
-                "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
-                "HF_HOME": str(shop.folder / "hf"),
-                "no_proxy": "127.0.0.1",
-                **dict.fromkeys(["HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN"], ""),
-            }
             arguments = ["encode", "--encoder", name, "--json"]
-            return shop.lab.start(*arguments, env=env | changes, text="good1\n")
+            return shop.lab.start(*arguments, env=server.environment | changes, text="good1\n")
 
         server.start = start
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -116,3 +121,39 @@ def test_an_unsupported_layout_is_refused_before_its_weights_are_fetched(hub):
     hub.files["config.json"] = b'{"model_type": "t5"}'
     hub.start().refuses("t5", "not supported")
     assert not any(WEIGHTS in path for _, path, _ in hub.requests)
+
+
+@pytest.mark.parametrize("name", [WEIGHTS, "config.json"])
+def test_a_damaged_file_in_the_cache_is_fetched_again_and_never_used(shop, hub, name):
+    expected = hub.start().ends_with(0).stdout
+    learn = ["learn", "m.h5", "--task", "book", "--train", shop.write("r.csv", invent(20))]
+    shop.lab.run(*learn, "--encoder", "maker/tiny", env=hub.environment)
+    answer = shop.lab.run("predict", "m.h5", text="good1\n", env=hub.environment).stdout
+
+    def damage():
+        (file,) = shop.folder.glob(f"hf/hub/*/snapshots/*/{name}")
+        content = file.read_bytes()
+        heads = content.replace(b'heads": 3', b'heads": 6')
+        file.write_bytes(heads if name != WEIGHTS else content[:-4] + b"\0\0\0\1")
+
+    damage()
+    hub.start(HF_HUB_OFFLINE="1").refuses(name, "damaged")
+    assert hub.start().ends_with(0).stdout == expected
+    damage()
+    assert shop.lab.run("predict", "m.h5", text="good1\n", env=hub.environment).stdout == answer
+
+
+def test_a_model_records_its_commit_and_asks_for_that_one(shop, hub):
+    learn = ["learn", "m.h5", "--task", "book", "--train", shop.write("r.csv", invent(20))]
+    shop.lab.run(*learn, "--encoder", "maker/tiny", env=hub.environment)
+    encoder = json.loads(shop.lab.run("inspect", "m.h5", "--json").stdout)["encoder"]
+    assert (encoder["place"], encoder["commit"]) == ("maker/tiny", COMMIT)
+    shutil.rmtree(shop.folder / "hf")
+    hub.requests.clear()
+    shop.lab.run("predict", "m.h5", text="good1\n", env=hub.environment)
+    assert {path.split("/")[-2] for _, path, _ in hub.requests} == {COMMIT, "store"}
+
+
+def test_the_default_encoder_is_asked_for_at_its_commit(hub):
+    hub.start("intfloat/e5-base-v2").refuses("there is no encoder")
+    assert re.fullmatch("/intfloat/e5-base-v2/resolve/[0-9a-f]{40}/config.json", hub.requests[0][1])

@@ -50,6 +50,7 @@ def test_the_package_trains_predicts_and_links(lab):
     assert [(label, float(share)) for label, share in theirs] == [
         (line["label"], pytest.approx(line["probability"], abs=1e-5)) for line in ours
     ]
+    assert "no text" in lab.spawn(*example, "Toys", text="N/A\n").ends_with(0).stdout
     assert "did you mean 'Toys'" in lab.spawn(*example, "Toy", text=text).ends_with(1).stderr
 
     # The batch scripts find the installed program, and build nothing.

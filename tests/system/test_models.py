@@ -249,6 +249,7 @@ def test_predict_gives_one_output_for_each_input_with_its_id(lab):
     lab.model("Baby", "Books")
     lines = lab.predict("m.h5", "Baby", text='good1, "so\n\n{"text": "bad1"}\ntext\n')
     assert [(line["id"], line["task"]) for line in lines] == [(i, "Baby") for i in range(1, 5)]
+    assert lines.pop(1)["label"] is None
     assert all(line["label"] in ("-1", "1") and 0.5 <= line["probability"] <= 1 for line in lines)
     clear = lab.predict("m.h5", "Baby", text="good1 good2 good3 good4\nbad1 bad2 bad3 bad4\n")
     assert [line["label"] for line in clear] == ["1", "-1"]
@@ -357,7 +358,7 @@ def test_inspect_accounts_for_every_line(lab):
         "label": "positive",
         "tokens": ["café", ",", "has", "n't"],
     }
-    assert "Windows-1252" in lab.run("inspect", "r.csv", "--skip-bad").stdout
+    assert "WINDOWS-1252" in lab.run("inspect", "r.csv", "--skip-bad").stdout
     assert [
         task["train"]["examples"]
         for task in json.loads(lab.run("inspect", "data", "--json").stdout)["tasks"]

@@ -140,8 +140,7 @@ def test_a_key_opens_only_its_own_tasks_and_shows_no_other_name(stocked):
     wait_for(lambda: "keys.txt:2: the model has no such task" in server.job.stderr)
     assert server.call("/info", key=BOOK_KEY)[0] == 401
     keys.unlink()
-    wait_for(lambda: "stays in use" in server.job.stderr)
-    assert server.call("/info")[0] == 401
+    wait_for(lambda: server.call("/info", key=ALL_KEY)[0] == 503)
     assert ALL_KEY not in server.job.stderr
 
 

@@ -10,7 +10,7 @@ TEST(TorchTransformer, MatchesTheFormulasAndOurKernelsMeans) {
   ThreadPool pool(1);
   const test::RandomTransformer weights;
   const auto make = [&](Precision precision) {
-    return torch_transformer(c10::kCPU, precision, "the CPU")(weights, pool);
+    return torch_backend(c10::kCPU, precision, "the CPU").make(weights, pool);
   };
   EXPECT_LT(weights.error_of(*make(Precision::fp32)), 1e-5);
   EXPECT_LT(weights.error_of(*make(Precision::bf16)), 0.03);

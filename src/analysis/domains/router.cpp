@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/log.hpp"
+#include "text/no_answer.hpp"
 
 namespace kan {
 
@@ -35,9 +36,11 @@ std::vector<Answer> Router::answer(Question question, std::span<const std::strin
   std::vector<Answer> routed;
   std::map<int, std::vector<std::size_t>> by_task;
   for (const Verdict& verdict : domains_.recognise(texts)) {
+    const bool has_no_text = is_no_answer(texts[routed.size()]);
     const std::optional<int> task = verdict.accepted ? tasks_[verdict.domain] : std::nullopt;
-    if (task) by_task[*task].push_back(routed.size());
-    routed.push_back({.task = unknown_task, .similarity = verdict.probability});
+    if (task && !has_no_text) by_task[*task].push_back(routed.size());
+    routed.push_back(
+        {.task = unknown_task, .similarity = verdict.probability, .has_no_text = has_no_text});
   }
   for (const auto& [task, places] : by_task) {
     Names own(places.size());

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "methods/aspects/tagger.hpp"
 #include "text/normalise.hpp"
 #include "text/unicode.hpp"
@@ -119,6 +120,11 @@ Findings Ledger::finish() && {
     findings_.groups.resize(most_compared);
   }
   Grouping grouping = terms_.group(findings_.reviews);
+  if (grouping.mentions_left_out > 0) {
+    findings_.warnings.push_back(
+        fmt::format("only the {} commonest terms are counted, which leaves out {} of rarer ones",
+                    Terms::most_grouped, count_of(grouping.mentions_left_out, "mention")));
+  }
   findings_.aspects = std::move(grouping.aspects);
   if (std::fseek(entries_.get(), 0, SEEK_SET) != 0) fail_to_spill();
   std::vector<Entry> review;

@@ -9,6 +9,7 @@
 #include "core/stopwatch.hpp"
 #include "core/text.hpp"
 #include "data/labels.hpp"
+#include "text/no_answer.hpp"
 
 namespace kan::insights {
 namespace {
@@ -86,12 +87,6 @@ std::vector<Sighting> take_sightings(Message& message) {
   return sightings;
 }
 
-/// Exports spell an empty cell in several ways.
-bool says_something(std::string_view text) {
-  constexpr std::array nothing{"", "nan", "null", "none", "na", "n/a"};
-  return std::ranges::count(nothing, ascii_lower(trim(text))) == 0;
-}
-
 class Study {
  public:
   Study(const Path& file, const ReadOptions& reading, DateOrder order)
@@ -107,7 +102,7 @@ class Study {
     while (texts.bytes.size() < bytes_for_a_rank * ranks) {
       std::optional<Record> record = reader_.next();
       if (!record) break;
-      if (const std::string text = record->text.value_or(""); says_something(text)) {
+      if (const std::string text = record->text.value_or(""); !is_no_answer(text)) {
         texts.put_all(text);
         round_.push_back(std::move(*record));
       } else {

@@ -97,11 +97,13 @@ void Terms::forget_rarest() {
   ranked.reserve(terms_.size());
   for (const auto& [number, term] : terms_) ranked.emplace_back(term.expected, number);
   std::ranges::sort(ranked);
-  for (std::size_t i = 0; i < ranked.size() / 3; ++i) terms_.erase(ranked[i].second);
+  for (std::size_t i = 0; i < ranked.size() / 3; ++i) {
+    forgotten_mentions_ += terms_.at(ranked[i].second).sure_sightings;
+    terms_.erase(ranked[i].second);
+  }
 }
 
 Grouping Terms::group(std::int64_t reviews) const {
-  constexpr std::size_t most_grouped = 1500;
   std::vector<const Term*> ranked;
   for (const auto& [number, term] : terms_) {
     if (term.listed || (term.sure_sightings > 0 && 2 * term.as_quality < term.sightings))
@@ -110,7 +112,9 @@ Grouping Terms::group(std::int64_t reviews) const {
   std::ranges::sort(ranked, {}, [](const Term* term) {
     return std::tuple(!term->listed, -term->expected, std::string_view(term->key));
   });
-  ranked.resize(std::min(ranked.size(), most_grouped));
+  Grouping grouping{.mentions_left_out = forgotten_mentions_};
+  for (; ranked.size() > most_grouped; ranked.pop_back())
+    grouping.mentions_left_out += ranked.back()->sure_sightings;
   const std::vector<std::size_t> leaders = find_leaders(ranked);
 
   // In a handful of reviews, one mention is worth showing.
@@ -119,7 +123,6 @@ Grouping Terms::group(std::int64_t reviews) const {
   for (std::size_t i = 0; i < ranked.size(); ++i)
     support[leaders[i]] +=
         ranked[i]->sure_sightings + (ranked[i]->listed || reviews < few_reviews ? 2 : 0);
-  Grouping grouping;
   std::map<std::size_t, std::size_t> aspect_of;
   for (std::size_t i = 0; i < ranked.size(); ++i) {
     if (support[leaders[i]] < 2) continue;

@@ -39,11 +39,15 @@ struct Grouping {
 
   std::vector<Aspect> aspects;  ///< with their names and quotes
   std::unordered_map<std::uint64_t, Member> terms;
+  std::int64_t mentions_left_out = 0;  ///< of terms that there was no room for
 };
 
 /// The terms of a file. It holds a bounded number, and forgets the rarest.
 class Terms {
  public:
+  /// Grouping compares every pair, so it takes only so many of the commonest.
+  static constexpr std::size_t most_grouped = 1500;
+
   /// Returns the term's number.
   std::uint64_t add(const Sighting& sighting, std::string_view review, std::int64_t line);
 
@@ -54,6 +58,7 @@ class Terms {
   void forget_rarest();
 
   std::unordered_map<std::uint64_t, Term> terms_;
+  std::int64_t forgotten_mentions_ = 0;
 };
 
 }  // namespace kan::insights

@@ -145,7 +145,7 @@ int bench_training(const Job& job, const SettingArguments& arguments, const Benc
       best = std::max(best, rate);
     }
     json["sgemm_gflops"] = best;
-    print(bench.json ? json.dump() + "\n" : as_table(json));
+    print(bench.json ? to_line(json) : as_table(json));
   });
   return 0;
 }

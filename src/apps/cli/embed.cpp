@@ -9,6 +9,7 @@ namespace kan::cli {
 int embed(const Job& job, const Path& text, const Path& output) {
   return alone(job, [&] {
     require_readable(text);
+    require_hdf5_name(output);
     // Older vectors may be replaced; a model, the text itself or anything else may not.
     if (exists(output) && !is_vector_file(output)) {
       throw InputError("{} exists and is not a vectors file; give -o another name, or remove it",

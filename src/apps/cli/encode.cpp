@@ -24,7 +24,7 @@ int encode(const Job& job, const ModelArguments& arguments, PredictArguments fil
           lines[i]["vector"].push_back(std::round(value * 1e9) / 1e9);
       }
     };
-    files.csv = !arguments.json && !files.output.ends_with(".jsonl");
+    files.csv = !arguments.json && !names_json(files.output);
     answer_records(files, settings.get<ReadOptions>(), {"tokens", "vector"}, answer);
   });
 }

@@ -12,8 +12,11 @@ namespace {
 
 std::string export_heads(StoredModel model, const Path& origin, const std::string& encoder,
                          const std::string& task, const Path& output) {
-  if (!encoder.empty())
-    model.identity.vectors_place = encoder_of(model.identity, origin, encoder)->place();
+  if (!encoder.empty()) {
+    const auto moved = encoder_of(model.identity, origin, encoder);
+    model.identity.vectors_place = moved->place();
+    model.identity.encoder_commit = moved->commit();
+  }
   analytic::strip_for_export(model, origin, task);
   std::string held =
       fmt::format("{} for the encoder {}", count_of(model.identity.tasks.size(), "head"),

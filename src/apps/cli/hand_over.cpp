@@ -7,7 +7,6 @@
 #include "apps/cli/config_text.hpp"
 #include "apps/cli/training_stack.hpp"
 #include "comm/launcher.hpp"
-#include "core/log.hpp"
 #include "core/stop.hpp"
 
 namespace kan::cli {
@@ -30,12 +29,6 @@ bool stands_alone() {
   carry_stop_request_over_exec();
   execv(beside.c_str(), own_arguments.data());
   const int failure = errno;
-  // A lone copy of the front program still finds the trainer that was built with it.
-  if (failure == ENOENT && !stands_alone() && access(KAN_TRAINER_AS_BUILT, X_OK) == 0) {
-    log::warn("{} is missing; using {}, which changes with each build", show(beside),
-              KAN_TRAINER_AS_BUILT);
-    execv(KAN_TRAINER_AS_BUILT, own_arguments.data());
-  }
   throw Error("this needs the trainer, and {} cannot be started: {}. Install the full package",
               show(beside), std::generic_category().message(failure));
 }

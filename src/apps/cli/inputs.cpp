@@ -5,6 +5,7 @@
 #include "apps/cli/config_text.hpp"
 #include "apps/cli/training_stack.hpp"
 #include "core/log.hpp"
+#include "data/record_reader.hpp"
 #include "model/starter.hpp"
 
 namespace kan::cli {
@@ -99,10 +100,22 @@ OpenModel::OpenModel(const Path& name, const SettingArguments& arguments, const 
                                   data.encoder, AspectFiles{data.aspect_heads, data.aspect_list});
 }
 
-void warn_if_aspects_are_missing(const TaskRecord& task, const ReadOptions& reading) {
-  if (task.of_aspects && reading.aspect_column.empty())
-    log::warn("{} learned from aspects; without --aspect-column it judges whole reviews",
-              quote(task.name));
+void choose_aspect_column(const TaskRecord& task, const Path& input, ReadOptions& reading) {
+  if (!task.of_aspects || !reading.aspect_column.empty()) return;
+  ReadOptions with_aspects = reading;
+  with_aspects.aspect_column = "aspect";
+  try {
+    // A pipe cannot be read twice.
+    const auto first = is_regular_file(input)
+                           ? RecordReader(input, with_aspects, Purpose::prediction).next()
+                           : std::nullopt;
+    if (first && first->fault.empty()) reading = with_aspects;
+  } catch (const InputError& error) {
+    log::detail("{}", error.what());
+  }
+  if (!reading.aspect_column.empty()) return;
+  log::warn("{} learned from aspects; without --aspect-column it judges whole reviews",
+            quote(task.name));
 }
 
 DomainModel open_domains(const Path& path, const SettingArguments& arguments) {

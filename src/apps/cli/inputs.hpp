@@ -40,7 +40,8 @@ struct OpenModel {
   std::unique_ptr<const Predictor> predictor;
 };
 
-void warn_if_aspects_are_missing(const TaskRecord& task, const ReadOptions& reading);
+/// A task that learned from aspects reads the column "aspect", if the input has one.
+void choose_aspect_column(const TaskRecord& task, const Path& input, ReadOptions& reading);
 
 DomainModel open_domains(const Path& path, const SettingArguments& arguments);
 

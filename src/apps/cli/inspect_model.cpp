@@ -43,9 +43,11 @@ std::string describe_temperatures(const StoredModel& model, Json& tasks) {
   return format_table(rows, 2);
 }
 
-std::string describe_clients(const analytic::Clients& clients, Json& tasks) {
-  std::vector<Names> rows{{"task", "classes", "is", "reviews", "drew on", "expected accuracy"}};
-  for (Json& task : tasks) {
+std::string describe_clients(const StoredModel& model, const analytic::Clients& clients,
+                             Json& tasks) {
+  std::vector<Names> rows{{"task", "classes", "is", "reviews", "drew on", "measured accuracy"}};
+  for (int index = 0; Json& task : tasks) {
+    const std::optional<Measurement>& measured = model.latest_update(index++).measured;
     const analytic::Client& client = clients.at(task["name"]);
     const analytic::Terms& terms = client.terms;
     Names marks;
@@ -59,7 +61,7 @@ std::string describe_clients(const analytic::Clients& clients, Json& tasks) {
       if (holds) marks.emplace_back(name);
     }
     task["rows"] = static_cast<std::int64_t>(client.sums.rows());
-    task["expected_accuracy"] = client.solution.forecast.accuracy;
+    task["expected_accuracy"] = measured ? Json(measured->accuracy) : Json();
     task["drew_on"] = Json::array();
     for (std::size_t other = 0; other < clients.all().size(); ++other) {
       if (client.solution.access[other] != 0) task["drew_on"].push_back(clients.all()[other].name);
@@ -67,7 +69,7 @@ std::string describe_clients(const analytic::Clients& clients, Json& tasks) {
     rows.push_back({client.name, fmt::format("{}", fmt::join(task["classes"].get<Names>(), ", ")),
                     fmt::format("{}", fmt::join(marks, ", ")), task["rows"].dump(),
                     std::to_string(task["drew_on"].size()),
-                    fmt::format("{:.2f}", client.solution.forecast.accuracy)});
+                    measured ? fmt::format("{:.2f}", measured->accuracy) : ""});
   }
   return format_table(rows, 3);
 }
@@ -93,10 +95,13 @@ Description describe_model(const Path& path) {
   if (identity.is_analytic()) {
     json["encoder"] = {{"place", identity.vectors_place},
                        {"fingerprint", identity.vectors_fingerprint}};
+    if (!identity.encoder_commit.empty()) json["encoder"]["commit"] = identity.encoder_commit;
     json["sums"] = model.holds_sums();
     if (model.holds_sums())
-      tasks = describe_clients(ClientModel::load(path).clients, json["tasks"]);
+      tasks = describe_clients(model, ClientModel::load(path).clients, json["tasks"]);
   }
+  std::string place = identity.vectors_place;
+  if (!identity.encoder_commit.empty()) place += ", at commit " + identity.encoder_commit;
   std::vector<Names> settings{{"setting", "value"}};
   for (const auto& [key, value] : identity.settings) settings.push_back({key, value});
 
@@ -105,7 +110,7 @@ Description describe_model(const Path& path) {
                             count_of(identity.tasks.size(), "task"),
                             identity.synthetic ? " of SYNTHETIC data" : "", model.checksum(),
                             identity.is_analytic() ? "encoder" : "word vectors",
-                            holds_vectors ? "inside" : printable(identity.vectors_place), tasks,
+                            holds_vectors ? "inside" : printable(place), tasks,
                             lineage_table(model.lineage), format_table(settings, 2))};
 }
 

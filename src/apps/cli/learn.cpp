@@ -36,30 +36,55 @@ UpdateRequest to_request(const ModelArguments& model, const LearnArguments& lear
   return request;
 }
 
-std::string as_text(const std::string& task, const Outlook& outlook) {
+std::string some_of(Names names) {
   constexpr std::size_t most_named = 8;
-  constexpr double enough_rows = 30;
-  const std::string text = fmt::format(
-      "{}: expect an accuracy of about {:.2f}, judging from {}{}; the majority answer scores "
-      "{:.2f}\n",
-      task, outlook.forecast.accuracy, outlook.rows < enough_rows ? "only " : "",
-      count_of(static_cast<std::size_t>(outlook.rows), "review"), outlook.majority);
-  if (outlook.drew_on.empty()) return text + fmt::format("{}: drew on no other task\n", task);
-  Names names;
-  for (const auto& [name, weight] : outlook.drew_on) names.push_back(printable(name));
   if (names.size() > most_named) {
     names[most_named] = fmt::format("and {} more", names.size() - most_named);
     names.resize(most_named + 1);
   }
-  return text + fmt::format("{}: drew on {}, for a gain of {:+.3f} over {:.3f} alone\n", task,
-                            fmt::join(names, ", "),
-                            outlook.forecast.accuracy - outlook.alone.accuracy,
-                            outlook.alone.accuracy);
+  return printable(fmt::to_string(fmt::join(names, ", ")));
+}
+
+std::string as_text(const Measurement& measured, double majority) {
+  constexpr int enough_rows = 30;
+  const char* const only = measured.reviews < enough_rows ? "only " : "";
+  return fmt::format(
+      "expect an accuracy of about {:.2f}, measured {}; the majority answer scores {:.2f}",
+      measured.accuracy,
+      measured.alone
+          ? fmt::format("on {}{} left out in turn", only, count_of(measured.reviews, "review"))
+          : fmt::format("on {}{} before learning them", only,
+                        count_of(measured.reviews, "new review")),
+      majority);
+}
+
+std::string as_text(const TaskUpdate& update, const Outlook& outlook) {
+  Names lines;
+  if (const auto& changes = outlook.changes) {
+    lines.push_back(fmt::format("{}, {} corrected and {} known already, for {:.0f} in all",
+                                count_of(changes->added, "new review"), changes->corrected,
+                                changes->known, outlook.rows));
+  }
+  const auto& measured = update.measured;
+  if (measured) lines.push_back(as_text(*measured, outlook.majority));
+  Names sources;
+  for (const auto& [name, weight] : outlook.drew_on) sources.push_back(name);
+  lines.push_back("drew on " + (sources.empty() ? "no other task" : some_of(sources)));
+  if (!sources.empty() && measured && measured->alone) {
+    lines.back() += fmt::format(", for a gain of {:+.3f} over {:.3f} alone",
+                                measured->accuracy - *measured->alone, *measured->alone);
+  }
+  if (!outlook.solved_again.empty())
+    lines.push_back("solved again the tasks that had drawn on it: " +
+                    some_of(outlook.solved_again));
+  std::string text;
+  for (const std::string& line : lines) text += fmt::format("{}: {}\n", update.task, line);
+  return text;
 }
 
 std::string as_text(const UpdateReport& report) {
   const TaskUpdate& update = report.update;
-  std::string text = report.outlook ? as_text(update.task, *report.outlook) : "";
+  std::string text = report.outlook ? as_text(update, *report.outlook) : "";
   if (update.dev_rows > 0) {
     text += fmt::format("{}: dev accuracy {:.4f} on {}; the majority answer scores {:.4f}\n",
                         update.task, update.dev_accuracy, count_of(update.dev_rows, "review"),
@@ -99,10 +124,11 @@ void announce(const UpdateRequest& request, const UpdateReport& report, bool jso
         std::ceil(1e4 * (first.before - first.after)) / 1e4);
   }
   const Path model = is_symlink(request.model) ? canonical(request.model) : request.model;
+  std::string before = "; the version before is in " + show(previous_version_of(model));
+  if (report.previous == Previous::removed) before = "; no earlier version is kept";
+  if (report.previous == Previous::untouched) before = ", and is unchanged";
   log::info("{} holds {}{}", show(model), count_of(report.tasks.size(), "task"),
-            report.update.parent.empty()
-                ? ""
-                : "; the version before is in " + show(previous_version_of(model)));
+            report.update.parent.empty() ? "" : before);
 }
 
 }  // namespace

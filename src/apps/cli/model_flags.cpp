@@ -30,8 +30,7 @@ Command add_learn(CLI::App& app, Arguments& given) {
   command.add_flag("--relearn", own.relearn, "Replace a task of that name");
   command
       .add_flag("--add", own.add,
-                "Add rows to the task. It cannot see which rows an earlier file held too, so give "
-                "only new ones")
+                "Add the rows that the task does not have, and correct those with another label")
       ->excludes("--relearn");
   command.add_flag("--private", own.is_private,
                    "The task draws on the others, and none draws on it");

@@ -4,6 +4,7 @@
 #include "apps/cli/coloured_words.hpp"
 #include "apps/cli/inputs.hpp"
 #include "apps/cli/to_label.hpp"
+#include "text/no_answer.hpp"
 
 namespace kan::cli {
 namespace {
@@ -54,8 +55,8 @@ class Dispatcher {
     for (const std::string& name : predictor.model().task_names())
       numbers_.emplace(name, numbers_.size());
     if (!arguments.unknown.empty()) {
-      const bool csv = !arguments.unknown.ends_with(".jsonl");
-      unknown_.emplace(arguments.unknown, csv, Names{"id", "text", "label"}, arguments.input);
+      unknown_.emplace(arguments.unknown, !names_json(arguments.unknown),
+                       Names{"id", "text", "label"}, arguments.input);
     }
   }
 
@@ -100,8 +101,10 @@ class Dispatcher {
     for (std::size_t i = 0; i < answers.size(); ++i) {
       Json& line = lines[places[i]];
       spell_answer(predictor_, question, answers[i], arguments_.probabilities, line);
-      if (by_domains) line["domain_probability"] = rounded(answers[i].similarity);
-      if (unknown_ && answers[i].task == unknown_task && !texts[i].empty())
+      if (by_domains)
+        line["domain_probability"] =
+            answers[i].has_no_text ? Json() : Json(rounded(answers[i].similarity));
+      if (unknown_ && answers[i].task == unknown_task && !answers[i].has_no_text)
         unknown_->add({{"id", line["id"]}, {"text", texts[i]}, {"label", ""}});
     }
   }
@@ -146,8 +149,8 @@ int predict(const Job& job, const ModelArguments& model, const PredictArguments&
     auto reading = opened.settings.get<ReadOptions>();
     reading.finds_task = model.task.empty() && !predict.general;
     const std::optional<int> task = task_asked(predictor, model, predict, reading);
-    if (task && !predict.aspects && !predict.route)
-      warn_if_aspects_are_missing(predictor.task(*task), reading);
+    if (task && !predict.aspects && !predict.route && !predict.explain && !predict.tokens)
+      choose_aspect_column(predictor.task(*task), predict.input, reading);
     if (task && predict.least_sure > 0) {
       write_least_sure(predictor, *task, reading, predict);
       return;
@@ -162,6 +165,7 @@ int predict(const Job& job, const ModelArguments& model, const PredictArguments&
         predict);
     if (router) columns.emplace_back("domain_probability");
     if (predict.route) columns.insert(columns.end(), {"nearest", "similarity"});
+    columns.emplace_back("warning");
     Dispatcher dispatcher(predictor, task, router ? &*router : nullptr, reading, predict);
     write_answers(predict, reading, columns, [&](const RecordBatch& batch, std::span<Json> lines) {
       dispatcher.answer(batch, lines);
@@ -176,6 +180,13 @@ int domains_predict(const Job& job, const ModelArguments& model, const PredictAr
     const auto answer = [&](const RecordBatch& batch, std::span<Json> lines) {
       const std::vector<Verdict> verdicts = domains.recognise(batch.texts);
       for (std::size_t i = 0; i < verdicts.size(); ++i) {
+        if (is_no_answer(batch.texts[i])) {
+          lines[i].update({{"domain", nullptr},
+                           {"nearest", nullptr},
+                           {"probability", nullptr},
+                           {"warning", no_text_warning}});
+          continue;
+        }
         const std::string_view nearest = domains.names()[verdicts[i].domain];
         lines[i].update({{"domain", verdicts[i].accepted ? nearest : unknown_domain},
                          {"nearest", nearest},
@@ -183,7 +194,7 @@ int domains_predict(const Job& job, const ModelArguments& model, const PredictAr
       }
     };
     answer_records(predict, layer(domain_settings(), model.settings).get<ReadOptions>(),
-                   {"domain", "nearest", "probability"}, answer);
+                   {"domain", "nearest", "probability", "warning"}, answer);
   });
 }
 

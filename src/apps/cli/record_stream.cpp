@@ -2,10 +2,14 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <array>
+
 #include "core/log.hpp"
 #include "core/text.hpp"
 #include "data/reviews.hpp"
 #include "store/vector_file.hpp"
+#include "text/no_answer.hpp"
 
 namespace kan::cli {
 namespace {
@@ -34,6 +38,21 @@ std::string line_of(Json answer) {
   return to_line(answer).replace(std::string_view(R"({"id":)").size(), 1, id);
 }
 
+/// A name with no extension, or a neutral one, promises nothing.
+AnswerWriter::Format format_for(const Path& output, bool csv) {
+  using Format = AnswerWriter::Format;
+  const std::string extension = ascii_lower(output.extension().string());
+  if (extension == ".csv") return Format::csv;
+  if (names_json(output) && !csv) return extension == ".json" ? Format::json : Format::json_lines;
+  constexpr std::array neutral{".txt", ".out", ".log", ".tmp", ".part"};
+  if (std::ranges::count(neutral, extension) > 0 ||
+      extension.find_first_not_of(".-_0123456789") == std::string::npos)
+    return csv ? Format::csv : Format::json_lines;
+  throw InputError("{} would hold {}; give it a name that ends in {}", show(output),
+                   csv ? "CSV" : "another format than its name says",
+                   csv ? ".csv" : ".csv, which spreadsheets open, in .jsonl or in .json");
+}
+
 class Batches {
  public:
   using Deliver = std::function<void(std::span<const Json>)>;
@@ -49,8 +68,8 @@ class Batches {
     if (!record.fault.empty()) {
       oddities["could not be read, and got no answer"].add(record.line);
       faults_[answers_.size()] = fmt::format("line {}: {}", record.line, record.fault);
-    } else if (trim(record.text.value_or("")).empty()) {
-      oddities["had no text, and got the answer for an empty review"].add(record.line);
+    } else if (is_no_answer(record.text.value_or(""))) {
+      oddities["had no text to judge"].add(record.line);
     } else if (of_aspects_ && trim(record.aspect).empty()) {
       oddities["had no aspect, and got the answer for the whole text"].add(record.line);
     }
@@ -94,6 +113,11 @@ class Batches {
 
 }  // namespace
 
+bool names_json(const Path& output) {
+  constexpr std::array extensions{".json", ".jsonl", ".ndjson"};
+  return std::ranges::count(extensions, ascii_lower(output.extension().string())) > 0;
+}
+
 std::unique_ptr<PendingFile> open_output(const Path& output, const Path& input) {
   if (std::error_code missing;
       exists(output) && (!is_regular_file(output) || is_hdf5_file(output) ||
@@ -102,18 +126,20 @@ std::unique_ptr<PendingFile> open_output(const Path& output, const Path& input) 
   }
   if (output.has_parent_path()) make_folder(output.parent_path());
   remove_temporaries_of(output);
-  return std::make_unique<PendingFile>(output, PendingFile::Naming::on_commit);
+  return std::make_unique<PendingFile>(output, Readers::usual, PendingFile::Naming::on_commit);
 }
 
 AnswerWriter::AnswerWriter(const Path& output, bool csv, Names columns, const Path& input)
-    : csv_(csv || ascii_lower(output.extension().string()) == ".csv"),
+    : file_(output.empty() ? nullptr : open_output(output, input)),
+      format_(format_for(output, csv)),
       columns_(std::move(columns)) {
-  if (csv_) waiting_ = csv_line(columns_);
-  if (!output.empty()) file_ = open_output(output, input);
+  if (format_ == Format::csv) waiting_ = csv_line(columns_);
+  if (format_ == Format::json) waiting_ = "[\n";
 }
 
 void AnswerWriter::add(const Json& answer) {
-  if (!csv_) {
+  if (format_ != Format::csv) {
+    if (format_ == Format::json && std::exchange(has_answers_, true)) waiting_ += ',';
     waiting_ += line_of(answer);
     return;
   }
@@ -134,6 +160,7 @@ void AnswerWriter::flush() {
 }
 
 void AnswerWriter::finish() {
+  if (format_ == Format::json) waiting_ += "]\n";
   flush();
   if (file_) file_->commit();
 }

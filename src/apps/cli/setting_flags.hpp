@@ -63,6 +63,7 @@ constexpr std::array setting_flags{
              trains | benchmarks | computes | serves},
     FlagSpec{"--host", "serve.host", "HOST", "The address to listen on; else 127.0.0.1", serves},
     FlagSpec{"--port", "serve.port", "N", "Else 8080; 0 takes a free one", serves},
+    FlagSpec{"--no-keys", "serve.no_keys", "", "Serve beyond loopback to anyone", serves},
     FlagSpec{"--keys", "serve.keys", "FILE", "Lines of a key and a task that it opens", serves},
     FlagSpec{"--aspect-list", "data.aspect_list", "FILE", "Aspects to add, strike or join",
              finds_aspects},
@@ -87,8 +88,10 @@ constexpr std::array setting_flags{
     FlagSpec{"--sheet", "data.sheet", "NAME", "Of a workbook that has several", reads_reviews},
     FlagSpec{"--label-map", "data.label_map", "FROM=TO,...",
              "Rename labels; an empty TO leaves one out", reads_reviews},
-    FlagSpec{"--stars", "data.stars", "merge|keep", "keep makes each rating a class",
+    FlagSpec{"--stars", "data.stars", "merge|keep", "Labels 1 to 5 are ratings, or each is a class",
              reads_reviews},
+    FlagSpec{"--new-classes", "data.new_classes", "A,B",
+             "These labels are new classes, and no slips", reads_reviews},
     FlagSpec{"--skip-bad", "data.skip_bad", "", "Count malformed records and go on",
              reads_reviews}};
 

@@ -64,11 +64,13 @@ LearnerFactory open_lane(Device& device, const Plan& plan, Comm& group) {
   };
 }
 
+Path encoded_folder(const Plan& plan) { return plan.experiment.out / "encoded"; }
+
 void encode(Device& device, Plan& plan, Comm& world) {
-  const Path folder = plan.experiment.out / "encoded";
+  const Path folder = encoded_folder(plan);
   together(world, [&] {
     if (!world.leads()) return;
-    make_folder(folder);
+    make_private_folder(folder);
     remove_temporaries(folder);
   });
   for (Corpus& corpus : plan.corpora) {
@@ -143,6 +145,9 @@ int train(const Job& job, const SettingArguments& arguments, bool dry_run) {
   const auto adapted =
       dry_run ? std::map<std::string, Path>() : adapt_to_first_tasks(*device, *plan, world);
   together(world, [&] { plan->load(adapted); });
+  for (RunRequest& run : plan->runs) {
+    if (run.identity.is_analytic()) run.identity.precision = name_of(device->encoder_precision());
+  }
   require_agreement(world, plan->fingerprint(), "data or settings");
   const Experiment experiment{*plan, resources,
                               [&](Comm& group) { return open_lane(*device, *plan, group); },
@@ -161,6 +166,9 @@ int train(const Job& job, const SettingArguments& arguments, bool dry_run) {
   if (outcome.stopped) throw Stopped();
   return alone(job, [&] {
     const Path& out = plan->experiment.out;
+    if (!plan->job.keep_encoded &&
+        std::ranges::count(plan->experiment.methods, analytic_method) > 0)
+      analytic::remove_encoded(encoded_folder(*plan));
     Collection collection;
     collection.add_folder(out, outcome.results);
     print(report_text(collection, default_settings()));

@@ -12,13 +12,10 @@ int threads_of(const ModelArguments& model) {
 }
 
 void print_changes(const std::vector<HeadChange>& changes, bool json) {
-  std::vector<Names> rows{{"task", "head", "expected before", "after", "change"}};
-  for (const auto& [task, pinned, changed, before, after] : changes) {
-    rows.push_back(
-        {task,
-         fmt::format("{}{}", pinned ? "pinned, " : "", changed ? "solved again" : "unchanged"),
-         fmt::format("{:.3f}", before.accuracy), fmt::format("{:.3f}", after.accuracy),
-         fmt::format("{:+.3f}", after.accuracy - before.accuracy)});
+  std::vector<Names> rows{{"task", "head"}};
+  for (const auto& [task, pinned, changed] : changes) {
+    rows.push_back({task, fmt::format("{}{}", pinned ? "pinned, " : "",
+                                      changed ? "solved again" : "unchanged")});
   }
   print(json ? to_line(as_json(changes)) : format_table(rows, 2));
 }
@@ -43,7 +40,8 @@ int forget(const Job& job, const ModelArguments& model) {
     const std::vector<HeadChange> changes = forget_task(model.file, model.task, threads_of(model));
     if (changes.empty()) {
       if (model.json) print(to_line(as_json(changes)));
-      log::info("the learning of {} had never ended; its checkpoint is deleted", quote(model.task));
+      log::info("{} was only in the files of a job that never ended, which are deleted",
+                quote(model.task));
       return;
     }
     print_changes(changes, model.json);

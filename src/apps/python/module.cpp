@@ -6,6 +6,8 @@
 #include <nanobind/stl/vector.h>
 #include <unistd.h>
 
+#include <cmath>
+
 #include "apps/records/answers.hpp"
 #include "apps/records/reports.hpp"
 #include "core/log.hpp"
@@ -79,8 +81,11 @@ struct Model {
 
   [[nodiscard]] std::vector<std::vector<double>> probabilities(const Names& texts, int task) const {
     std::vector<std::vector<double>> rows;
-    for (Answer& answer : predictor->answer(task, texts))
+    for (Answer& answer : predictor->answer(task, texts)) {
+      if (answer.has_no_text)
+        answer.probabilities.assign(predictor->task(task).classes.size(), NAN);
       rows.push_back(std::move(answer.probabilities));
+    }
     return rows;
   }
 
@@ -88,12 +93,13 @@ struct Model {
 };
 
 std::string learn(UpdateRequest request, const Names& texts, const Names& labels,
-                  const Names& about, const Choices& choices) {
+                  const std::string& labels_name, const Names& about, const Choices& choices) {
   return patiently([&] {
     const Overrides overrides = [&](Settings base) { return with(std::move(base), choices); };
     request.train = "labels";
     UpdateStart start(std::move(request), overrides);
-    start.request.rows = reviews_of(start.request.train, texts, labels, start.reading(), about);
+    start.request.rows =
+        reviews_of(start.request.train, texts, labels, labels_name, start.reading(), about);
     if (!start.model.identity.is_analytic()) {
       throw InputError(
           "Python learns only with the method analytic, and this model's is {}; use the command "
@@ -112,7 +118,9 @@ int threads_of(const Choices& choices) {
 
 std::string keyword_for(std::string_view name) {
   if (name == "from") return "start=";
-  if (name == "data.encoder" || name == "data.vectors") return std::string(name.substr(5)) + "=";
+  if (name == "data.encoder" || name == "data.vectors" || name == "data.stars" ||
+      name == "data.new_classes")
+    return std::string(name.substr(5)) + "=";
   if (name.find('.') == std::string_view::npos) return std::string(name) + "=";
   return fmt::format("settings[\"{}\"]", name);
 }
@@ -141,6 +149,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 void add_answering(nb::module_& module) {
   const nb::call_guard<nb::gil_scoped_release> without_gil;
   module.attr("GENERAL") = general_task;
+  module.attr("NO_TEXT") = no_text_warning;
   module.attr("ROUTED") = routed_task;
   nb::class_<Model>(module, "Model")
       .def(nb::init<const Path&, const Choices&>())

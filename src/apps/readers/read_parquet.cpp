@@ -50,6 +50,7 @@ int read_parquet(const char* file, std::string_view /*sheet*/) {
   arrow::MemoryPool* const pool = arrow::system_memory_pool();
   parquet::ReaderProperties streaming(pool);
   streaming.enable_buffered_stream();
+  streaming.set_page_checksum_verification(true);
   parquet::ArrowReaderProperties batches(/*use_threads=*/false);
   batches.set_batch_size(rows_at_once);
   batches.set_pre_buffer(false);

@@ -46,7 +46,12 @@ double rounded(double probability) { return std::round(probability * 1e6) / 1e6;
 
 void spell_answer(const Predictor& predictor, const Question& question, const Answer& answer,
                   bool with_probabilities, Json& json) {
-  if (answer.task == unknown_task) {
+  if (answer.has_no_text) {
+    const bool has_task = answer.task != routed_task && answer.task != unknown_task;
+    json.update({{"task", has_task ? Json(predictor.task(answer.task).name) : Json()},
+                 {"label", nullptr},
+                 {"probability", nullptr}});
+  } else if (answer.task == unknown_task) {
     json.update({{"task", unknown_domain}, {"label", unknown_domain}, {"probability", nullptr}});
   } else {
     const TaskRecord& task = predictor.task(answer.task);
@@ -56,7 +61,7 @@ void spell_answer(const Predictor& predictor, const Question& question, const An
   }
   if (question.aspects) spell_aspects(predictor.aspect_judge(question.task), answer.aspects, json);
   if (answer.has_no_aspect) json["warning"] = "the aspect is blank, so the whole text was judged";
-  if (answer.has_no_text) json["warning"] = "the record has no text, so its label means nothing";
+  if (answer.has_no_text) json["warning"] = no_text_warning;
   if (question.task != routed_task) return;
   json.update({{"nearest", nullptr}, {"similarity", nullptr}});
   if (answer.nearest_task == unknown_task) return;

@@ -3,13 +3,20 @@
 namespace kan {
 namespace {
 
-Json as_json(const Outlook& outlook) {
+Json as_json(const Outlook& outlook, const std::optional<Measurement>& measured) {
   Json json{{"rows", static_cast<std::int64_t>(outlook.rows)},
-            {"expected_accuracy", outlook.forecast.accuracy},
-            {"expected_alone", outlook.alone.accuracy},
+            {"expected_accuracy", measured ? Json(measured->accuracy) : Json()},
+            {"expected_alone", measured && measured->alone ? Json(*measured->alone) : Json()},
+            {"measured_on", measured ? measured->reviews : 0},
             {"majority", outlook.majority},
             {"drew_on", Json::array()},
+            {"solved_again", outlook.solved_again},
             {"warnings", outlook.warnings}};
+  if (const auto& changes = outlook.changes) {
+    json.update({{"new_rows", changes->added},
+                 {"known_rows", changes->known},
+                 {"corrected_rows", changes->corrected}});
+  }
   for (const auto& [task, weight] : outlook.drew_on)
     json["drew_on"].push_back({{"task", task}, {"weight", weight}});
   return json;
@@ -30,7 +37,7 @@ Json as_json(const UpdateReport& report) {
             {"dev_majority", update.dev_majority},
             {"checks", Json::array()}};
   if (update.dev_rows == 0) json["dev_accuracy"] = json["dev_majority"] = nullptr;
-  if (report.outlook) json.update(as_json(*report.outlook));
+  if (report.outlook) json.update(as_json(*report.outlook, update.measured));
   if (report.test_accuracy) json["test_accuracy"] = *report.test_accuracy;
   for (const auto& [task, examples, before, after, too_low] : report.checks) {
     json["checks"].push_back({{"task", task},
@@ -44,13 +51,8 @@ Json as_json(const UpdateReport& report) {
 
 Json as_json(const std::vector<HeadChange>& changes) {
   Json json{{"format", 1}, {"tasks", Json::array()}};
-  for (const auto& [task, pinned, changed, before, after] : changes) {
-    json["tasks"].push_back({{"name", task},
-                             {"pinned", pinned},
-                             {"changed", changed},
-                             {"expected_before", before.accuracy},
-                             {"expected_after", after.accuracy}});
-  }
+  for (const auto& [task, pinned, changed] : changes)
+    json["tasks"].push_back({{"name", task}, {"pinned", pinned}, {"changed", changed}});
   return json;
 }
 

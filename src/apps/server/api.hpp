@@ -2,8 +2,8 @@
 
 #include "apps/records/json.hpp"
 #include "apps/server/batcher.hpp"
+#include "apps/server/body.hpp"
 #include "apps/server/keys.hpp"
-#include "apps/server/options.hpp"
 
 /// What the routes answer, apart from HTTP. Both throw Refusal.
 namespace kan::server {
@@ -13,8 +13,9 @@ struct Caller {
   const Access& access;
 };
 
-Json predict(const Caller& caller, std::string_view body, const ServerOptions& options,
-             Batcher& batcher);
+/// A JSON list, as text.
+std::string predict(const Caller& caller, Body body, Batcher& batcher,
+                    const Batcher::Client& client);
 Json info(const Caller& caller, const ServerOptions& options);
 
 }  // namespace kan::server

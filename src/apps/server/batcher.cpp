@@ -1,36 +1,115 @@
 #include "apps/server/batcher.hpp"
 
+#include <algorithm>
+#include <cctype>
+
 #include "apps/server/refusal.hpp"
+#include "text/no_answer.hpp"
 
 namespace kan::server {
 namespace {
 
-/// Tokenising is the workers' job, so the queue goes by the usual length of a token.
-std::size_t likely_tokens(const std::string& text) { return 4 + text.size() / 4; }
+/// Tokenising is the workers' job, so the queue goes by how long tokens usually are. A model reads
+/// only some hundreds of them, and passes over the rest quickly.
+std::size_t likely_tokens(std::string_view text) {
+  constexpr std::size_t most_read = 512;
+  std::size_t quarters = 0;
+  for (const unsigned char byte : text.substr(0, 8 * most_read))
+    quarters += std::ispunct(byte) != 0 ? 4 : 1;
+  return std::min(4 + quarters / 4, most_read) + text.size() / 256;
+}
 
 /// A GRU wants many more rows in a batch than a transformer does.
 std::size_t tokens_in_a_batch(const Predictor& predictor) {
   return predictor.model().identity.is_analytic() ? 384 : 8192;
 }
 
+/// The mentions of a text's sentences arrive in any order.
+void put_in_order(std::vector<Mention>& mentions, std::string_view text) {
+  std::ranges::sort(mentions, {}, &Mention::place);
+  count_in_code_points(mentions, text);
+}
+
 }  // namespace
 
+/// Its pieces of work are each text's label and then, for aspects, each of that text's sentences.
 struct Batcher::Request {
+  [[nodiscard]] bool is_at_a_sentence() const { return !sentences.empty(); }
+  [[nodiscard]] bool has_pieces() const { return is_at_a_sentence() || next_text < texts.size(); }
+  [[nodiscard]] std::string_view next_piece() const {
+    return is_at_a_sentence() ? sentences.back().of(texts[next_text - 1]) : texts[next_text];
+  }
+  [[nodiscard]] std::size_t texts_waiting() const {
+    return texts.size() - next_text + (is_at_a_sentence() ? 1 : 0);
+  }
+
+  std::uint64_t client;
   const Predictor& predictor;
-  Question question;
+  bool finds_aspects;
+  Question question;  ///< without the aspects
   Names texts;
   Names about;
   std::vector<Answer> answers = std::vector<Answer>(texts.size());
-  std::size_t taken = 0;
-  std::size_t answered = 0;
+  std::vector<std::vector<Mention>> mentions = std::vector<std::vector<Mention>>(texts.size());
+  std::size_t next_text = 0;
+  std::vector<Stretch> sentences;  ///< what is left of the text before that one, last first
+  std::size_t pieces_in_hand = 0;
   std::exception_ptr failure;
   std::condition_variable done;
 };
 
 struct Batcher::Batch {
-  Names texts;
-  Names about;
-  std::vector<std::pair<Request*, std::size_t>> places;
+  struct Place {
+    Request* request;
+    std::size_t text;
+    std::size_t offset;  ///< of the sentence in that text
+  };
+
+  [[nodiscard]] bool suits(const Request& other) const {
+    if (places.empty()) return true;
+    const Request& first = *places[0].request;
+    return &other.predictor == &first.predictor && other.question == first.question &&
+           other.is_at_a_sentence() == of_sentences &&
+           tokens + likely_tokens(other.next_piece()) <= tokens_in_a_batch(first.predictor);
+  }
+
+  void run() {
+    const Request& first = *places[0].request;
+    try {
+      if (of_sentences) {
+        mentions = first.predictor.mentions(first.question.task, texts, /*with_doubtful=*/false);
+      } else {
+        answers = first.predictor.answer(first.question, texts, about);
+      }
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+  }
+
+  void deliver() {
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      const auto [request, text, offset] = places[i];
+      if (failure) {
+        request->failure = failure;
+      } else if (of_sentences) {
+        for (Mention& mention : mentions[i]) {
+          mention.place = {offset + mention.place.begin, offset + mention.place.end};
+          request->mentions[text].push_back(std::move(mention));
+        }
+      } else {
+        request->answers[text] = std::move(answers[i]);
+      }
+      if (--request->pieces_in_hand == 0 && !request->has_pieces()) request->done.notify_one();
+    }
+  }
+
+  bool of_sentences = false;
+  std::size_t tokens = 0;
+  Names texts, about;
+  std::vector<Place> places;
+  std::vector<Answer> answers;
+  std::vector<std::vector<Mention>> mentions;
+  std::exception_ptr failure;
 };
 
 Batcher::Batcher(int workers, std::size_t most_waiting, std::function<void(std::size_t)> on_batch)
@@ -39,18 +118,27 @@ Batcher::Batcher(int workers, std::size_t most_waiting, std::function<void(std::
     workers_.emplace_back([this](const std::stop_token& stop) { work(stop); });
 }
 
-std::vector<Answer> Batcher::answer(const Predictor& predictor, Question question, Names texts,
-                                    Names about) {
-  Request request{predictor, std::move(question), std::move(texts), std::move(about)};
-  const std::size_t count = request.texts.size();
-  if (count == 0) return {};
+std::vector<Answer> Batcher::answer(const Client& client, const Predictor& predictor,
+                                    Question question, Names texts, Names about) {
+  const bool finds_aspects = std::exchange(question.aspects, false);
+  Request request{client.id,           predictor,        finds_aspects,
+                  std::move(question), std::move(texts), std::move(about)};
+  if (request.texts.empty()) return {};
   std::unique_lock lock(mutex_);
-  if (waiting_ + count > most_waiting_) throw Refusal(429, "the queue is full; try again shortly");
-  waiting_ += count;
-  queue_.push_back(&request);
-  arrived_.notify_one();
-  request.done.wait(lock, [&] { return request.answered == count; });
+  admit(request);
+  const auto is_done = [&] { return request.pieces_in_hand == 0 && !request.has_pieces(); };
+  while (!request.done.wait_for(lock, std::chrono::milliseconds(50), is_done)) {
+    if (!client.has_gone()) continue;
+    withdraw(request);
+    request.done.wait(lock, is_done);
+    throw Refusal(499, "the client has gone");
+  }
+  lock.unlock();
   if (request.failure) std::rethrow_exception(request.failure);
+  for (std::size_t text = 0; text < request.texts.size(); ++text) {
+    put_in_order(request.mentions[text], request.texts[text]);
+    request.answers[text].aspects = std::move(request.mentions[text]);
+  }
   return std::move(request.answers);
 }
 
@@ -59,48 +147,87 @@ std::size_t Batcher::waiting() const {
   return waiting_;
 }
 
+// Those who have filled the queue cannot keep another client from its share of it.
+void Batcher::admit(Request& request) {
+  const std::size_t count = request.texts.size();
+  const auto own = lines_.find(request.client);
+  const bool is_new = own == lines_.end();
+  const std::size_t share = most_waiting_ / (lines_.size() + (is_new ? 1 : 0));
+  if (waiting_ + count > most_waiting_ && (is_new ? 0 : own->second.waiting) + count > share)
+    throw Refusal(429, "the queue is full; try again shortly");
+  Line& line = is_new ? lines_[request.client] = {.served = least_served_} : own->second;
+  line.requests.push_back(&request);
+  line.waiting += count;
+  waiting_ += count;
+  arrived_.notify_one();
+}
+
+void Batcher::withdraw(Request& request) {
+  if (!request.has_pieces()) return;
+  Line& line = lines_.at(request.client);
+  line.waiting -= request.texts_waiting();
+  waiting_ -= request.texts_waiting();
+  request.next_text = request.texts.size();
+  request.sentences.clear();
+  std::erase(line.requests, &request);
+  if (line.requests.empty()) lines_.erase(request.client);
+}
+
 Batcher::Batch Batcher::take() {
-  const Request& first = *queue_.front();
-  const std::size_t fair_share = (waiting_ + worker_count_ - 1) / worker_count_;
   Batch batch;
-  for (std::size_t tokens = 0;
-       tokens < tokens_in_a_batch(first.predictor) && batch.texts.size() < fair_share;) {
-    const auto next = std::ranges::find_if(queue_, [&](const Request* other) {
-      return &other->predictor == &first.predictor && other->question == first.question;
-    });
-    if (next == queue_.end()) break;
-    Request* const request = *next;
-    queue_.erase(next);
-    tokens += likely_tokens(batch.texts.emplace_back(std::move(request->texts[request->taken])));
-    if (first.question.about) batch.about.push_back(request->about[request->taken]);
-    batch.places.emplace_back(request, request->taken++);
-    if (request->taken < request->texts.size()) queue_.push_back(request);
+  // Few texts are spread over the workers. A text's sentences may fill a batch.
+  const std::size_t fair_share = (waiting_ + worker_count_ - 1) / worker_count_;
+  while (batch.of_sentences || batch.texts.size() < fair_share) {
+    Line* next = nullptr;
+    for (auto& [client, line] : lines_) {
+      if (batch.suits(*line.requests.front()) && (next == nullptr || line.served < next->served))
+        next = &line;
+    }
+    if (next == nullptr) break;
+    if (batch.texts.empty()) least_served_ = next->served;
+    take_piece(*next->requests.front(), batch);
   }
-  waiting_ -= batch.texts.size();
   return batch;
+}
+
+// A client's own requests take turns too, piece by piece.
+void Batcher::take_piece(Request& request, Batch& batch) {
+  Line& line = lines_.at(request.client);
+  const std::size_t waited = request.texts_waiting();
+  const std::size_t tokens = likely_tokens(batch.texts.emplace_back(request.next_piece()));
+  batch.tokens += tokens;
+  line.served += tokens;
+  batch.of_sentences = request.is_at_a_sentence();
+  if (batch.of_sentences) {
+    batch.places.push_back({&request, request.next_text - 1, request.sentences.back().begin});
+    request.sentences.pop_back();
+  } else {
+    const std::size_t text = request.next_text++;
+    batch.places.push_back({&request, text, 0});
+    if (request.question.about) batch.about.push_back(request.about[text]);
+    if (request.finds_aspects && !is_no_answer(request.texts[text])) {
+      request.sentences = sentences_in(request.texts[text]);
+      std::ranges::reverse(request.sentences);
+    }
+  }
+  ++request.pieces_in_hand;
+  line.waiting -= waited - request.texts_waiting();
+  waiting_ -= waited - request.texts_waiting();
+  line.requests.pop_front();
+  if (request.has_pieces()) line.requests.push_back(&request);
+  if (line.requests.empty()) lines_.erase(request.client);
 }
 
 void Batcher::work(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  while (arrived_.wait(lock, stop, [&] { return !queue_.empty(); })) {
-    const Batch batch = take();
-    if (!queue_.empty()) arrived_.notify_one();
+  while (arrived_.wait(lock, stop, [&] { return !lines_.empty(); })) {
+    Batch batch = take();
+    if (!lines_.empty()) arrived_.notify_one();
     lock.unlock();
-    const Request& first = *batch.places.front().first;
-    std::vector<Answer> answers(batch.texts.size());
-    std::exception_ptr failure;
-    try {
-      answers = first.predictor.answer(first.question, batch.texts, batch.about);
-    } catch (const std::exception&) {
-      failure = std::current_exception();
-    }
-    on_batch_(answers.size());
+    batch.run();
+    on_batch_(batch.texts.size());
     lock.lock();
-    for (std::size_t i = 0; const auto& [request, place] : batch.places) {
-      request->answers[place] = std::move(answers[i++]);
-      if (failure) request->failure = failure;
-      if (++request->answered == request->answers.size()) request->done.notify_one();
-    }
+    batch.deliver();
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "apps/server/refusal.hpp"
+#include "core/hash.hpp"
 #include "core/log.hpp"
 #include "core/text.hpp"
 #include "data/line_reader.hpp"
@@ -42,6 +43,7 @@ Keys::Keys(const Path& file) {
           lines.place(), shortest);
     }
     Access& access = by_key_[std::string(key)];
+    access.key = Hasher().add(key).value();
     access.all |= task == "*";
     access.tasks.emplace(task);
     if (task != "*") task_by_place_[lines.place()] = task;

@@ -12,6 +12,7 @@ struct Access {
   [[nodiscard]] bool opens(const std::string& task) const { return all || tasks.contains(task); }
 
   bool all = false;
+  std::uint64_t key = 0;  ///< a hash of it, by which its requests share one turn
   std::set<std::string> tasks;
 };
 

@@ -1,10 +1,13 @@
 #include "apps/server/server.hpp"
 
+#include <netdb.h>
+
 #include <csignal>
 #include <future>
 
 #include "apps/server/api.hpp"
 #include "apps/server/assets.hpp"
+#include "apps/server/held_bytes.hpp"
 #include "apps/server/listener.hpp"
 #include "apps/server/metrics.hpp"
 #include "apps/server/refusal.hpp"
@@ -35,20 +38,35 @@ void reply(Response& response, const Json& json) {
 void refuse(Response& response, const Refusal& refusal) {
   response.status = refusal.status;
   if (refusal.status == 401) response.set_header("WWW-Authenticate", "Bearer");
-  if (refusal.status == 429) response.set_header("Retry-After", "1");
+  if (refusal.status == 429 || refusal.status == 503) response.set_header("Retry-After", "1");
   reply(response, {{"error", refusal.what()}});
+}
+
+/// By its addresses, since a name may stand for any. The listener explains one that has none.
+bool reaches_beyond_loopback(const std::string& host) {
+  addrinfo* found = nullptr;
+  if (getaddrinfo(host.c_str(), nullptr, nullptr, &found) != 0) return host.empty();
+  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> all(found, freeaddrinfo);
+  for (const addrinfo* one = found; one != nullptr; one = one->ai_next) {
+    std::array<char, NI_MAXHOST> spelled{};
+    getnameinfo(one->ai_addr, one->ai_addrlen, spelled.data(), spelled.size(), nullptr, 0,
+                NI_NUMERICHOST);
+    const std::string_view address = spelled.data();
+    if (!address.starts_with("127.") && address != "::1") return true;
+  }
+  return false;
 }
 
 class Service {
  public:
   Service(const Served& model, const ServerOptions& options)
       : options_(options),
-        keys_(options.keys,
+        keys_(options.keys, OnFault::drop_old,
               [this] {
                 return options_.keys.empty() ? nullptr : std::make_shared<Keys>(options_.keys);
               }),
         listener_(options),
-        model_(model.file, model.open),
+        model_(model.file, OnFault::keep_old, model.open),
         batcher_(model.threads, options.max_waiting, [this](std::size_t texts) {
           metrics_.batches.Observe(static_cast<double>(texts));
         }) {
@@ -60,18 +78,18 @@ class Service {
   void run(const std::function<void(const std::string&)>& ready) {
     catch_ending_signals();
     ready(listener_.url());
-    // Opening a model takes a while, and deadlines must be kept meanwhile.
+    // Opening a model takes a while, and deadlines and keys must be kept up meanwhile.
     const std::jthread watcher([this](const std::stop_token& stop) {
-      for (; !stop.stop_requested(); std::this_thread::sleep_for(tick)) {
+      for (; !stop.stop_requested(); std::this_thread::sleep_for(tick))
         note_reload("model", model_.update());
-        note_reload("keys", keys_.update());
-      }
     });
     auto accepting =
         std::async(std::launch::async, [this] { return listener_.listen_after_bind(); });
     while (accepting.wait_for(tick) == std::future_status::timeout &&
-           !(told_to_end && listener_.is_running()))
+           !(told_to_end && listener_.is_running())) {
+      note_reload("keys", keys_.update());
       listener_.close_overdue();
+    }
     log::info("ending, once the requests in hand are answered");
     listener_.drain();
     if (!accepting.get()) throw Error("{} accepts no more connections", listener_.url());
@@ -81,8 +99,27 @@ class Service {
   static constexpr std::chrono::milliseconds tick{50};
 
   void check_keys() const {
-    if (const auto keys = keys_.get())
-      keys->warn_of_others_than(model_.get()->model().task_names());
+    const auto keys = keys_.get();
+    const auto model = model_.get();
+    if (keys && model) keys->warn_of_others_than(model->model().task_names());
+  }
+
+  /// Null if the server has none. Without its file nobody is let in, since any key may be revoked.
+  [[nodiscard]] std::shared_ptr<const Keys> current_keys() const {
+    auto keys = keys_.get();
+    if (keys || options_.keys.empty()) return keys;
+    throw Refusal(503, "the server's file of keys is missing or faulty; its log says why");
+  }
+
+  [[nodiscard]] std::shared_ptr<const Predictor> current_model() const {
+    if (auto model = model_.get()) return model;
+    throw Refusal(503, "the server's model has been removed");
+  }
+
+  void get_health(Response& response) const {
+    std::ignore = current_keys();
+    std::ignore = current_model();
+    reply(response, {{"status", "ok"}});
   }
 
   void note_reload(const char* file, Reload outcome) {
@@ -96,7 +133,7 @@ class Service {
   /// The document lists the routes, so none can be missing from it.
   void add_routes() {
     const std::map<std::string, std::function<void(const Request&, Response&)>> pages{
-        {"health", [](auto&, auto& response) { reply(response, {{"status", "ok"}}); }},
+        {"health", [this](auto&, auto& response) { get_health(response); }},
         {"info", std::bind_front(&Service::get_info, this)},
         {"metrics", [this](auto&, auto& response) { get_metrics(response); }},
         {"openapi",
@@ -181,28 +218,41 @@ class Service {
   }
 
   [[nodiscard]] Access access_of(const Request& request) const {
-    const auto keys = keys_.get();
+    const auto keys = current_keys();
     return keys ? keys->admit(request.get_header_value("Authorization")) : Access{.all = true};
   }
 
-  void post_predict(const Request& request, Response& response,
-                    const httplib::ContentReader& read) {
-    std::string body;
+  [[nodiscard]] Body read_body(const Response& response, const httplib::ContentReader& read,
+                               HeldBytes& held) const {
+    std::string text;
     const bool whole = read([&](const char* bytes, std::size_t count) {
-      body.append(bytes, count);
+      held.grow_to(text.size() + count);
+      text.append(bytes, count);
       return true;
     });
     if (!whole)
       throw response.status == 413 ? too_long() : Refusal(400, "the body did not arrive whole");
+    return Body::parse(text, options_);
+  }
+
+  void post_predict(const Request& request, Response& response,
+                    const httplib::ContentReader& read) {
+    HeldBytes held(held_bytes_, std::max(options_.max_held_bytes, options_.max_body_bytes));
+    Body body = read_body(response, read, held);
     const Stopwatch answering;
     listener_.answering([&] {
-      reply(response, predict({*model_.get(), access_of(request)}, body, options_, batcher_));
+      const Access access = access_of(request);
+      // A connection has one request in hand at a time.
+      const Batcher::Client client{options_.keys.empty() ? ++requests_ : access.key,
+                                   request.is_connection_closed};
+      response.set_content(predict({*current_model(), access}, std::move(body), batcher_, client),
+                           "application/json");
     });
     metrics_.seconds.Observe(answering.seconds());
   }
 
   void get_info(const Request& request, Response& response) const {
-    reply(response, info({*model_.get(), access_of(request)}, options_));
+    reply(response, info({*current_model(), access_of(request)}, options_));
   }
 
   void get_metrics(Response& response) {
@@ -217,6 +267,8 @@ class Service {
   Listener listener_;
   Watched<Predictor> model_;
   Batcher batcher_;
+  std::atomic<std::size_t> held_bytes_ = 0;
+  std::atomic<std::uint64_t> requests_ = 0;
   std::map<std::string, std::string> methods_;  ///< by path
 };
 
@@ -224,10 +276,12 @@ class Service {
 
 void serve(const Served& model, const ServerOptions& options,
            const std::function<void(const std::string&)>& ready) {
-  const bool is_loopback =
-      options.host.starts_with("127.") || options.host == "::1" || options.host == "localhost";
-  if (!is_loopback && options.keys.empty())
-    log::warn("anyone who can reach this port may use every task; give `serve.keys`");
+  if (options.keys.empty() && !options.no_keys && reaches_beyond_loopback(options.host)) {
+    throw InputError(
+        "anyone who can reach {} could use every task; give `serve.keys` a file of keys, or "
+        "`serve.no_keys` if that is meant",
+        quote(options.host));
+  }
   Service(model, options).run(ready);
 }
 

@@ -14,6 +14,9 @@ namespace kan::server {
 
 enum class Reload : std::uint8_t { unchanged, taken, refused };
 
+/// What happens when a changed file cannot be loaded. If it is gone, its content always goes too.
+enum class OnFault : std::uint8_t { keep_old, drop_old };
+
 /// What a file holds, kept up with it. A request keeps the version that it started with.
 template <typename Content>
 class Watched {
@@ -21,9 +24,14 @@ class Watched {
   using Pointer = std::shared_ptr<const Content>;
 
   /// Throws what `load` does.
-  Watched(Path path, std::function<Pointer()> load)
-      : path_(std::move(path)), load_(std::move(load)), seen_(stamp()), content_(load_()) {}
+  Watched(Path path, OnFault on_fault, std::function<Pointer()> load)
+      : path_(std::move(path)),
+        on_fault_(on_fault),
+        load_(std::move(load)),
+        seen_(stamp()),
+        content_(load_()) {}
 
+  /// Null while there is no version in use.
   [[nodiscard]] Pointer get() const {
     const std::scoped_lock lock(mutex_);
     return content_;
@@ -35,7 +43,10 @@ class Watched {
     try {
       replace(load_());
     } catch (const std::exception& error) {
-      log::warn("{}. The version before stays in use", error.what());
+      if (on_fault_ == OnFault::drop_old || seen_ == Stamp()) replace(nullptr);
+      log::warn(
+          "{}. {}", error.what(),
+          get() ? "The version before stays in use" : "No request is answered until it is mended");
       return Reload::refused;
     }
     // The old version's memory would otherwise stay with this thread's heap.
@@ -45,13 +56,13 @@ class Watched {
   }
 
  private:
-  using Stamp = std::array<std::int64_t, 4>;
+  using Stamp = std::array<std::int64_t, 5>;
 
   [[nodiscard]] Stamp stamp() const {
     struct stat status{};
     stat(path_.c_str(), &status);
     return {static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_mtim.tv_sec,
-            status.st_mtim.tv_nsec};
+            status.st_mtim.tv_nsec, status.st_mode};
   }
 
   void replace(Pointer fresh) {
@@ -60,6 +71,7 @@ class Watched {
   }
 
   Path path_;
+  OnFault on_fault_;
   std::function<Pointer()> load_;
   Stamp seen_;
   mutable std::mutex mutex_;

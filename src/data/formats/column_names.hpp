@@ -28,6 +28,11 @@ inline bool is_fitting_name(std::string_view name, Role role) {
   return name_score(name, role) >= fitting_name;
 }
 
+/// Whether numbers under this name are ratings, as under "stars", or classes, as under "topic". A
+/// name such as "label" says neither.
+bool names_ratings(std::string_view name);
+bool names_classes(std::string_view name);
+
 /// Whether two names are the same but for case, spaces and punctuation.
 bool same_name(std::string_view one, std::string_view other);
 

@@ -21,13 +21,10 @@ std::string_view Input::sample() {
   return text.substr(0, std::max(enough, std::min(text.find('\n'), text.size()) + few_lines));
 }
 
-std::string Input::decode(std::string_view bytes, std::int64_t line) {
+std::string Input::decode(std::string_view bytes, std::int64_t line) const {
   if (is_utf8(bytes)) return std::string(bytes);
-  if (!options.encoding.empty()) {
-    throw BadRecord(line, worded("this is not UTF-8; correct `data.encoding` or leave it out"));
-  }
-  reading.encoding = "Windows-1252";
-  return from_windows_1252(bytes);
+  throw BadRecord(line, worded("this is not {}; correct the line, or give `data.encoding`",
+                               printable(lines.encoding())));
 }
 
 std::optional<std::string_view> Input::next_filled_line() {

@@ -30,8 +30,8 @@ struct Input {
   /// The start of the unread text, enough to judge its layout by. It may end within a line.
   std::string_view sample();
 
-  /// `bytes` as UTF-8, taken for Windows-1252 if they are not that already.
-  std::string decode(std::string_view bytes, std::int64_t line);
+  /// Throws BadRecord unless `bytes` were characters in the file's encoding.
+  [[nodiscard]] std::string decode(std::string_view bytes, std::int64_t line) const;
 
   /// The next line that is not blank.
   std::optional<std::string_view> next_filled_line();

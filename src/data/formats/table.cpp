@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "data/encoding.hpp"
 #include "data/formats/columns.hpp"
 #include "data/formats/table_shape.hpp"
 
@@ -40,8 +39,7 @@ class Table final : public Parser {
     if (shape.header) {
       pass_header(shape, lines_above);
       sample.line = input.reading.header_line;
-      for (const std::string& name : header_)
-        sample.names.push_back(is_utf8(name) ? name : from_windows_1252(name));
+      sample.names = header_;
     }
     columns_ = choose_columns(sample, input);
     columns_.describe(sample.names, input.reading);

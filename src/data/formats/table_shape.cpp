@@ -7,7 +7,6 @@
 #include <set>
 
 #include "core/text.hpp"
-#include "data/encoding.hpp"
 #include "data/formats/column_names.hpp"
 #include "data/formats/columns.hpp"
 
@@ -51,8 +50,7 @@ std::size_t usual_width(std::span<const Row> rows) {
 }
 
 bool names(const Row& row, Role role, const Names& wanted) {
-  return std::ranges::any_of(row.cells, [&](const std::string& cell) {
-    const std::string name = is_utf8(cell) ? cell : from_windows_1252(cell);
+  return std::ranges::any_of(row.cells, [&](const std::string& name) {
     const auto is_wanted = [&](auto& one) {
       return !one.empty() && !parse_number<int>(one) && same_name(name, one);
     };

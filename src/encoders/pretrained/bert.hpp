@@ -26,6 +26,7 @@ class BertWeights final : public TransformerWeights {
  public:
   BertWeights(const Path& file, const BertConfig& config);
 
+  [[nodiscard]] const BertConfig& config() const { return config_; }
   [[nodiscard]] std::string fingerprint() const { return file_.fingerprint(); }
 
   /// A copy of the file, with these as its first layers.

@@ -86,22 +86,6 @@ class Request {
   CURLcode outcome_ = CURLE_OK;
 };
 
-bool has_hash(const Path& path, const std::string& hash) {
-  const bool git = hash.size() == 40;
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
-                                                                   EVP_MD_CTX_free);
-  EVP_DigestInit(context.get(), git ? EVP_sha1() : EVP_sha256());
-  const std::string header = fmt::format("blob {}", file_size(path));
-  if (git) EVP_DigestUpdate(context.get(), header.c_str(), header.size() + 1);
-  std::ifstream file(path, std::ios::binary);
-  std::vector<char> piece(std::size_t{1} << 20);
-  while (file.read(piece.data(), std::ssize(piece)).gcount() > 0)
-    EVP_DigestUpdate(context.get(), piece.data(), file.gcount());
-  std::vector<unsigned char> digest(hash.size() / 2);
-  EVP_DigestFinal(context.get(), digest.data(), nullptr);
-  return fmt::format("{:02x}", fmt::join(digest, "")) == hash;
-}
-
 struct Progress {
   std::string name;
   double before = 0;
@@ -169,6 +153,22 @@ std::optional<RemoteFile> look_up(const std::string& url, const std::string& tok
   return RemoteFile{request.header("x-repo-commit"), hash,
                     parse_number<std::int64_t>(request.header("x-linked-size"))
                         .value_or(request.get<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T))};
+}
+
+bool has_hash(const Path& path, const std::string& hash) {
+  const bool git = hash.size() == 40;
+  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
+                                                                   EVP_MD_CTX_free);
+  EVP_DigestInit(context.get(), git ? EVP_sha1() : EVP_sha256());
+  const std::string header = fmt::format("blob {}", file_size(path));
+  if (git) EVP_DigestUpdate(context.get(), header.c_str(), header.size() + 1);
+  std::ifstream file(path, std::ios::binary);
+  std::vector<char> piece(std::size_t{1} << 20);
+  while (file.read(piece.data(), std::ssize(piece)).gcount() > 0)
+    EVP_DigestUpdate(context.get(), piece.data(), file.gcount());
+  std::vector<unsigned char> digest(hash.size() / 2);
+  EVP_DigestFinal(context.get(), digest.data(), nullptr);
+  return fmt::format("{:02x}", fmt::join(digest, "")) == hash;
 }
 
 void download(const std::string& url, const std::string& token, const RemoteFile& file,

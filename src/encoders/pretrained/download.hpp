@@ -18,6 +18,9 @@ struct RemoteFile {
 /// Nothing if there is no such file, or it is not ours to see.
 std::optional<RemoteFile> look_up(const std::string& url, const std::string& token);
 
+/// `hash` is of either kind. A build that cannot download has no way to tell, and says true.
+bool has_hash(const Path& path, const std::string& hash);
+
 /// Goes on from what an earlier try left, shows its progress, and makes `target` only from bytes
 /// that have the file's hash.
 void download(const std::string& url, const std::string& token, const RemoteFile& file,

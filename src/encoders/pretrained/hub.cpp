@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "encoders/pretrained/bert.hpp"
 #include "encoders/pretrained/download.hpp"
+#include "encoders/pretrained/options.hpp"
 
 namespace kan {
 namespace {
@@ -48,6 +49,23 @@ bool is_complete(const Path& snapshot) {
          std::ranges::any_of(tokenizer_files, [&](auto name) { return exists(snapshot / name); });
 }
 
+/// The cache names each blob by its hash, and a snapshot's files link to the blobs.
+bool is_damaged(const Path& file) {
+  if (!is_symlink(file) || !exists(file)) return false;
+  const std::string hash = read_symlink(file).filename();
+  return is_hash(hash) && !has_hash(file, hash);
+}
+
+/// Of those that an encoder is made from.
+std::vector<Path> damaged_files(const Path& snapshot) {
+  std::vector<Path> files;
+  for (const char* name : {"config.json", "model.safetensors", "tokenizer_config.json",
+                           tokenizer_files[0], tokenizer_files[1], tokenizer_files[2]}) {
+    if (is_damaged(snapshot / name)) files.push_back(snapshot / name);
+  }
+  return files;
+}
+
 /// A model's folder in the cache: blobs by hash, snapshots that link to them, and refs.
 class Repository {
  public:
@@ -65,11 +83,16 @@ class Repository {
     return snapshot(commit);
   }
 
-  [[nodiscard]] Path fetch() const {
+  [[nodiscard]] Path fetch(const std::vector<Path>& damaged) const {
+    if (is_offline() && !damaged.empty()) {
+      throw InputError("{} is damaged, and HF_HUB_OFFLINE is set; unset it to fetch the file again",
+                       show(damaged[0]));
+    }
+    for (const Path& file : damaged) log::warn("{} is damaged; fetching it again", show(file));
     if (is_offline()) {
       throw InputError(
           "{} is not in {}, and HF_HUB_OFFLINE is set; unset it, or give `data.encoder` a folder",
-          name_, show(folder_.parent_path()));
+          revision_ == "main" ? name_ : name_ + "@" + revision_, show(folder_.parent_path()));
     }
     const auto config = look_up(url("config.json", revision_), token_);
     if (!config) {
@@ -87,6 +110,7 @@ class Repository {
     if (lock.acquire(24 * 3600) == FileLock::Outcome::busy)
       throw InputError("another job is fetching {}; wait for it to end", name_);
 
+    for (const Path& file : damaged_files(snapshot(commit))) remove(canonical(file));
     require("config.json", commit);
     BertConfig::read(snapshot(commit) / "config.json");
     if (!fetch_file("tokenizer.json", commit)) {
@@ -130,7 +154,7 @@ class Repository {
                        address);
     }
     const Path blob = folder_ / "blobs" / remote->hash;
-    if (!exists(blob)) download(address, token_, *remote, blob);
+    if (!exists(blob) || !has_hash(blob, remote->hash)) download(address, token_, *remote, blob);
     make_folder(link.parent_path());
     remove(link);
     create_symlink(Path("../../blobs") / remote->hash, link);
@@ -151,7 +175,8 @@ class Repository {
 
 }  // namespace
 
-EncoderFolder find_encoder(const std::string& name) {
+EncoderFolder find_encoder(const WantedEncoder& wanted) {
+  const std::string name = wanted.name.empty() ? default_encoder : wanted.name;
   if (std::error_code unreadable; is_directory(Path(name), unreadable)) {
     if (!exists(Path(name) / "model.safetensors")) {
       throw InputError(
@@ -159,7 +184,7 @@ EncoderFolder find_encoder(const std::string& name) {
           "never loaded",
           show(name));
     }
-    return {name, canonical(Path(name)).string()};
+    return {name, canonical(Path(name)).string(), ""};
   }
   constexpr std::size_t longest_name = 256;
   const std::regex hub_name(R"(((?:\w[\w.-]*/)?\w[\w.-]*)(?:@(\w[\w.-]*))?)");
@@ -171,9 +196,14 @@ EncoderFolder find_encoder(const std::string& name) {
         "intfloat/e5-base-v2; give `data.encoder` one of those",
         printable(name));
   }
-  const Repository repository(parts[1], parts[2].matched ? parts[2].str() : "main");
+  std::string revision = is_hash(wanted.commit) ? wanted.commit : parts[2].str();
+  if (revision.empty()) revision = name == default_encoder ? default_encoder_commit : "main";
+  const Repository repository(parts[1], revision);
   const std::optional<Path> cached = repository.cached();
-  return {cached ? *cached : repository.fetch(), name};
+  const std::vector<Path> damaged =
+      cached && wanted.verify ? damaged_files(*cached) : std::vector<Path>();
+  const Path snapshot = cached && damaged.empty() ? *cached : repository.fetch(damaged);
+  return {snapshot, name, snapshot.filename()};
 }
 
 }  // namespace kan

@@ -5,6 +5,7 @@
 namespace kan {
 
 constexpr const char* default_encoder = "intfloat/e5-base-v2";
+constexpr const char* default_encoder_commit = "f52bf8ec8c7124536f0efb74aca902b2995e5bcd";
 constexpr const char* multilingual_encoder =
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 

@@ -18,13 +18,13 @@ bool is_e5(const std::string& place) {
 
 }  // namespace
 
-Pretrained::Pretrained(const std::string& name, EncoderOptions options)
-    : folder_(find_encoder(name.empty() ? default_encoder : name)),
+Pretrained::Pretrained(const WantedEncoder& wanted, EncoderOptions options)
+    : folder_(find_encoder(wanted)),
       options_(std::move(options)),
       weights_(folder_.path / "model.safetensors", settle_options()),
       tokenizer_(PretrainedTokenizer::load(folder_.path)),
       opening_{{tokenizer_.first}},
-      weights_fingerprint_(weights_.fingerprint()) {
+      fingerprint_(find_fingerprint()) {
   for (const Piece& piece : tokenizer_.split(options_.prefix)) opening_.push_back({piece.id});
   if (std::ssize(opening_) + 1 >= options_.max_tokens)
     throw InputError("encoder.prefix leaves no room for a review; raise encoder.max_tokens");
@@ -46,12 +46,21 @@ BertConfig Pretrained::settle_options() {
   return config;
 }
 
-std::string Pretrained::fingerprint() const {
+std::string Pretrained::find_fingerprint() const {
   Hasher hasher;
-  hasher.add(weights_fingerprint_);
+  hasher.add(weights_.fingerprint());
   for (const Piece& piece : tokenizer_.split("A very good thing, or a bad one? It cost 25 pounds."))
     hasher.add_values(std::array{piece.id});
-  return hasher.hex();
+
+  Hasher rest;
+  const BertConfig& config = weights_.config();
+  rest.add(fmt::format("{} {} {} {} {} {} {} {}", config.shape.width, config.shape.heads,
+                       config.shape.inner, config.shape.epsilon, config.shape.vocabulary,
+                       config.positions, config.token_types, config.padding));
+  rest.add(fmt::format("{} {} {} {}", tokenizer_.subwords->fingerprint(), tokenizer_.first,
+                       tokenizer_.last, tokenizer_.unknown));
+  for (const auto& [token, id] : tokenizer_.special) rest.add(token).add_values(std::array{id});
+  return hasher.hex() + "-" + rest.hex();
 }
 
 SpelledSettings Pretrained::settings() const {

@@ -13,16 +13,28 @@ class TooFewLayers : public InputError {
   using InputError::InputError;
 };
 
+/// A fingerprint has two parts, joined by a dash. Models up to version 4 hold only the first, which
+/// covers the weights and how one sentence is split.
+inline std::string_view first_part_of(std::string_view fingerprint) {
+  return fingerprint.substr(0, fingerprint.find('-'));
+}
+inline bool matches_fingerprint(std::string_view stored, std::string_view found) {
+  return stored == found || stored == first_part_of(found);
+}
+
 /// A pretrained encoder's files, opened and checked. It is constant, so threads share it.
 class Pretrained {
  public:
-  /// `name` is for find_encoder, or empty for the default. Throws InputError.
-  Pretrained(const std::string& name, EncoderOptions options);
+  /// Throws InputError.
+  Pretrained(const WantedEncoder& wanted, EncoderOptions options);
+  Pretrained(const std::string& name, EncoderOptions options)
+      : Pretrained(WantedEncoder{name}, std::move(options)) {}
 
   [[nodiscard]] const std::string& place() const { return folder_.place; }
-  /// Of the weights, and of what the tokeniser does, in whichever file it comes.
-  [[nodiscard]] std::string fingerprint() const;
-  [[nodiscard]] const std::string& weights_fingerprint() const { return weights_fingerprint_; }
+  [[nodiscard]] const std::string& commit() const { return folder_.commit; }
+  /// Of all that decides a vector besides the options: the weights, the configuration and the
+  /// tokeniser. Compare a stored one by `matches_fingerprint`.
+  [[nodiscard]] const std::string& fingerprint() const { return fingerprint_; }
   [[nodiscard]] const Path& folder() const { return folder_.path; }
   [[nodiscard]] const EncoderOptions& options() const { return options_; }
   [[nodiscard]] const BertWeights& weights() const { return weights_; }
@@ -37,13 +49,14 @@ class Pretrained {
 
  private:
   BertConfig settle_options();
+  [[nodiscard]] std::string find_fingerprint() const;
 
   EncoderFolder folder_;
   EncoderOptions options_;
   BertWeights weights_;
   PretrainedTokenizer tokenizer_;
   std::vector<Piece> opening_;
-  std::string weights_fingerprint_;
+  std::string fingerprint_;
 };
 
 }  // namespace kan

@@ -208,6 +208,8 @@ class CpuTransformer final : public Transformer {
 
 namespace kan {
 
+Precision usual_cpu_precision() { return cpu::choose_precision(Precision::automatic, "auto"); }
+
 std::unique_ptr<Transformer> make_cpu_transformer(const TransformerWeights& weights,
                                                   Precision precision,
                                                   std::string_view instruction_set,

@@ -114,7 +114,7 @@ Outcome adapt_encoder(Inputs& inputs, const Settings& settings, const Path& outp
   require_agreement(world, inputs.goal + (done ? "done" : ""), "data, settings or output folder");
   together(world, [&] {
     if (!world.leads()) return;
-    done ? UpdateFolder::conclude(output) : folder.lock();
+    done ? UpdateFolder::conclude(output, goal_of_adapted) : folder.lock();
     if (done) return;
     log_audit(inputs.corpus);
     if (UpdateFolder::has_checkpoint_from(output, "") && folder.load().empty()) {

@@ -61,7 +61,8 @@ Inputs::Inputs(const TaskSources& sources, const Settings& settings) {
   corpus = corpus_for(std::make_shared<Pretrained>(settings.get<DataOptions>().encoder, options),
                       settings.get<SplitOptions>().drop_leaked);
   Hasher hasher;
-  hasher.add(corpus.vectors_fingerprint);
+  // Adapted folders hold this hash, so it keeps the part that they were all made with.
+  hasher.add(first_part_of(corpus.vectors_fingerprint));
   for (const auto& [name, text] : texts) {
     corpus.tasks[name] =
         load_task(name, text, tokeniser_for(*corpus.pretrained, false), corpus.options);

@@ -47,13 +47,17 @@ Fit fit_alone(const Regression& regression) {
 
 }  // namespace
 
-Offer make_offer(const Sums& sums) {
-  const Moments task(sums);
-  if ((task.shares.array() > 0).count() < 2)
+void require_learnable(const Sums& sums) {
+  if (std::ranges::count_if(sums.counts, [](double count) { return count > 0; }) < 2)
     throw InputError("every review has the same label; training needs two classes or more");
-  if (task.unit < 1e-10)
+  if (sums.trace() / sums.rows() < 1e-10)
     throw InputError(
         "the encoder reads all the reviews alike; check the text's column and language");
+}
+
+Offer make_offer(const Sums& sums) {
+  require_learnable(sums);
+  const Moments task(sums);
   const Matrix own = solve_ridge(task.scatter, task.unit, task.cross);
   const auto whiten = task.inverse_roots.asDiagonal();
   const Eigen::SelfAdjointEigenSolver<Matrix> solver(whiten * task.cross.transpose() * own *
@@ -61,7 +65,7 @@ Offer make_offer(const Sums& sums) {
   const Vector scores = whiten * solver.eigenvectors().rightCols<1>();
   const Fit fit = fit_alone(Regression(task));
   return {to_vector<double>(own * scores), to_vector<double>(task.cross * scores),
-          to_vector<double>(task.midpoint()), Discriminant(task, fit, false).forecast().fit};
+          to_vector<double>(task.midpoint()), fit.explained(task)};
 }
 
 /// Phase 1, accessibility.
@@ -140,24 +144,25 @@ class Solver::Sources {
 Solver::Solver(std::span<const Client> clients) : sources_(std::make_unique<Sources>(clients)) {}
 Solver::~Solver() = default;
 
-Solution Solver::solve(const Client& client) const {
+Solution Solver::solve(const Client& client, Head* alone) const {
   const Moments task(client.sums);
   const Regression regression(task);
   const Fit unaided = fit_alone(regression);
-  const Discriminant alone(task, unaided, client.terms.balanced);
-  const Forecast forecast_alone = alone.forecast();
+  const auto head_of = [&](const Fit& fit) {
+    return Discriminant(task, fit, client.terms.balanced).head();
+  };
+  if (alone != nullptr) *alone = head_of(unaided);
 
   std::optional<Prior> prior = sources_->prior_for(client.name, task);
   std::optional<Fit> aided;
   if (prior && is_borne_out(prior->direction, task, client.terms))
     aided = regression.fit(&prior->direction);
   if (!prior || !aided)
-    return {alone.head(), forecast_alone, forecast_alone, std::vector<float>(sources_->tasks())};
+    return {head_of(unaided), unaided.explained(task), std::vector<float>(sources_->tasks())};
 
-  const Discriminant helped(task, *aided, client.terms.balanced);
-  Head head = helped.head();
+  Head head = head_of(*aided);
   if (client.terms.positive >= 0) pull_threshold(head, task, *prior);
-  return {std::move(head), helped.forecast(), forecast_alone, std::move(prior->access)};
+  return {std::move(head), aided->explained(task), std::move(prior->access)};
 }
 
 }  // namespace kan::analytic

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "methods/analytic/head.hpp"
+#include "methods/analytic/known_rows.hpp"
 #include "methods/analytic/sums.hpp"
 
 namespace kan::analytic {
@@ -25,12 +26,13 @@ struct Terms {
   bool pooled = false;      ///< it is many tasks merged, and nobody's domain
   int positive = -1;        ///< of two classes of sentiment; otherwise -1
   bool of_aspects = false;  ///< as its TaskRecord says
+
+  bool operator==(const Terms&) const = default;
 };
 
 struct Solution {
   Head head;
-  Forecast forecast;
-  Forecast alone;
+  double fit = 0;             ///< its held-out R squared
   std::vector<float> access;  ///< the weight a of each of the model's tasks, in order of name
 };
 
@@ -41,12 +43,15 @@ struct Client {
   std::string name;
   Terms terms;
   Sums sums;
-  std::vector<std::string> files;  ///< the fingerprint of each that is in the sums
+  KnownRows rows;
+  /// Models up to version 4 kept no rows, but the fingerprint of each file that is in the sums.
+  std::vector<std::string> files;
   Offer offer;
   Solution solution;
 };
 
-/// Throws InputError for sums from which no head follows.
+/// Both throw InputError for sums from which no head follows.
+void require_learnable(const Sums& sums);
 Offer make_offer(const Sums& sums);
 
 /// KAN's two phases, for any of a model's tasks. It is constant, so threads share it.
@@ -58,7 +63,8 @@ class Solver {
   Solver(const Solver&) = delete;
   Solver& operator=(const Solver&) = delete;
 
-  [[nodiscard]] Solution solve(const Client& client) const;
+  /// `alone` gets the head that the task would have without the others.
+  [[nodiscard]] Solution solve(const Client& client, Head* alone = nullptr) const;
 
  private:
   class Sources;

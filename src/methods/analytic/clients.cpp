@@ -12,6 +12,21 @@
 namespace kan::analytic {
 namespace {
 
+KnownRows read_known_rows(State& state, const Sums& sums) {
+  const std::int64_t count = std::ssize(state.get<Array<std::int64_t>>("rows").values) / 2;
+  const auto table = take<std::int64_t>(state, "rows", {count, 2});
+  std::vector<double> left = sums.counts;
+  KnownRows rows;
+  for (std::size_t at = 0; at < table.size(); at += 2) {
+    const std::int64_t label = table[at + 1];
+    if (label < 0 || label >= std::ssize(left) || --left[label] < 0)
+      throw InputError("it lists rows that are not in its sums");
+    rows.push_back({static_cast<std::uint64_t>(table[at]), static_cast<int>(label)});
+  }
+  std::ranges::sort(rows);
+  return rows;
+}
+
 void read_sums(Client& client, State state, std::int64_t tasks) {
   const std::int64_t classes = std::ssize(client.solution.head.bias);
   const std::int64_t width = std::ssize(client.solution.head.centre);
@@ -21,19 +36,21 @@ void read_sums(Client& client, State state, std::int64_t tasks) {
   if (std::ranges::min(client.sums.counts) < 0 || client.sums.rows() < 2 ||
       client.sums.trace() <= 0)
     throw InputError("the sums of {} are those of no reviews", quote(client.name));
-  const auto figures = take<double>(state, "figures", {5});
+  // Up to version 4 three more figures follow, which were modelled and not measured.
+  const bool has_more = state.get<Array<double>>("figures").values.size() == 5;
+  const auto figures = take<double>(state, "figures", {has_more ? 5 : 2});
   client.offer = {take<double>(state, "direction", {width}), take<double>(state, "target", {width}),
                   take<double>(state, "midpoint", {width}), figures[0]};
-  client.solution.forecast = {figures[1], figures[2]};
-  client.solution.alone = {figures[3], figures[4]};
+  client.solution.fit = figures[1];
   client.solution.access = take<float>(state, "access", {tasks});
+  if (state.entries().contains("rows")) client.rows = read_known_rows(state, client.sums);
+  if (!state.entries().contains("files")) return;
   for (const std::string_view file : split(state.text("files"), ' '))
     client.files.emplace_back(file);
 }
 
 State write_sums(Client client) {
   const auto width = static_cast<std::int64_t>(client.sums.width());
-  const auto& [head, forecast, alone, access] = client.solution;
   State state;
   put(state, "counts", std::move(client.sums.counts));
   put(state, "class_sums", std::move(client.sums.class_sums), width);
@@ -41,10 +58,13 @@ State write_sums(Client client) {
   put(state, "direction", std::move(client.offer.direction));
   put(state, "target", std::move(client.offer.target));
   put(state, "midpoint", std::move(client.offer.midpoint));
-  put<double>(state, "figures",
-              {client.offer.fit, forecast.fit, forecast.accuracy, alone.fit, alone.accuracy});
-  put(state, "access", access);
-  state.set("files", fmt::format("{}", fmt::join(client.files, " ")));
+  put<double>(state, "figures", {client.offer.fit, client.solution.fit});
+  put(state, "access", client.solution.access);
+  std::vector<std::int64_t> rows;
+  for (const auto& [hash, label] : client.rows)
+    rows.insert(rows.end(), {static_cast<std::int64_t>(hash), label});
+  if (!rows.empty()) put(state, "rows", std::move(rows), 2);
+  if (!client.files.empty()) state.set("files", fmt::format("{}", fmt::join(client.files, " ")));
   return state;
 }
 
@@ -63,7 +83,7 @@ Clients::Clients(State tensors, State sums, std::span<const TaskRecord> tasks)
   }
 }
 
-void Clients::set(const std::string& name, Terms terms, Sums sums, Names files) {
+void Clients::set(const std::string& name, Terms terms, Sums sums, KnownRows rows, Names files) {
   Offer offer = make_offer(sums);
   const auto place = static_cast<std::ptrdiff_t>(place_of(name));
   if (place == std::ssize(clients_) || clients_[place].name != name) {
@@ -74,21 +94,25 @@ void Clients::set(const std::string& name, Terms terms, Sums sums, Names files) 
   clients_[place] = {name,
                      terms,
                      std::move(sums),
+                     std::move(rows),
                      std::move(files),
                      std::move(offer),
                      {.access = std::vector<float>(clients_.size())}};
 }
 
-Names Clients::remove(const std::string& name) {
+Names Clients::drawing_on(const std::string& name) const {
+  const std::size_t place = place_of(name);
+  Names names;
+  for (const Client& other : clients_) {
+    if (other.solution.access.at(place) != 0) names.push_back(other.name);
+  }
+  return names;
+}
+
+void Clients::remove(const std::string& name) {
   const auto place = static_cast<std::ptrdiff_t>(place_of(name));
   clients_.erase(clients_.begin() + place);
-  Names tainted;
-  for (Client& other : clients_) {
-    std::vector<float>& access = other.solution.access;
-    if (other.terms.pinned && access[place] != 0) tainted.push_back(other.name);
-    access.erase(access.begin() + place);
-  }
-  return tainted;
+  for (Client& other : clients_) other.solution.access.erase(other.solution.access.begin() + place);
 }
 
 Names Clients::unpinned() const {

@@ -23,10 +23,12 @@ class Clients {
 
   /// Adds a task, or replaces the one of that name, and leaves it to be solved. Throws InputError
   /// for sums from which no head follows.
-  void set(const std::string& name, Terms terms, Sums sums, Names files);
+  void set(const std::string& name, Terms terms, Sums sums, KnownRows rows, Names files = {});
 
-  /// Returns the pinned tasks whose heads drew on it.
-  Names remove(const std::string& name);
+  /// The tasks whose heads drew on that one.
+  [[nodiscard]] Names drawing_on(const std::string& name) const;
+  /// Those must then be solved again.
+  void remove(const std::string& name);
 
   [[nodiscard]] Names unpinned() const;
   void solve(const Names& names, ThreadPool& pool);

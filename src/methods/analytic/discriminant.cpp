@@ -1,14 +1,11 @@
 #include "methods/analytic/discriminant.hpp"
 
-#include "core/random.hpp"
-
 namespace kan::analytic {
 namespace {
 
 /// Real scores have heavier tails than a Gaussian, so some of what a fit explains is counted as
-/// noise. Both shares were chosen on dev: for the least log-loss, and for a true forecast.
+/// noise. The share was chosen on dev, for the least log-loss.
 constexpr double doubt_in_probabilities = 0.15;
-constexpr double doubt_in_forecast = 0.075;
 
 constexpr double least_unexplained = 0.02;
 
@@ -40,32 +37,6 @@ Head Discriminant::head() const {
   const double temperature = 1 + doubt_in_probabilities * (1 - sharpest) / sharpest;
   return {to_vector<float>(weights / temperature), to_vector<float>(bias / temperature),
           to_vector<float>(task_.mean)};
-}
-
-Forecast Discriminant::forecast() const {
-  const Eigen::ArrayXd explained = 1 - unexplained_.array();
-  const Vector stretch =
-      (explained / (unexplained_.array() + doubt_in_forecast * explained)).sqrt();
-  // Here each class is a Gaussian of variance 1. Every forecast draws the same points from it, so
-  // that two of them differ by less than either errs.
-  const Matrix centres = positions_ * stretch.asDiagonal();
-  const Vector bias =
-      priors_.cwiseMax(1e-300).array().log().matrix() - centres.rowwise().squaredNorm() / 2;
-  const Eigen::Index draws = 20'000 / centres.rows() / centres.rows() + 4;
-  Random random(Key().with("forecast"));
-  const Matrix noise =
-      centres * Matrix::NullaryExpr(centres.cols(), draws, [&] { return random.normal(); }).eval();
-  double accuracy = 0;
-  for (Eigen::Index label = 0; label < centres.rows(); ++label) {
-    const Matrix logits = noise.colwise() + (centres * centres.row(label).transpose() + bias);
-    double right = 0;
-    for (Eigen::Index draw = 0, given = 0; draw < draws; ++draw) {
-      logits.col(draw).maxCoeff(&given);
-      right += given == label ? 1 : 0;
-    }
-    accuracy += priors_[label] * right / static_cast<double>(draws);
-  }
-  return {1 - fit_.error.trace() / (1 - task_.shares.squaredNorm()), accuracy};
 }
 
 }  // namespace kan::analytic

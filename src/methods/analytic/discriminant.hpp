@@ -13,7 +13,6 @@ class Discriminant {
   Discriminant(const Moments& task, const Fit& fit, bool balanced);
 
   [[nodiscard]] Head head() const;
-  [[nodiscard]] Forecast forecast() const;
 
  private:
   const Moments& task_;

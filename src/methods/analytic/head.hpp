@@ -31,10 +31,4 @@ struct Head {
   std::vector<float> centre;
 };
 
-/// How a head is expected to do on reviews that it has not seen, judged from the sums alone.
-struct Forecast {
-  double fit = 0;  ///< R squared
-  double accuracy = 0;
-};
-
 }  // namespace kan::analytic

@@ -9,6 +9,11 @@ namespace kan::analytic {
 
 /// A regression of the one-hot classes on the vectors.
 struct Fit {
+  /// R squared on unseen rows.
+  [[nodiscard]] double explained(const Moments& task) const {
+    return 1 - error.trace() / (1 - task.shares.squaredNorm());
+  }
+
   Matrix weights;  ///< [width, classes], on centred vectors
   Matrix error;    ///< E: the residuals' covariance on unseen rows
 };

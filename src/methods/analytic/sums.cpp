@@ -19,7 +19,7 @@ void add_square(std::span<double> triangle, const Vector& x, double weight) {
 }  // namespace
 
 void add_rows(std::span<const float> vectors, std::span<const int> labels, std::size_t classes,
-              std::span<double> totals) {
+              std::span<double> totals, double sign) {
   if (labels.empty()) return;
   constexpr double grid = 0x1p18;
   const Eigen::Index width = std::ssize(vectors) / std::ssize(labels);
@@ -27,11 +27,11 @@ void add_rows(std::span<const float> vectors, std::span<const int> labels, std::
   const Matrix rows = (given.cast<double>() * grid).array().round() / grid;
   Eigen::Map<Matrix> class_sums(&totals[classes], width, static_cast<Eigen::Index>(classes));
   for (Eigen::Index row = 0; row < rows.cols(); ++row) {
-    ++totals[labels[row]];
-    class_sums.col(labels[row]) += rows.col(row);
+    totals[labels[row]] += sign;
+    class_sums.col(labels[row]) += sign * rows.col(row);
   }
   Matrix squares = Matrix::Zero(width, width);
-  squares.selfadjointView<Eigen::Lower>().rankUpdate(rows);
+  squares.selfadjointView<Eigen::Lower>().rankUpdate(rows, sign);
   auto total = totals.last(triangle_size(width)).begin();
   for (Eigen::Index column = 0; column < width; ++column) {
     for (Eigen::Index row = column; row < width; ++row) *total++ += squares(row, column);
@@ -45,6 +45,14 @@ Sums Sums::from_totals(std::span<const double> totals, std::size_t classes, std:
   add_square(triangle, view(sums.mean()), -sums.rows());
   sums.scatter = to_vector<float>(view(triangle));
   return sums;
+}
+
+std::vector<double> Sums::totals() const {
+  std::vector<double> all = counts;
+  all.insert(all.end(), class_sums.begin(), class_sums.end());
+  all.insert(all.end(), scatter.begin(), scatter.end());
+  add_square(std::span(all).last(scatter.size()), view(mean()), rows());
+  return all;
 }
 
 double Sums::rows() const { return std::accumulate(counts.begin(), counts.end(), 0.0); }
@@ -68,6 +76,7 @@ Sums merge(std::span<const Part> parts, std::size_t classes) {
   for (const auto& [sums, class_of] : parts) {
     all.push_back(sums);
     for (std::size_t own = 0; own < sums->classes(); ++own) {
+      if (class_of[own] < 0) continue;
       whole.counts.at(class_of[own]) += sums->counts[own];
       for (std::size_t i = 0; i < width; ++i)
         whole.class_sums[class_of[own] * width + i] += sums->class_sums[own * width + i];

@@ -16,13 +16,16 @@ constexpr std::size_t totals_size(std::size_t classes, std::size_t width) {
 }
 
 /// Vectors of length 1 are first rounded to 18 binary places. Their products then add exactly, up
-/// to 131,072 rows at the very least, so no order of rows or ranks changes a bit.
+/// to 131,072 rows at the very least, so no order of rows or ranks changes a bit. A `sign` of -1
+/// takes the rows away again.
 void add_rows(std::span<const float> vectors, std::span<const int> labels, std::size_t classes,
-              std::span<double> totals);
+              std::span<double> totals, double sign = 1);
 
 /// All that a task leaves behind.
 struct Sums {
   static Sums from_totals(std::span<const double> totals, std::size_t classes, std::size_t width);
+
+  [[nodiscard]] std::vector<double> totals() const;
 
   [[nodiscard]] std::size_t classes() const { return counts.size(); }
   [[nodiscard]] std::size_t width() const { return class_sums.size() / counts.size(); }
@@ -41,7 +44,7 @@ struct Part {
   std::vector<int> class_of;  ///< in the whole, for each of its own
 };
 
-/// The sums of all the parts' rows.
+/// The sums of all the parts' rows. A class of theirs that has none may be numbered -1.
 Sums merge(std::span<const Part> parts, std::size_t classes);
 
 /// The triangle of the weighted sum of their scatters.

@@ -16,10 +16,11 @@ namespace {
 
 /// In a file that is named by all that decides its numbers.
 Keeping keep_in(const Path& folder, const std::string& what, const Documents& rows,
-                std::size_t classes, const Pretrained& pretrained) {
+                std::size_t classes, const Pretrained& pretrained, Precision precision) {
   Hasher name;
   name.add(what)
-      .add(pretrained.weights_fingerprint())
+      .add(pretrained.fingerprint())
+      .add(name_of(precision))
       .add(fmt::format("{} {}", pretrained.settings(), classes));
   for (int i = 0; i < rows.size(); ++i) {
     name.add_values(rows.tokens(i)).add_values(std::array{rows.label(i)});
@@ -57,11 +58,11 @@ class AnalyticLearner final : public Learner {
                  {.positive = are_negative_and_positive(task.classes) ? 1 : -1,
                   .of_aspects = task.of_aspects},
                  Sums::from_totals(task.totals, task.classes.size(), width),
-                 {task.rows_fingerprint});
+                 known_rows(task.name, task.train));
     clients_.solve(clients_.unpinned(), pool_);
     supervisor.record({.phase = "solve",
                        .epoch = 1,
-                       .loss = 1 - clients_.at(task.name).solution.forecast.fit,
+                       .loss = 1 - clients_.at(task.name).solution.fit,
                        .dev_accuracy = accuracy(predict(index, task.dev), task.dev),
                        .best = true,
                        .tokens = static_cast<std::int64_t>(task.train.total_tokens()),
@@ -118,12 +119,14 @@ Array<float> logits_for(const Head& head, const Documents& documents) {
 }
 
 std::vector<double> add_up(const Documents& rows, std::size_t classes, Encoding& encoding,
-                           const Keeping& keeping) {
+                           const Keeping& keeping, const SeeVector& see) {
   const auto add = [&](std::span<const int> chosen, std::span<const float> vectors,
                        std::span<double> totals) {
     std::vector<int> labels;
     for (const int row : chosen) labels.push_back(rows.label(row));
     add_rows(vectors, labels, classes, totals);
+    for (std::size_t i = 0; see && i < chosen.size(); ++i)
+      see(chosen[i], vectors.subspan(i * encoding.width(), encoding.width()));
   };
   return encoding.reduce(rows, totals_size(classes, encoding.width()), add, keeping);
 }
@@ -132,13 +135,26 @@ void encode_corpus(Corpus& corpus, Encoding& encoding, const Path& folder) {
   for (auto& [name, task] : corpus.tasks) {
     const std::size_t classes = task.classes.size();
     const auto keep = [&, &owner = name](const char* split, const Documents& rows) {
-      return keep_in(folder, fmt::format("{}, {}", owner, split), rows, classes,
-                     *corpus.pretrained);
+      return keep_in(folder, fmt::format("{}, {}", owner, split), rows, classes, *corpus.pretrained,
+                     encoding.precision());
     };
     task.totals = add_up(task.train, classes, encoding, keep("train", task.train));
     task.dev.set_vectors(encoding.vectors(task.dev, keep("dev", task.dev)));
     task.test.set_vectors(encoding.vectors(task.test, keep("test", task.test)));
   }
+}
+
+void remove_encoded(const Path& folder) {
+  std::error_code absent;
+  for (const Path& file : std::filesystem::directory_iterator(folder, absent)) {
+    const std::string stem = file.stem();
+    if (file.extension() == ".h5" && stem.size() == Hasher().hex().size() &&
+        stem.find_first_not_of("0123456789abcdef") == std::string::npos)
+      remove(file);
+  }
+  if (absent) return;
+  remove_temporaries(folder);
+  if (is_empty(folder)) remove(folder);
 }
 
 std::unique_ptr<Learner> make_learner(const RunIdentity& run, int threads, Comm& group) {

@@ -8,13 +8,19 @@
 /// `analytic` on rows that ranks encode together.
 namespace kan::analytic {
 
-/// The totals of these rows, for Sums::from_totals. Collective.
+using SeeVector = std::function<void(int row, std::span<const float> vector)>;
+
+/// The totals of these rows, for Sums::from_totals. `see` gets the vectors that this rank makes.
+/// Collective.
 std::vector<double> add_up(const Documents& rows, std::size_t classes, Encoding& encoding,
-                           const Keeping& keeping);
+                           const Keeping& keeping, const SeeVector& see = {});
 
 /// Gives every task its totals, and its dev and test splits their vectors. They are kept in
 /// `folder`, so that this is done once for all orders, and resumes. Collective.
 void encode_corpus(Corpus& corpus, Encoding& encoding, const Path& folder);
+
+/// Removes what `encode_corpus` kept, and the folder unless it holds anything else.
+void remove_encoded(const Path& folder);
 
 /// [documents, classes], from their vectors.
 Array<float> logits_for(const Head& head, const Documents& documents);

@@ -34,7 +34,8 @@ std::string signature_of(const Pretrained& pretrained) {
   settings.erase("encoder.max_tokens");
   Hasher hasher;
   for (const auto& [key, value] : settings) hasher.add(value);
-  return hasher.add(pretrained.fingerprint()).hex();
+  const std::string_view first = first_part_of(pretrained.fingerprint());
+  return hasher.add(first).hex() + pretrained.fingerprint().substr(first.size());
 }
 
 Heads Heads::load(const Path& path) {

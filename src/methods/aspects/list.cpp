@@ -66,8 +66,10 @@ AspectList AspectList::read(const Path& path) {
   AspectList list;
   LineReader lines(path);
   while (const auto bytes = lines.next()) {
-    const std::string line =
-        plain_spaces(is_utf8(*bytes) ? std::string(*bytes) : from_windows_1252(*bytes));
+    if (!is_utf8(*bytes))
+      throw InputError("{}: this is not {}; save the list as UTF-8", lines.place(),
+                       lines.encoding());
+    const std::string line = plain_spaces(*bytes);
     add_line(trim(std::string_view(line).substr(0, line.find('#'))), lines.place(), list);
   }
   return list;

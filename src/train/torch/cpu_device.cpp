@@ -70,10 +70,15 @@ class CpuDevice final : public Device {
     return std::make_shared<CpuEngine>(table, group, choice_);
   }
 
+  [[nodiscard]] Precision encoder_precision() const override {
+    return hardware_.precision_or(
+        hardware_.encoder == KernelKind::reference ? Precision::fp32 : usual_cpu_precision());
+  }
+
   EncodingTeam encoding_team(Comm& world) override {
     EncodingTeam team = make_cpu_team(hardware_, world);
     if (hardware_.encoder == KernelKind::reference)
-      team.backend = {torch_transformer(at::kCPU, hardware_.precision, "the CPU")};
+      team.backend = torch_backend(at::kCPU, encoder_precision(), "the CPU");
     return team;
   }
 

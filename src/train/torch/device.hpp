@@ -30,6 +30,7 @@ class Device {
   /// The table and the group must outlive it.
   virtual std::shared_ptr<Engine> open(const EmbeddingTable& table, Comm& group) = 0;
 
+  [[nodiscard]] virtual Precision encoder_precision() const = 0;
   /// For running a pretrained encoder on the calling thread. Collective.
   virtual EncodingTeam encoding_team(Comm& world) = 0;
 };

@@ -121,14 +121,13 @@ class TorchTransformer final : public Transformer {
 
 }  // namespace
 
-MakeTransformer torch_transformer(c10::Device device, Precision precision,
-                                  std::string device_name) {
-  if (precision == Precision::automatic)
-    precision = device.is_cpu() ? Precision::fp32 : Precision::bf16;
-  return [=, name = std::move(device_name)](const TransformerWeights& weights,
-                                            ThreadPool& /*pool*/) {
+EncoderBackend torch_backend(c10::Device device, Precision precision, std::string device_name) {
+  const auto make = [=, name = std::move(device_name)](const TransformerWeights& weights,
+                                                       ThreadPool& /*pool*/) {
     if (precision == Precision::int8)
-      throw InputError("int8 is only for our kernels on a CPU; set run.precision to bf16 or fp32");
+      throw InputError(
+          "int8 is only for our kernels on a CPU; give `run.device` cpu, or set run.precision to "
+          "bf16 or fp32");
     return explaining_failures([&] {
       return std::make_unique<TorchTransformer>(
           weights,
@@ -136,6 +135,7 @@ MakeTransformer torch_transformer(c10::Device device, Precision precision,
           fmt::format("{} ({}, LibTorch)", name, name_of(precision)));
     });
   };
+  return {.make = make, .precision = precision};
 }
 
 }  // namespace kan

@@ -6,8 +6,7 @@
 
 namespace kan {
 
-/// The transformer in LibTorch's own operations: in bf16 on a card, and in fp32 as the reference on
-/// a CPU, unless `precision` says otherwise. It has no int8.
-MakeTransformer torch_transformer(c10::Device device, Precision precision, std::string device_name);
+/// The transformer in LibTorch's own operations, in bf16 or fp32.
+EncoderBackend torch_backend(c10::Device device, Precision precision, std::string device_name);
 
 }  // namespace kan

@@ -152,7 +152,7 @@ class CudaDevice final : public Device {
  public:
   CudaDevice(const Settings& settings, Comm& world)
       : hidden_(settings.get<TrainingOptions>().hidden),
-        precision_(settings.get<HardwareOptions>().precision),
+        precision_(settings.get<HardwareOptions>().precision_or(Precision::bf16)),
         ranks_(world.size()) {
     const int local_rank = rank_on_host(world);
     int compute_major = 0;
@@ -203,13 +203,14 @@ class CudaDevice final : public Device {
     });
   }
 
+  [[nodiscard]] Precision encoder_precision() const override { return precision_; }
+
   EncodingTeam encoding_team(Comm& world) override {
     return explaining_failures([&] {
       bind_thread(card_);
       // cuDNN's attention compiles a kernel for each shape, and every batch has another.
       at::globalContext().setSDPUseCuDNN(false);
-      EncodingTeam team{world,
-                        {torch_transformer(card_.device(), precision_, name_)},
+      EncodingTeam team{world, torch_backend(card_.device(), precision_, name_),
                         [&world](std::span<double> values) { world.sum_doubles(values); }};
       // NCCL refuses ranks that share a card.
       if (world.size() == 1 || !spare_ranks_.empty()) return team;
