@@ -97,15 +97,17 @@ stage_build() {
 }
 
 stage_bench() {
-  local size=(--steps 40) runs=10
+  local size=(--steps 200) runs=10
   [[ $device == cuda ]] || size=(--steps 1 --tasks 1 --set train.max_tokens=10) runs=2
   local ours=(kan_dist bench --json --device "$device" "${data_flags[@]}" "${size[@]}")
   local many=(--set "run.runs_per_rank=$runs") fp32=(--set run.tf32=false)
   "${ours[@]}" --export-batches "$work/batches.json" | tee "$results/one.json"
   "${ours[@]}" "${many[@]}" | tee "$results/many.json"
+  python3 "$work/source/bench/peer.py" "$work/batches.json" --device "$device" >"$results/peer.json"
+  # The table that is most wanted stands even if the rest runs out of time.
+  python3 "$work/source/bench/card.py" "$results"/{peer,one,many}.json >"$results/speeds.txt"
   "${ours[@]}" "${fp32[@]}" | tee "$results/one-fp32.json"
   "${ours[@]}" "${many[@]}" "${fp32[@]}" | tee "$results/many-fp32.json"
-  python3 "$work/source/bench/peer.py" "$work/batches.json" --device "$device" >"$results/peer.json"
   python3 "$work/source/bench/card.py" "$results"/{peer,one,many,one-fp32,many-fp32}.json |
     tee "$results/speeds.txt"
 }
@@ -158,9 +160,12 @@ stage_experiment() {
   timeout --foreground --preserve-status --signal USR1 $((KAN_STAGE_SECONDS * 9 / 10 - SECONDS)) \
     mpirun -np 8 --bind-to none kan_dist --config "$work/source/configs/paper.toml" \
     --methods kan --device "$device" --out "$results/paper" "${data_flags[@]}" "${size[@]}" || return
-  local earlier
+  local earlier grus
   earlier=$(awk '{ sum += $1 } END { print sum + 0 }' "$results/experiment.seconds" 2>/dev/null) || true
-  echo "The experiment: $((SECONDS + ${earlier:-0})) s" | tee "$results/speeds-experiment.txt"
+  grus=$(python3 -c 'import json, sys
+print(*{gru for run in json.load(open(sys.argv[1]))["runs"] for gru in run["grus"]})' \
+    "$results/paper/results.json")
+  echo "The experiment: $((SECONDS + ${earlier:-0})) s, with $grus" | tee "$results/speeds-experiment.txt"
 }
 
 stage_parity() {
@@ -190,6 +195,7 @@ stage_nccl() {
 stage_resume() {
   count_cards
   google_test neural_tests --gtest_filter=Program.AKilledRunResumesIdentically
+  python3 "$work/source/cluster/gpu-check-resume.py" "$results/resume" "$device"
 }
 
 stage_sanitizer() {

@@ -43,9 +43,18 @@ ChildProcess::ChildProcess(const Path& program, std::vector<std::string> argumen
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output_.ends[1], STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, errors_.ends[1], STDERR_FILENO);
+  // mpirun sends a request to stop to a rank's whole process group, and it would kill the child.
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  sigaddset(&blocked, SIGUSR1);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &blocked);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   const std::array<char*, 1> nothing{};
-  const int failure = posix_spawn(&id_, program.c_str(), &actions, nullptr, words.data(),
+  const int failure = posix_spawn(&id_, program.c_str(), &actions, &attributes, words.data(),
                                   environment == Environment::empty ? nothing.data() : environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0)
     throw Error("cannot start {}: {}", show(program), std::generic_category().message(failure));

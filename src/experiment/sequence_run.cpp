@@ -190,10 +190,13 @@ Requests SequenceRun::poll(const Position& position) {
           .checkpoint = group_.comm.leads() && checkpointer_.due()};
 }
 
+void SequenceRun::record_grus(const std::set<std::string>& names) {
+  result_.grus.insert(names.begin(), names.end());
+}
+
 void SequenceRun::record(const EpochRecord& epoch) {
   result_.seconds.training += epoch.training_seconds;
   result_.seconds.evaluation += epoch.validation_seconds;
-  result_.grus.insert(epoch.grus.begin(), epoch.grus.end());
   const RunIdentity& identity = result_.identity;
   log::detail("{}: {} {} epoch {}: loss {:.4f}, dev accuracy {:.4f}{}", identity.id.name(),
               status_.task_name, epoch.phase, epoch.epoch, epoch.loss, epoch.dev_accuracy,

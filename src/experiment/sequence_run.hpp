@@ -45,6 +45,7 @@ class SequenceRun final : private Supervisor {
 
   Requests poll(const Position& position) override;
   void record(const EpochRecord& epoch) override;
+  void record_grus(const std::set<std::string>& names) override;
   void checkpoint() override;
   void last_checkpoint() override;
 

@@ -33,7 +33,6 @@ struct EpochRecord {
   std::int64_t tokens = 0;
   double training_seconds = 0;
   double validation_seconds = 0;
-  std::set<std::string> grus = {};  ///< the names of the GRU kernels that computed it
 };
 
 /// What a rank asks its group to do. Ranks see signals and clocks at different moments, so
@@ -51,6 +50,8 @@ class Supervisor {
   /// Called before each step.
   virtual Requests poll(const Position& position) = 0;
   virtual void record(const EpochRecord& epoch) = 0;
+  /// The GRU kernels that have computed steps since the last epoch or checkpoint.
+  virtual void record_grus(const std::set<std::string>& /*names*/) {}
   /// Starts to store the learner's `save()`. Every rank calls it at the same step.
   virtual void checkpoint() = 0;
   /// The same, but returns only once it is stored: the learner is about to throw Stopped.

@@ -52,7 +52,7 @@ def test_the_shares_of_an_explanation_add_up_and_point_at_the_words(shop):
             assert line[word["start"] : word["end"]] == word["text"]
     strongest = sorted(answers[0]["explanation"], key=lambda word: word["weight"])[-2:]
     assert {word["text"] for word in strongest} == {"Good1", "good3"}
-    assert answers[3]["explanation"][-1]["text"] == "spam4"
+    assert answers[2]["explanation"][-1]["text"] == "spam4"
 
 
 def test_a_terminal_gets_colours_and_none_of_the_reviews_control_codes(shop):

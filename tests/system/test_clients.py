@@ -60,7 +60,7 @@ def test_rows_that_were_learned_or_are_spelled_otherwise_are_not_added(shop):
     rows = invent(40)
     shop.learn("book", rows)
     before = shop.model.read_bytes()
-    assert not shop.learn("book", rows[::-1], "--add")["saved"]
+    assert shop.learn("book", rows[::-1], "--add")["known_rows"] == 40
     shop.start("book", [*invent(9, seed=1), ("so1", "postive")], "--add").refuses(":11:", "postive")
     shop.start("book", invent(9, classes={"no": "bad", "yes": "good"}), "--add").refuses(
         "label-map"

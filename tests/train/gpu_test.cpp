@@ -45,6 +45,15 @@ TEST_F(Gpu, RunsThatShareACardGiveTheBitsOfOneAlone) {
   for (auto& lane : lanes) EXPECT_EQ(lane.get(), expected);
 }
 
+TEST_F(Gpu, EachEngineHasTheVectorsThatItWasOpenedWith) {
+  const Workshop workshop({"run.device=cuda"});
+  const auto alone = make_local_comm();
+  const EmbeddingTable other{1, {0}};
+  EXPECT_EQ(workshop.device->open(other, *alone)->table().size(0), 1);
+  EXPECT_EQ(workshop.device->open(Workshop::corpus().table, *alone)->table().size(0),
+            Workshop::corpus().table.rows());
+}
+
 TEST_F(Gpu, OurGrusPassTheirStartUpChecks) {
   for (const std::string rounds : {"true", "false"}) {
     const Workshop workshop({"run.device=cuda", "run.tf32=" + rounds});

@@ -64,6 +64,14 @@ TEST_F(Chooser, GoesOnAfterAMismatchACrashOrSilenceAndSaysSo) {
   }
 }
 
+TEST_F(Chooser, ARequestToStopDoesNotFailTheCheck) {
+  // Unlike dash, bash keeps the signals blocked that it was started with.
+  const GruChooser::Circumstances given = with_script("");
+  write_file(given.checker, "#!/bin/bash\nkill -USR1 $$\necho sound\n");
+  permissions(given.checker, std::filesystem::perms::owner_all);
+  EXPECT_EQ(choose(given), CudaGru::cluster_fp16);
+}
+
 TEST_F(Chooser, GivesNothingThatHangsOrWasNotChecked) {
   GruChooser::Circumstances given = with_script("exec sleep 600", "exec sleep 600");
   given.seconds = 0.05;

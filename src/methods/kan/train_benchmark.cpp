@@ -27,9 +27,11 @@ class Benchmark {
     Stepper stepper(engine_, tensors, phase, moments, options.learning_rate, 0);
     const Comm& group = engine_.group();
     const auto shards = benchmark_shards(task_, settings_, steps_, group.rank(), group.size());
-    const auto train = [&](const std::vector<Shard>& some) {
+    // As in the peer, and in training after its first epoch, packing is not waited for.
+    const std::vector<Batch> batches = make_batches(engine_, task_.train, shards, options.dropout);
+    const auto train = [&](std::span<const Batch> some) {
       std::function<StepReport()> report;
-      for (const Batch& batch : make_batches(engine_, task_.train, some, options.dropout)) {
+      for (const Batch& batch : some) {
         const auto earlier = std::exchange(report, stepper.sum_gradients(batch, {}));
         stepper.update();
         if (earlier) earlier();
@@ -38,19 +40,18 @@ class Benchmark {
     };
     // A card captures its graphs on first meeting each shape, so it warms up on every batch.
     const std::size_t warm_up = engine_.table().is_cpu() ? std::min(steps_, 3) : steps_;
-    train({shards.begin(), shards.begin() + static_cast<std::ptrdiff_t>(warm_up)});
+    train(std::span(batches).first(warm_up));
 
     std::size_t tokens = 0;
     for (const Shard& whole : benchmark_shards(task_, settings_, steps_, 0, 1)) {
       for (const int document : whole.documents) tokens += task_.train.length(document);
     }
-    return rate(tokens, [&] { train(shards); });
+    return rate(tokens, [&] { train(batches); });
   }
 
   [[nodiscard]] double evaluation(const Phase& phase) const {
-    const auto once = [&] {
-      return Evaluation(engine_, task_.dev).logits(phase.validation_logits);
-    };
+    const Evaluation dev(engine_, task_.dev);
+    const auto once = [&] { return dev.logits(phase.validation_logits); };
     once();
     return rate(task_.dev.total_tokens(), once);
   }

@@ -133,13 +133,13 @@ class Fit {
                         .best = best,
                         .tokens = static_cast<std::int64_t>(task_.train.total_tokens()),
                         .training_seconds = std::exchange(progress_.training_seconds, 0),
-                        .validation_seconds = clock_.lap(),
-                        .grus = grus_of_group()});
+                        .validation_seconds = clock_.lap()});
+    record_grus();
     progress_.batch = 0;
   }
 
   /// Each rank has checked its own GPU, so they need not have chosen alike.
-  [[nodiscard]] std::set<std::string> grus_of_group() const {
+  void record_grus() {
     std::set<std::string> names;
     const std::string own = fmt::to_string(fmt::join(engine_.take_gru_names(), " "));
     for (const std::string& of_rank : engine_.group().gather(own)) {
@@ -147,10 +147,11 @@ class Fit {
         if (!name.empty()) names.emplace(name);
       }
     }
-    return names;
+    supervisor_.record_grus(names);
   }
 
   void checkpoint() {
+    record_grus();
     if (std::exchange(requests_, {}).stop) {
       supervisor_.last_checkpoint();
       throw Stopped();

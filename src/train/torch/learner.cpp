@@ -21,6 +21,7 @@ class PhaseSupervisor final : public Supervisor {
     return run_.poll(in_task);
   }
   void record(const EpochRecord& epoch) override { run_.record(epoch); }
+  void record_grus(const std::set<std::string>& names) override { run_.record_grus(names); }
   void checkpoint() override { run_.checkpoint(); }
   void last_checkpoint() override { run_.last_checkpoint(); }
 

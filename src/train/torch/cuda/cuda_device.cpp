@@ -198,7 +198,7 @@ class CudaDevice final : public Device {
   std::shared_ptr<Engine> open(const EmbeddingTable& table, Comm& group) override {
     return explaining_failures([&] {
       const std::scoped_lock lock(mutex_);
-      if (!card_.table.defined()) prepare(table);
+      if (!card_.table.defined() || table.values.data() != uploaded_) prepare(table);
       return std::make_shared<CudaEngine>(card_, group);
     });
   }
@@ -231,6 +231,7 @@ class CudaDevice final : public Device {
     const c10::cuda::CUDAStream stream = bind_thread(card_);
     card_.table = view_of(table).to(card_.device());
     stream.synchronize();
+    uploaded_ = table.values.data();
   }
 
   int hidden_;
@@ -239,6 +240,7 @@ class CudaDevice final : public Device {
   std::string name_;
   std::vector<int> spare_ranks_;
   Card card_;
+  const float* uploaded_ = nullptr;  ///< the host's copy of the card's table
   std::mutex mutex_;
 };
 
