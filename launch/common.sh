@@ -4,6 +4,7 @@
 
 KAN_ROOT=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 KAN_CACHE=${KAN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kan_dist}
+KAN_BUILDS=${KAN_BUILD_DIR:-$KAN_ROOT/build}
 MICROMAMBA_VERSION=2.3.2-0
 # shellcheck source=launch/mpi.sh
 source "$KAN_ROOT/launch/mpi.sh"
@@ -80,35 +81,54 @@ create_environment() {
   touch "$prefix/.complete"
 }
 
-# environment LIST...: installs launch/environments/LIST.txt and sets ENVIRONMENT to its prefix.
-# A later list's pin wins. The prefix is named by the pins,
-# so clones with other pins never disturb each other.
-environment() {
-  local list files=() packages
+# locate_environment LIST...: sets PINS to those of launch/environments/LIST.txt, of which a later
+# list's wins, and ENVIRONMENT to their prefix. That is named by the pins, so clones with other pins
+# never disturb each other.
+locate_environment() {
+  local list files=()
   for list; do files+=("$KAN_ROOT/launch/environments/$list.txt"); done
-  mapfile -t packages < <(awk -F= '/^[^#]/ { if (!($1 in at)) at[$1] = ++n; pin[at[$1]] = $0 }
+  mapfile -t PINS < <(awk -F= '/^[^#]/ { if (!($1 in at)) at[$1] = ++n; pin[at[$1]] = $0 }
     END { for (i = 1; i <= n; i++) print pin[i] }' "${files[@]}")
-  ENVIRONMENT=$KAN_CACHE/envs/$list-$(printf '%s\n' "${packages[@]}" | sha256sum | cut -c1-10)
-  [[ -e $ENVIRONMENT/.complete ]] ||
-    locked "$ENVIRONMENT.lock" create_environment "$ENVIRONMENT" "${packages[@]}"
+  ENVIRONMENT=$KAN_CACHE/envs/$list-$(printf '%s\n' "${PINS[@]}" | sha256sum | cut -c1-10)
 }
+
+# environment LIST...: the same, and installs them if they are missing.
+environment() {
+  locate_environment "$@"
+  [[ -e $ENVIRONMENT/.complete ]] ||
+    locked "$ENVIRONMENT.lock" create_environment "$ENVIRONMENT" "${PINS[@]}"
+}
+
+has_gpu() { [[ $(nvidia-smi -L 2>/dev/null) == *"GPU 0"* ]]; }
 
 # activate: puts the build environment on PATH and sets FLAVOUR and BUILD_DIR.
 activate() {
+  FLAVOUR=${KAN_BUILD:-$(has_gpu && echo cuda || echo cpu)}
+  [[ $FLAVOUR =~ ^(cpu|cuda)$ ]] || die "KAN_BUILD is '$FLAVOUR'; set it to cpu or cuda" 2
   environment readers
   READERS=$ENVIRONMENT
-  FLAVOUR=${KAN_BUILD:-}
-  if [[ -z $FLAVOUR ]]; then
-    FLAVOUR=cpu
-    [[ $(nvidia-smi -L 2>/dev/null) != *"GPU 0"* ]] || FLAVOUR=cuda
-  fi
-  case $FLAVOUR in
-    cpu) environment common cpu ;;
+  if [[ $FLAVOUR == cpu ]]; then
+    environment front trainer cpu
+  else
     # A login node has no driver for conda to find.
-    cuda) CONDA_OVERRIDE_CUDA=13.0 environment common cuda ;;
-    *) die "KAN_BUILD is '$FLAVOUR'; set it to cpu or cuda" 2 ;;
-  esac
-  BUILD_DIR=${KAN_BUILD_DIR:-$KAN_ROOT/build}/$FLAVOUR
+    CONDA_OVERRIDE_CUDA=13.0 environment front trainer cuda
+  fi
+  enter_environment
+}
+
+# activate_front: the same for the program alone, which needs neither LibTorch nor MPI. It has the
+# readers of rarer files only once their libraries are installed.
+activate_front() {
+  FLAVOUR=front
+  locate_environment readers
+  READERS=$ENVIRONMENT
+  [[ -e $READERS/.complete ]] || READERS=
+  environment front
+  enter_environment
+}
+
+enter_environment() {
+  BUILD_DIR=$KAN_BUILDS/$FLAVOUR
   export PATH=$BUILD_DIR/bin:$ENVIRONMENT/bin:$PATH
   export CCACHE_DIR=${CCACHE_DIR:-$KAN_CACHE/ccache} CCACHE_BASEDIR=$KAN_ROOT CCACHE_NOHASHDIR=1
 }
@@ -127,17 +147,17 @@ build_unlocked() {
       -DCMAKE_PREFIX_PATH="$ENVIRONMENT" -DCMAKE_CXX_COMPILER="$ENVIRONMENT/bin/g++" \
       -DCMAKE_C_COMPILER="$ENVIRONMENT/bin/gcc" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
       -DCMAKE_CUDA_HOST_COMPILER="$ENVIRONMENT/bin/g++" -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache \
-      -DKAN_READERS_PREFIX="$READERS"
+      -DKAN_READERS_PREFIX="$READERS" -DKAN_{ARCHIVE,PARQUET,XLSX}"=${READERS:+ON}"
     echo "$stamp" >"$directory/environment"
   fi
   [[ $(ninja -C "$directory" -n "$target" 2>&1) == *"no work to do"* ]] && return
-  say "building in $directory (a few minutes the first time)"
+  say "building in $directory (some minutes the first time)"
   logged "$directory/build.log" "the build" ninja -C "$directory" -j "$(build_jobs)" "$target"
 }
 
 # build TARGET [PRESET]: brings a target up to date. Call activate first.
 build() {
   local preset=${2:-$FLAVOUR}
-  local directory=${BUILD_DIR%/*}/$preset
+  local directory=$KAN_BUILDS/$preset
   locked "$directory/lock" build_unlocked "$preset" "$directory" "$1"
 }

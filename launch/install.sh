@@ -42,8 +42,8 @@ wheel() {
   local python
   python=$("${KAN_PYTHON:-python3}" -c 'import sys; print(sys.executable)') ||
     die "set KAN_PYTHON to a Python of 3.10 or later" 2
-  KAN_BUILD=cpu activate
-  mkdir -p "${BUILD_DIR%/*}"
+  activate_front
+  mkdir -p "$KAN_BUILDS"
   say "building the wheel for $("$python" --version) (a few minutes the first time)"
   # Our own pip drives it, since that Python may have none.
   locked "$BUILD_DIR-wheel.lock" logged "$BUILD_DIR-wheel.log" "building the wheel" \

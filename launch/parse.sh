@@ -9,10 +9,10 @@ source "$(dirname "$(readlink -f "$0")")/common.sh"
 (($# >= 2)) || die "usage: launch/parse.sh IN OUT.conllu [FLAGS]" 2
 [[ -r $1 ]] || die "cannot read $1; check the path and its permissions" 2
 # Reviews are read by kan_dist: any that is at hand, or else one without the trainer. Labels need none.
-builds=${KAN_BUILD_DIR:-$KAN_ROOT/build}
-PATH=$PATH:$builds/cpu/bin:$builds/cuda/bin:$builds/front/bin
+PATH=$PATH:$KAN_BUILDS/cpu/bin:$KAN_BUILDS/cuda/bin:$KAN_BUILDS/front/bin
+export KAN_BUILDER=$KAN_ROOT/launch/build-part.sh
 if [[ ! -d $1 ]] && ! grep -qs '"tokens"' "$1" && ! type -P kan_dist >/dev/null; then
-  (KAN_BUILD=cpu activate && build kan_dist front)
+  (activate_front && build kan_dist)
 fi
 environment parse
 exec "$ENVIRONMENT/bin/python" -B "$KAN_ROOT/launch/parse.py" "$@"

@@ -13,6 +13,21 @@ if [[ ${1:-} == -np || ${1:-} == -n ]]; then
   shift 2
 fi
 
+# Most commands need no trainer, so a newcomer does not wait for it. A GPU is used through the
+# trainer, and a build that has one serves for everything.
+front_suffices() {
+  ((${#launcher[@]} == 0)) || return
+  [[ ${KAN_BUILD:-} != front ]] || return 0
+  [[ -z ${KAN_BUILD:-} && ! -e $KAN_BUILDS/cpu/bin/kan_dist ]] &&
+    [[ ${1:-} =~ ^([a-z]|-h$|--help$|--version$) && ! $1 =~ ^(train|adapt|bench)$ ]] && ! has_gpu
+}
+
+if front_suffices "$@"; then
+  activate_front
+  build kan_dist
+  KAN_BUILDER=$KAN_ROOT/launch/build-part.sh exec "$BUILD_DIR/bin/kan_dist" "$@"
+fi
+
 activate
 build kan_dist
 prepare_mpi

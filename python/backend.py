@@ -20,7 +20,7 @@ __all__ = [
 ]
 
 ROOT = Path(__file__).resolve().parents[1]
-ACTIVATE = """source "$1/launch/common.sh"; KAN_BUILD=cpu activate
+ACTIVATE = """source "$1/launch/common.sh"; activate_front
 export ENVIRONMENT BUILD_DIR CMAKE_BUILD_PARALLEL_LEVEL=$(build_jobs); env -0"""
 
 

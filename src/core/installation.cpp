@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
+
 namespace kan {
 
 Path installed_file(const Path& relative) {
@@ -18,6 +20,11 @@ Path installed_file(const Path& relative) {
     }
   }
   return {};
+}
+
+Path part_builder() {
+  const char* const script = std::getenv("KAN_BUILDER");
+  return script == nullptr ? "" : script;
 }
 
 }  // namespace kan

@@ -9,6 +9,7 @@
 #include "core/child_process.hpp"
 #include "core/error.hpp"
 #include "core/installation.hpp"
+#include "core/log.hpp"
 #include "core/text.hpp"
 
 namespace kan {
@@ -56,6 +57,17 @@ class ProgramBytes final : public ByteSource {
   bool ended_ = false;
 };
 
+Path find_reader(const char* name) {
+  const Path relative = Path("libexec/kan_dist/readers") / name;
+  if (installed_file(relative).empty() && !part_builder().empty()) {
+    log::info("building the readers of such files (first use only)");
+    ChildProcess builder(part_builder(), {"readers"}, ChildProcess::Environment::inherited);
+    if (builder.wait(INFINITY) != 0)
+      throw Error("the readers could not be built: {}", trim(builder.complaint()));
+  }
+  return installed_file(relative);
+}
+
 }  // namespace
 
 std::unique_ptr<ByteSource> run_reader_program(const Path& file, Container container,
@@ -64,7 +76,7 @@ std::unique_ptr<ByteSource> run_reader_program(const Path& file, Container conta
                                 std::pair{"read_workbook", "a workbook"},
                                 std::pair{"read_parquet", "Parquet"}};
   const auto& [name, kind] = programs.at(static_cast<std::size_t>(container));
-  const Path program = installed_file(Path("libexec/kan_dist/readers") / name);
+  const Path program = find_reader(name);
   if (program.empty()) {
     throw InputError(
         "{} is {}, which this kan_dist was built without; give it as CSV or text, or use the full "

@@ -123,6 +123,26 @@ def test_the_wheel(shop, python):
     assert job.wait(SLOW) == 0, job.stdout + job.stderr
 
 
+def test_the_program_is_built_alone_and_its_other_parts_come_when_needed(shop):
+    lab, front = shop.lab, BUILD.with_name("front")
+    shop.stock("book")
+    run, env = ROOT / "launch/run.sh", SCRIPTS | {"KAN_BUILD": "front"}
+    job = lab.spawn(run, "predict", "m.h5", "--probabilities", text=TEXTS, env=env)
+    assert json_lines(job.ends_with(0, SLOW).stdout) == shop.predict()
+    tools = Path((front / "environment").read_text().splitlines()[0])
+    assert not [*tools.glob("lib/libtorch*"), *tools.glob("lib/libarrow*"), *tools.glob("bin/mpi*")]
+    assert not (front / "libexec/kan_dist/kan_dist").exists()
+
+    shutil.rmtree(front / "libexec/kan_dist/readers")
+    parquet = ROOT / "tests/fixtures/table.parquet"
+    builder = SCRIPTS | {"KAN_BUILDER": str(ROOT / "launch/build-part.sh")}
+    job = lab.spawn(front / "bin/kan_dist", "inspect", parquet, env=builder).ends_with(0, SLOW)
+    assert job.stdout == lab.run("inspect", parquet).stdout
+
+    lab.spawn(run, *ONE_RUN, env=env).ends_with(0, SLOW)
+    assert (lab.out / "kan/0/model.h5").exists()
+
+
 def test_pip_installs_from_git(shop, python):
     shop.stock("book")
     pip_install(shop.lab, python, f"git+{snapshot(shop.folder).as_uri()}")

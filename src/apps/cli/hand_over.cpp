@@ -7,6 +7,7 @@
 #include "apps/cli/config_text.hpp"
 #include "apps/cli/training_stack.hpp"
 #include "comm/launcher.hpp"
+#include "core/installation.hpp"
 #include "core/stop.hpp"
 
 namespace kan::cli {
@@ -24,13 +25,20 @@ bool stands_alone() {
 }
 
 [[noreturn]] void hand_over() {
-  const Path beside = near_program(KAN_TRAINER_FROM_BIN);
+  Path trainer = near_program(KAN_TRAINER_FROM_BIN);
+  std::vector<char*> arguments(own_arguments.begin(), own_arguments.end());
+  std::string part = "trainer";
+  if (!exists(trainer) && !part_builder().empty()) {
+    trainer = part_builder();
+    arguments.insert(arguments.begin() + 1, part.data());
+  }
+  arguments.push_back(nullptr);
   carry_piped_configs_over_exec();
   carry_stop_request_over_exec();
-  execv(beside.c_str(), own_arguments.data());
+  execv(trainer.c_str(), arguments.data());
   const int failure = errno;
   throw Error("this needs the trainer, and {} cannot be started: {}. Install the full package",
-              show(beside), std::generic_category().message(failure));
+              show(trainer), std::generic_category().message(failure));
 }
 
 }  // namespace
