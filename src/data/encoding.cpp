@@ -70,19 +70,28 @@ bool is_mostly_utf8(std::string_view sample) {
   return balance >= 0;
 }
 
-/// uchardet has no model of English. For text whose only other characters are a few scattered signs
-/// and accents, it names a code page of some other language about one time in four.
-bool is_nearly_ascii(std::string_view sample) {
-  const auto beyond = std::ranges::count_if(sample, is_beyond_ascii);
+/// uchardet has no model of English, and names another language's code page for one such file in
+/// four. These are the signs and accents of Windows-1252 that English and its neighbours use.
+bool is_plainly_western(std::string_view sample) {
+  constexpr std::string_view usual =
+      "\x80\x85\x91\x92\x93\x94\x95\x96\x97\x99\xa0\xa2\xa3\xa9\xab\xae\xb0\xb4\xb7\xbb\xbc\xbd"
+      "\xbe\xc9\xd7\xdf\xe0\xe1\xe2\xe4\xe7\xe8\xe9\xea\xeb\xed\xee\xef\xf1\xf3\xf4\xf6\xfa\xfb"
+      "\xfc";
+  const auto is_usual = [&](char byte) { return usual.find(byte) != std::string_view::npos; };
+  return std::ranges::count_if(sample, is_usual) * 20 >=
+         std::ranges::count_if(sample, is_beyond_ascii) * 19;
+}
+
+/// From a few scattered bytes, uchardet guesses.
+bool says_too_little(std::string_view sample) {
   const bool has_foreign_word =
       !std::ranges::search_n(sample, 4, true, {}, is_beyond_ascii).empty();
-  return !has_foreign_word && sample.find('\0') > 3 &&
-         beyond < std::max<std::ptrdiff_t>(12, std::ssize(sample) / 100);
+  return !has_foreign_word && std::ranges::count_if(sample, is_beyond_ascii) <
+                                  std::max<std::ptrdiff_t>(12, std::ssize(sample) / 100);
 }
 
 /// Empty if uchardet cannot tell.
 std::string name_encoding(std::string_view sample) {
-  if (is_nearly_ascii(sample)) return "WINDOWS-1252";
   const std::unique_ptr<uchardet, decltype(&uchardet_delete)> detector(uchardet_new(),
                                                                        uchardet_delete);
   uchardet_handle_data(detector.get(), sample.data(), sample.size());
@@ -93,6 +102,12 @@ std::string name_encoding(std::string_view sample) {
   // iconv spells these without the hyphen.
   if (name.starts_with("MAC-")) return "MAC" + name.substr(4);
   return name == "SHIFT_JIS" ? "CP932" : name;
+}
+
+std::string name_narrow_encoding(std::string_view sample) {
+  if (is_mostly_utf8(sample)) return "utf-8";
+  if (is_plainly_western(sample)) return "WINDOWS-1252";
+  return says_too_little(sample) ? "" : name_encoding(sample);
 }
 
 class DecodedText final : public TextSource {
@@ -166,7 +181,7 @@ class DecodedText final : public TextSource {
     }
     while (pending_.size() < sample_bytes && bytes_->ready() && read_more()) continue;
     const std::string_view sample = whole_lines();
-    const std::string name = !is_wide && is_mostly_utf8(sample) ? "utf-8" : name_encoding(sample);
+    const std::string name = is_wide ? name_encoding(sample) : name_narrow_encoding(sample);
     if (name.empty() || is_wide != (name.starts_with("UTF-16") || name.starts_with("UTF-32"))) {
       throw InputError(
           "{} is not UTF-8, and its encoding cannot be told; give `data.encoding`, such as "

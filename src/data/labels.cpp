@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "core/error.hpp"
@@ -47,6 +48,39 @@ void require_distinct_spellings(const Uses& uses, const ReviewFile& file) {
           "is a class of its own",
           show(file.path), first.line, quote(first.label), quote(other));
     }
+  }
+}
+
+/// Beside yes and no, or positive and negative, a few rows of anything else are a slip.
+void require_no_stray_answer(const Uses& uses, const ReviewFile& file) {
+  const auto is_answer = [](const auto& use) {
+    static const std::set<LabelMeaning> others{
+        meaning_of("yes"), meaning_of("no"), meaning_of("true"), meaning_of("false"),
+        meaning_of("1"),   meaning_of("0"),  meaning_of("-1")};
+    const LabelMeaning meaning = meaning_of(use.second[0]->label);
+    return is_sentiment_word(meaning) || others.contains(meaning);
+  };
+  const auto is_stray = [&](const auto& use) {
+    constexpr std::size_t most_slips = 3;
+    return use.second.size() <= most_slips && use.second.size() * 10 <= file.reviews.size();
+  };
+  const auto common = std::ranges::count_if(uses, std::not_fn(is_stray));
+  if (common < 2 ||
+      !std::ranges::all_of(uses, [&](auto& use) { return is_stray(use) || is_answer(use); }))
+    return;
+  const auto is_number = [](const auto& use) {
+    return meaning_of(use.second[0]->label).second.empty();
+  };
+  const bool of_numbers = is_number(*std::ranges::find_if_not(uses, is_stray));
+  for (const auto& use : uses) {
+    const Review& first = *use.second[0];
+    if (!is_stray(use) || (is_answer(use) && is_number(use) == of_numbers) ||
+        is_asked_for(first.label, file))
+      continue;
+    throw InputError(
+        "{}:{}: the label {} is rare, and unlike the others; correct it, or name it in "
+        "`data.new_classes` if it is a class of its own",
+        show(file.path), first.line, quote(first.label));
   }
 }
 
@@ -96,8 +130,8 @@ Labels::Labels(const Names& classes, bool learned_from_stars, const ReviewFile& 
     class_of_[meaning_of(classes[index])] = index;
   }
   if (!are_negative_and_positive(classes)) return;
-  // Beside a task of sentiment, higher numbers can only be ratings.
-  const Labels own(file, file.stars == Stars::keep ? Stars::keep : Stars::merge);
+  const bool are_stars_again = learned_from_stars && file.stars == Stars::automatic;
+  const Labels own(file, are_stars_again ? Stars::merge : file.stars);
   // A file of just 1 and 2 may as well hold two classes, and must say so.
   const bool one_and_two = file.stars != Stars::merge && own.class_of_.size() == 2 &&
                            own.class_of_.contains({1, ""}) && own.class_of_.contains({2, ""});
@@ -168,6 +202,7 @@ void Labels::require_trainable(const ReviewFile& file) const {
                      show(file.path), reviews[0]->line, quote(reviews[0]->label),
                      first ? worded("give `data.header` yes") : worded("give `data.label_map`"));
   }
+  if (!stars_) require_no_stray_answer(uses, file);
 }
 
 LabelledTexts Labels::take_from(ReviewFile& file) const {

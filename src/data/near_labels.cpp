@@ -70,7 +70,7 @@ bool is_near_spelling(const LabelUse& rarer, const LabelUse& commoner) {
       std::ranges::any_of(one + other, [](char32_t code) { return code >= 0x2e80; });
   const bool is_opposite = one.size() != other.size() + 1 && other.size() != one.size() + 1 &&
                            (one.ends_with(other) || other.ends_with(one));
-  const bool is_rare = 2 * rarer.reviews < commoner.reviews ||
+  const bool is_rare = (rarer.reviews <= 3 ? 2 : 10) * rarer.reviews <= commoner.reviews ||
                        (is_sentiment_word(other_meaning) && other.size() > 3);
   return is_rare && shorter >= 3 && !has_wide_letters && !is_opposite &&
          digits_of(one) == digits_of(other) &&

@@ -52,6 +52,9 @@ class Collector {
     } else if (label.empty()) {
       skipped_["no label"].add(record.line);
     } else {
+      // Our own CSV puts this mark before what a spreadsheet would take for a formula.
+      if (record.text->starts_with('\'') && record.text->find_first_of("=+-@") == 1)
+        record.text->erase(0, 1);
       if (record.text->empty()) doubts_["an empty text"].add(record.line);
       if (file_.of_aspects && record.aspect.empty())
         doubts_["a blank aspect, whose label is taken for the whole text's"].add(record.line);
@@ -126,6 +129,17 @@ ReviewFile reviews_of(const Path& name, const Names& texts, const Names& labels,
   file.of_aspects = !aspects.empty();
   if (file.reviews.empty()) throw InputError("there are no labelled reviews; give some");
   return file;
+}
+
+void skip_unjudged(ReviewFile& file, const std::function<bool(std::string_view)>& gets_no_label) {
+  std::erase_if(file.reviews, [&](const Review& review) {
+    const bool skipped = gets_no_label(review.text);
+    if (skipped) file.reading.skipped["no text"].add(review.line);
+    return skipped;
+  });
+  file.reading.doubts.erase("an empty text");
+  if (file.reviews.empty())
+    throw InputError("{} has no text to judge; check `data.text_column`", show(file.path));
 }
 
 void for_each_text(const Path& path, const ReadOptions& options,

@@ -33,6 +33,9 @@ ReviewFile reviews_of(const Path& name, const Names& texts, const Names& labels,
                       const std::string& labels_name, const ReadOptions& options,
                       const Names& aspects = {});
 
+/// Leaves out, and counts, the reviews that would get no label. Throws InputError if none is left.
+void skip_unjudged(ReviewFile& file, const std::function<bool(std::string_view)>& gets_no_label);
+
 /// Like `read_reviews`, but keeping only the first `texts` texts, and content with none.
 ReviewFile survey_reviews(const Path& path, const ReadOptions& options, std::size_t texts);
 

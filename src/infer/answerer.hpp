@@ -16,6 +16,7 @@ constexpr int routed_task = -2;   ///< each review's own, whichever that is
 constexpr int unknown_task = -3;  ///< routing found none
 
 constexpr const char* no_text_warning = "the record has no text to judge";
+constexpr const char* unreadable_warning = "the model knows none of the text's words or emoji";
 
 struct Question {
   int task = 0;
@@ -39,6 +40,7 @@ struct Answer {
   std::vector<Mention> aspects;       ///< labelled by the task if it is of aspects, else as general
   bool has_no_text = false;           ///< then it has no label, and no probabilities
   bool has_no_aspect = false;         ///< though the question was about one
+  const char* why_no_text = no_text_warning;
 };
 
 /// What stands in for our own kernels, as on a card. Only the thread that made the model uses it.
@@ -69,6 +71,8 @@ class Answerer {
   [[nodiscard]] virtual std::vector<Answer> answer(const Question& question,
                                                    std::span<const std::string> texts,
                                                    std::span<const std::string> about) const = 0;
+  /// Whether any token of a text is in the vocabulary, apart from punctuation.
+  [[nodiscard]] virtual bool can_read(std::string_view text) const = 0;
   /// Only the aspects, at less cost than with the reviews' labels.
   [[nodiscard]] virtual std::vector<std::vector<Mention>> mentions(
       int /*task*/, std::span<const std::string> /*texts*/, bool /*with_doubtful*/) const {

@@ -8,6 +8,7 @@
 #include "infer/scores.hpp"
 #include "methods/analytic/heads.hpp"
 #include "model/vectors.hpp"
+#include "text/no_answer.hpp"
 
 namespace kan {
 namespace {
@@ -75,6 +76,15 @@ class EncoderAnswerer final : public Answerer {
                                            std::span<const std::string> about) const override {
     return question.about ? answer_about(question.task, texts, about)
                           : answer_whole(question, texts);
+  }
+
+  [[nodiscard]] bool can_read(std::string_view text) const override {
+    std::vector<Piece> pieces;
+    std::ignore = encoder_.pretrained().tokenise(text, &pieces);
+    return std::ranges::any_of(pieces, [&](const Piece& piece) {
+      return !encoder_.pretrained().is_unknown(piece) &&
+             !is_no_answer(text.substr(piece.begin, piece.end - piece.begin));
+    });
   }
 
   // No task of aspects is ever routed to, so one head judges them all.

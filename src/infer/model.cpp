@@ -34,7 +34,7 @@ std::vector<Prediction> Model::predict_all(const std::string& task, const Names&
   std::vector<Prediction> predictions;
   for (const Answer& answer : impl_->answer(index, texts)) {
     if (answer.has_no_text) {
-      predictions.push_back({"", NAN, std::vector<double>(names.size(), NAN), no_text_warning});
+      predictions.push_back({"", NAN, std::vector<double>(names.size(), NAN), answer.why_no_text});
     } else {
       predictions.push_back(
           {names[answer.label], answer.probabilities[answer.label], answer.probabilities, ""});

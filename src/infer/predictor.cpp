@@ -1,5 +1,8 @@
 #include "infer/predictor.hpp"
 
+#include <algorithm>
+#include <cctype>
+
 #include "core/text.hpp"
 #include "text/no_answer.hpp"
 
@@ -15,6 +18,16 @@ Predictor::Predictor(StoredModel model, const Path& origin, const Path& vectors,
       model_.identity.is_analytic() ? make_encoder_answerer(opening) : make_word_answerer(opening);
 }
 
+const char* Predictor::obstacle_in(std::string_view text) const {
+  if (is_no_answer(text)) return no_text_warning;
+  // Every vocabulary has English, so only other texts cost a look.
+  const auto is_english = [](unsigned char byte) { return byte < 0x80 && std::isalnum(byte) != 0; };
+  const auto is_ascii = [](unsigned char byte) { return byte < 0x80; };
+  const bool is_plain =
+      std::ranges::any_of(text, is_english) || std::ranges::all_of(text, is_ascii);
+  return is_plain || answerer_->can_read(text) ? nullptr : unreadable_warning;
+}
+
 std::vector<Answer> Predictor::answer(const Question& question, std::span<const std::string> texts,
                                       std::span<const std::string> about) const {
   require(question);
@@ -26,7 +39,10 @@ std::vector<Answer> Predictor::answer(const Question& question, std::span<const 
   Names judged;
   Names aspects;
   for (std::size_t i = 0; i < texts.size(); ++i) {
-    if (is_no_answer(texts[i])) continue;
+    if (const char* const obstacle = obstacle_in(texts[i])) {
+      answers[i].why_no_text = obstacle;
+      continue;
+    }
     places.push_back(i);
     judged.push_back(texts[i]);
     if (question.about) aspects.push_back(about[i]);

@@ -25,6 +25,9 @@ class Predictor {
   /// Throws InputError, with the remedy, if the model cannot answer such a question.
   void require(const Question& question) const { answerer_->require(question); }
 
+  /// Why a text would get no label, or null if it gets one.
+  [[nodiscard]] const char* obstacle_in(std::string_view text) const;
+
   /// The caller does the work, and the model's own threads help unless they are helping another.
   [[nodiscard]] std::vector<Answer> answer(const Question& question,
                                            std::span<const std::string> texts,

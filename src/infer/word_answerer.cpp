@@ -7,6 +7,8 @@
 #include "infer/scores.hpp"
 #include "methods/catalogue.hpp"
 #include "model/vectors.hpp"
+#include "text/no_answer.hpp"
+#include "text/tokenizer.hpp"
 
 namespace kan {
 namespace {
@@ -72,6 +74,14 @@ class WordAnswerer final : public Answerer {
                    std::span(answers).subspan(first, count));
     });
     return answers;
+  }
+
+  [[nodiscard]] bool can_read(std::string_view text) const override {
+    WordEncoder encoder(*vectors_, text_);
+    return std::ranges::any_of(tokenize(text), [&](const std::string& token) {
+      const EncodedText encoded = encoder.encode(token);
+      return encoded.unknown < encoded.length && !is_no_answer(token);
+    });
   }
 
  private:

@@ -27,7 +27,10 @@ void write_export(StoredModel model, const Path& origin, const WordVectors* vect
   require_replaceable(output, origin);
   for (TaskUpdate& update : model.lineage.updates) update.parent.clear();
   if (output.has_parent_path()) make_folder(output.parent_path());
-  save_model(output, std::move(model), vectors, Readers::usual);
+  // These two answer from counts of the reviews' words, so their exports hold those too.
+  const std::string& method = model.identity.id.method;
+  const Readers readers = method == "best" || method == "lsc" ? Readers::owner : Readers::usual;
+  save_model(output, std::move(model), vectors, readers);
 }
 
 std::size_t export_model(StoredModel model, const Path& origin, const Path& vectors,

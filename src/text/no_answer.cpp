@@ -31,12 +31,15 @@ bool carries_meaning(CodePoint code) {
 
 bool is_no_answer(std::string_view text) {
   // These are compared without their case, spaces and punctuation.
-  constexpr std::array placeholders{"na",       "nan",          "null",      "none",
-                                    "nil",      "undefined",    "nocomment", "nocomments",
-                                    "noanswer", "notapplicable"};
+  constexpr std::array placeholders{"na",       "nan",           "null",      "none",
+                                    "nil",      "undefined",     "nocomment", "nocomments",
+                                    "noanswer", "notapplicable", "nat"};
+  // A spreadsheet's errors, as in #VALUE!.
+  constexpr std::array after_a_hash{"value", "name", "ref", "div0", "num"};
   // Each of these could be a review, unless it stands in brackets.
   constexpr std::array in_brackets{"blank", "empty", "deleted", "removed", "notext"};
   constexpr std::size_t longest_placeholder = 16;
+  if (text == "\\N") return true;
   const std::string plain = decode_markup(text);
   std::string letters;
   for (std::string_view rest = plain; !rest.empty();) {
@@ -46,6 +49,8 @@ bool is_no_answer(std::string_view text) {
   }
   if (letters.empty()) return !has_emoticon(plain);
   return std::ranges::count(placeholders, letters) > 0 ||
+         (std::ranges::count(after_a_hash, letters) > 0 && plain.starts_with('#') &&
+          (plain.ends_with('!') || plain.ends_with('?'))) ||
          (std::ranges::count(in_brackets, letters) > 0 && plain.find_first_of("([") < plain.size());
 }
 

@@ -1,8 +1,11 @@
 #include "update/learn_client.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "core/log.hpp"
+#include "core/text.hpp"
 #include "methods/analytic/train.hpp"
 #include "methods/analytic/validation.hpp"
 #include "train/update_folder.hpp"
@@ -58,7 +61,9 @@ class ClientUpdate {
       log_audit(inputs_.corpus);
     });
     world_.set_deadline(inputs_.settings.get<JobOptions>().deadline_seconds);
-    const RowChanges changes(task_, share_known_rows());
+    const KnownRows known = share_known_rows();
+    const RowChanges changes(task_, known);
+    if (inputs_.corpus.options.drop_leaked) leave_out_of_scoring(known);
     const EncodedRows encoded = encode(changes);
     world_.set_deadline(no_deadline);
     UpdateReport report{.method = analytic_method};
@@ -126,6 +131,23 @@ class ClientUpdate {
     return rows;
   }
 
+  /// A score on rows that were learned earlier would flatter the task.
+  void leave_out_of_scoring(const KnownRows& known) {
+    std::size_t left_out = 0;
+    for (Documents* scored : {&task_.dev, &task_.test}) {
+      Documents unseen;
+      for (int row = 0; row < scored->size(); ++row) {
+        const std::uint64_t hash = analytic::row_hash(task_.name, *scored, row);
+        if (!std::ranges::binary_search(known, hash, {}, &analytic::KnownRow::hash))
+          unseen.add_from(*scored, row, scored->label(row));
+      }
+      left_out += scored->size() - unseen.size();
+      *scored = std::move(unseen);
+    }
+    if (left_out > 0 && world_.leads())
+      log::warn("left out of the scores {} learned earlier", count_of(left_out, "review"));
+  }
+
   /// The totals are those of the change. The vectors of the rows to be scored never leave memory.
   EncodedRows encode(const RowChanges& changes) {
     constexpr std::size_t most_scored = 2000;
@@ -157,14 +179,16 @@ class ClientUpdate {
                      .dev_rows = task_.dev.size(),
                      .stars = task_.stars,
                      .precision = name_of(encoding_.precision())};
-    const bool changes_nothing = adds_ && changes.added.size() + changes.withdrawn.size() == 0 &&
+    // Both promise that the task's earlier statistics are gone from wherever they had spread.
+    const bool removes = task_.replaces && (!adds_ || turns_private());
+    const bool changes_nothing = adds_ && !removes &&
+                                 changes.added.size() + changes.withdrawn.size() == 0 &&
                                  inputs_.terms == client().terms && inputs_.origin == inputs_.path;
     Names solved_again;
     if (changes_nothing) {
       report.previous = Previous::untouched;
     } else {
-      // Both promise that the task's earlier statistics are gone from wherever they had spread.
-      if (task_.replaces && (!adds_ || (inputs_.terms.is_private && !client().terms.is_private))) {
+      if (removes) {
         report.previous = Previous::removed;
         solved_again = model_.clients.drawing_on(task_.name);
       }
@@ -184,9 +208,20 @@ class ClientUpdate {
     if (adds_) report.outlook->changes = changes.counts;
   }
 
-  /// A head says nothing of the classes that it does not have yet.
+  /// A task that an earlier release made private may still be in other heads.
+  [[nodiscard]] bool turns_private() const {
+    return inputs_.terms.is_private &&
+           (!client().terms.is_private || !model_.clients.drawing_on(task_.name).empty());
+  }
+
+  /// A head says nothing of the classes that it does not have yet. Beside rows without hashes, any
+  /// row that looks new may be one of those.
   [[nodiscard]] std::optional<Measurement> measure_before(const Documents& new_rows) const {
-    if (new_rows.size() == 0 || task_.classes != old_classes()) return std::nullopt;
+    const bool knows_its_rows =
+        client().terms.pooled ||
+        std::cmp_equal(client().rows.size(), std::llround(client().sums.rows()));
+    if (new_rows.size() == 0 || task_.classes != old_classes() || !knows_its_rows)
+      return std::nullopt;
     return Measurement{new_rows.size(),
                        accuracy_of(head_of(task_.name), new_rows, inputs_.terms.balanced)};
   }

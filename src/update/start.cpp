@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "infer/hardware.hpp"
 #include "model/starter.hpp"
+#include "text/no_answer.hpp"
 #include "train/update_folder.hpp"
 
 namespace kan {
@@ -130,9 +131,13 @@ TaskText UpdateStart::read_task() const {
   ReadOptions options = reading();
   TaskText text{.train = request.rows ? *request.rows : read_reviews(request.train, options),
                 .needs_test = false};
+  skip_unjudged(text.train, is_no_answer);
   if (!request.add) options.classes = Labels(text.train).classes();
   if (!request.dev.empty()) text.dev = read_reviews(request.dev, options);
   if (!request.test.empty()) text.test = read_reviews(request.test, options);
+  for (std::optional<ReviewFile>* scored : {&text.dev, &text.test}) {
+    if (*scored) skip_unjudged(**scored, is_no_answer);
+  }
   return text;
 }
 
@@ -155,6 +160,7 @@ std::vector<UpdateStart::CheckFile> UpdateStart::read_checks(Task& task) const {
         how.aspect_column = "aspect";
       }
       ReviewFile file = read_reviews(file_name, how);
+      skip_unjudged(file, is_no_answer);
       const Labels labels(classes, model.latest_update(index).stars, file);
       checks.push_back({index, labels.take_from(file)});
       std::ranges::move(remarks_on(file), std::back_inserter(task.audit.remarks));

@@ -14,6 +14,7 @@ TEST(NearLabels, ARareSlipOfTypingIsNear) {
                                     {"bugs", "bug"},
                                     {"qualite", "qualit\u00e9"}})
     EXPECT_TRUE(is_near_spelling({slip, 2}, {meant, 20})) << slip;
+  EXPECT_TRUE(is_near_spelling({"retruns", 2}, {"returns", 4}));
 }
 
 TEST(NearLabels, AnotherWayToWriteAClassIsNearHoweverCommon) {
@@ -40,6 +41,7 @@ TEST(NearLabels, ClassesThatOnlyLookAlikeAreNot) {
                                    {"\u975e\u5e38\u597d", "\u975e\u5e38\u5dee"}})
     EXPECT_FALSE(is_near_spelling({one, 2}, {other, 20})) << one;
   EXPECT_FALSE(is_near_spelling({"cars", 15}, {"cats", 20}));
+  EXPECT_FALSE(is_near_spelling({"scam", 10}, {"spam", 40}));
 }
 
 }  // namespace

@@ -102,9 +102,11 @@ TEST_F(Reviews, WideEncodingsAreReadByTheirMarkOrTheirName) {
 TEST_F(Reviews, EnglishFromExcelKeepsItsFewSignsAndAccents) {
   for (const auto& [saved, text] : {std::pair{"a na\xefve design", "a naïve design"},
                                     {"jalape\xf1o poppers", "jalapeño poppers"},
-                                    {"it\x92s \xa3 5", "it’s £ 5"}}) {
+                                    {"it\x92s \xa3 5\x85\x85\x85\x85", "it’s £ 5…………"}}) {
     EXPECT_THAT(read(saved + "\t1\n"s), ElementsAre(Pair(text, "1")));
   }
+  // A word of Polish could be in any of several code pages.
+  EXPECT_THAT(reading("z\xb3y sprz\xeat\t1\n"), refuses("r is", "`data.encoding`"));
 }
 
 TEST_F(Reviews, AStrayQuoteInATsvSwallowsNothing) {

@@ -37,7 +37,7 @@ class Predicting : public testing::Test {
     }
     save_model(file, model);
     for (std::string& text : texts) {
-      for (int i = random.below(40); i > 0; --i)
+      for (int i = random.below(40); i >= 0; --i)
         text += fmt::format("{} ", vectors->word(random.below(vectors->size())));
     }
   }

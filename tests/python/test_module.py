@@ -27,7 +27,7 @@ from opinions import opinions, write_opinions
 from random_encoder import write_encoder
 
 PROGRAM = Path(sys.executable).with_name("kan_dist")
-TEXTS = ["good1 good2 book3", "bad1 toy2 bad3", "so1", "é😀"]
+TEXTS = ["good1 good2 book3", "bad1 toy2 bad3", "so1", "so2 é😀"]
 
 
 def table(count, domain="book", **options):

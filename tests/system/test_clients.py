@@ -70,7 +70,7 @@ def test_rows_that_were_learned_or_are_spelled_otherwise_are_not_added(shop):
     assert shop.model.read_bytes() == before
     assert shop.beside_model() == ["m.h5"]
     stars = invent(10, classes={"1": "bad", "5": "good"}, seed=3)
-    assert shop.learn("book", stars, "--add")["classes"] == list(SENTIMENT)
+    assert shop.learn("book", stars, "--add", "--stars=merge")["classes"] == list(SENTIMENT)
 
 
 @pytest.mark.parametrize("names", [["-1", "1"], ["1", "2", "4", "5"], ["1", "junk"]])

@@ -40,14 +40,16 @@ def test_one_to_five_are_stars_under_the_name_of_a_rating(lab, name):
     assert labels_of(inspect(lab, numbered(name))) == {"negative": 4, "positive": 4}
 
 
-@pytest.mark.parametrize("name", ["topic", "Priority", "category_id", "risk rating"])
+@pytest.mark.parametrize("name", ["topic", "Priority", "category_id", "toxicity rating"])
 def test_one_to_five_are_classes_under_the_name_of_something_else(lab, name):
     job = inspect(lab, numbered(name), "--label-column", name)
     assert labels_of(job) == dict.fromkeys("12345", 2)
     assert len(labels_of(inspect(lab, numbered(name), "--label-column=2", "--stars=merge"))) == 2
 
 
-@pytest.mark.parametrize("content", [numbered("label"), numbered("").partition("\n")[2]])
+@pytest.mark.parametrize(
+    "content", [numbered("label"), numbered("note_class"), numbered("").partition("\n")[2]]
+)
 def test_where_no_name_tells_both_flags_are_named(lab, content):
     inspect(lab, content).refuses("r.csv:", "--stars merge", "--stars keep")
     assert len(labels_of(inspect(lab, content, "--stars", "keep"))) == 5
@@ -85,7 +87,9 @@ def test_a_near_spelling_or_a_class_that_was_not_asked_for_is_refused(shop):
     [(RUSSIAN, "cp1251"), (CHINESE, "gbk"), (JAPANESE, "shift_jis"), (FRENCH, "cp1252")],
 )
 def test_a_local_code_page_is_read_rightly_however_late_it_shows(shop, texts, encoding, ascii_rows):
-    rows = [("plain words in a row", "good")] * ascii_rows + [(text, "bad") for text in texts * 3]
+    rows = [("plain words in a row", "good")] * ascii_rows
+    # A text gets an answer only if the tiny encoder knows a word of it.
+    rows += [(f"{text} so1", "bad") for text in texts * 3]
     file = shop.folder / shop.write("r.csv", rows)
     shop.learn("book", invent(20))
     asked = ["predict", "m.h5", "r.csv", "--least-sure", "9"]
@@ -151,3 +155,38 @@ def test_a_model_refuses_an_encoder_that_differs_in_more_than_its_weights(shop, 
         words = shop.folder / "encoder/vocab.txt"
         words.write_text(words.read_text().replace("good1", "x").replace("bad1", "good1"))
     shop.lab.start("predict", "m.h5", text="good1\n").refuses("has others", "--encoder")
+
+
+def test_emoji_that_the_encoder_lacks_get_no_label_and_are_not_one_review(shop):
+    shop.learn("book", [*invent(20), ("👍", "positive")])
+    liked, disliked = shop.predict(text="👍\n👎!\n")
+    assert (liked["label"], disliked["label"]) == (None, None)
+    assert "knows none" in liked["warning"]
+    report = shop.learn("book", [("👎", "negative")], "--add")
+    assert (report["new_rows"], report["corrected_rows"]) == (1, 0)
+
+
+def test_learn_neither_learns_nor_scores_what_is_no_text(shop):
+    nothing = [("N/A", "positive"), (".", "negative"), ("<br />", "positive")]
+    test = [*invent(20, seed=1), ("-", "positive"), ("-", "negative")]
+    report = shop.learn("book", invent(20) + nothing, "--test", shop.write("test.csv", test))
+    assert report["rows"] == 20
+    assert report["test_accuracy"] == pytest.approx(shop.score(test)["accuracy"])
+
+
+@pytest.mark.parametrize(
+    ("names", "slip"),
+    [(["negative", "positive"], slip) for slip in ["pos.", "p", "postv", "1"]]
+    + [(["no", "yes"], "noo"), (["0", "1"], "11")],
+)
+def test_a_stray_label_beside_two_answers_is_refused(shop, names, slip):
+    rows = invent(40, classes=dict(zip(names, ["bad", "good"], strict=True)))
+    rows += [(text, slip) for text, _ in invent(2, seed=1)]
+    shop.start("book", rows).refuses(":42", "--new-classes")
+    assert len(shop.learn("book", rows, "--new-classes", slip)["classes"]) == 3
+
+
+def test_numbers_added_to_a_task_of_words_must_say_that_they_are_stars(shop):
+    shop.stock("book")
+    rows = invent(10, classes={"1": "bad", "5": "good"}, seed=1)
+    shop.start("book", rows, "--add").refuses("--stars merge")

@@ -170,6 +170,16 @@ def test_models_of_version_3_answer_and_learn(lab):
     assert [it["probability"] for it in answers] == pytest.approx([0.510317, 0.515585], abs=1e-5)
 
 
+def test_a_model_of_version_5_answers_and_knows_its_rows(lab):
+    shutil.copy(FIXTURES.with_name("v5") / "analytic.h5", lab.folder)
+    flags = [f"--encoder={FIXTURES.with_name('v3')}/encoder", "--set=run.precision=fp32"]
+    answers = lab.predict("analytic.h5", "A", *flags, text="very good thing\nthing very bad\n")
+    assert [it["probability"] for it in answers] == pytest.approx([0.960912, 0.719268], abs=1e-4)
+    again = ["--task=A", f"--train={FIXTURES}/data/A_train.tsv", "--add", "--json"]
+    report = json.loads(lab.run("learn", "analytic.h5", *again, *flags).stdout)
+    assert (report["new_rows"], report["known_rows"]) == (0, 6)
+
+
 def test_a_released_run_is_not_resumed_under_a_newer_setting(lab):
     shutil.copytree(FIXTURES / "stopped", lab.out)
     flags = ["--config", FIXTURES / "settings.toml", "--out", "out", "--set", "kan.compensate=true"]

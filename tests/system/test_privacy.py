@@ -62,6 +62,13 @@ def test_the_runs_of_an_experiment_are_private_and_leave_no_vectors(shop):
     assert mode_of(shop.folder / "words/kan/0/model.h5") == 0o600
 
 
+@pytest.mark.parametrize(("method", "mode"), [("best", 0o600), ("lsc", 0o600), ("ncl", 0o644)])
+def test_an_export_that_holds_counts_of_words_is_private(lab, method, mode):
+    lab.learn("Baby", "--method", method).ends_with(0)
+    lab.run("export", "m.h5", "-o", "export.h5", **USUAL)
+    assert mode_of(lab.folder / "export.h5") == mode
+
+
 @pytest.mark.parametrize(
     "flags", [["--relearn"], ["--relearn", "--private"], ["--add", "--private"]]
 )

@@ -82,6 +82,7 @@ def test_a_task_from_before_the_hashes_gains_them_with_its_next_rows(shop):
     classes = dict(zip(task["classes"], ["bad", "good", "so"], strict=False))
     first = shop.learn(task["name"], invent(12, classes=classes), "--add")
     assert first["rows"] == task["rows"] + first["new_rows"]
+    assert first["expected_accuracy"] is None
     second = shop.learn(task["name"], invent(18, classes=classes), "--add")
     assert second["known_rows"] == first["new_rows"] > 0
 
@@ -133,3 +134,17 @@ def test_an_experiment_does_not_resume_in_another_precision(shop):
     flags = ["--methods", "analytic", "--encoder", "encoder", "--sequences"]
     shop.lab.run(*flags, "1")
     shop.lab.start(*flags, "2", "--set", "run.precision=fp32").refuses("run.precision was int8")
+
+
+def test_rows_that_were_learned_earlier_are_not_scored(shop):
+    old = invent(40)
+    shop.learn("book", old)
+    wrong = [(text, OTHER[label]) for text, label in invent(10, seed=2)]
+    test = shop.write("test.csv", old + wrong)
+    report = shop.learn("book", invent(10, seed=1), "--add", "--test", test)
+    assert report["test_accuracy"] == pytest.approx(shop.score(wrong)["accuracy"])
+
+
+def test_a_row_from_our_own_csv_is_the_row_of_the_export(shop):
+    shop.learn("book", [*invent(20), ("'-good1 good2", "positive")])
+    assert shop.learn("book", [("-good1 good2", "positive")], "--add")["known_rows"] == 1

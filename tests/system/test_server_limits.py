@@ -33,9 +33,14 @@ def test_large_bodies_share_a_budget_that_small_ones_do_not_need(shop):
     shop.stock("book")
     server = Server(shop.lab, max_body_bytes=100_000, max_held_bytes=100_000, request_seconds=60)
     large = {"inputs": ["good1 " * 100] * 100}
-    with server.connect(request(" " * 99_000, length=99_999)):
-        wait_for(lambda: server.call("/predict", large)[0] == 429)
-        assert server.ask(inputs="good1")
+
+    # Whichever body comes second is refused, and that may be the unfinished one.
+    def is_refused_beside_an_unfinished_body():
+        with server.connect(request(" " * 99_000, length=99_999)):
+            assert server.ask(inputs="good1")
+            return server.call("/predict", large)[0] == 429 and server.ask(inputs="good1")
+
+    wait_for(is_refused_beside_an_unfinished_body)
     wait_for(lambda: server.call("/predict", large)[0] == 200)
 
 

@@ -47,10 +47,9 @@ def test_under_mpirun_only_one_rank_answers(lab):
     assert len(json_lines(job.stdout)) == 20
 
 
-def test_a_lone_copy_of_the_program_still_trains(lab):
+def test_a_lone_copy_of_the_program_says_that_it_lacks_the_trainer(lab):
     copy = shutil.copy(KAN_DIST, lab.folder)
-    lab.spawn(copy, *ONE_RUN, "--tasks", "1").ends_with(0)
-    assert (lab.out / "kan/0/model.h5").exists()
+    lab.spawn(copy, *ONE_RUN, "--tasks", "1").refuses("needs the trainer", status=1)
 
 
 def settings_of(out, method):

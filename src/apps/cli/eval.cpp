@@ -11,7 +11,6 @@
 #include "data/labels.hpp"
 #include "infer/calibration.hpp"
 #include "infer/scores.hpp"
-#include "text/no_answer.hpp"
 
 namespace kan::cli {
 namespace {
@@ -66,14 +65,8 @@ Json measure(const ModelArguments& model, const Path& path, bool general) {
   reading.classes = task.classes;
   choose_aspect_column(task, path, reading);
   ReviewFile file = read_reviews(path, reading);
-  std::erase_if(file.reviews, [&](const Review& review) {
-    const bool has_no_text = is_no_answer(review.text);
-    if (has_no_text) file.reading.skipped["no text"].add(review.line);
-    return has_no_text;
-  });
-  file.reading.doubts.erase("an empty text");
-  if (file.reviews.empty())
-    throw InputError("{} has no text to judge; check `data.text_column`", show(path));
+  skip_unjudged(file,
+                [&](std::string_view text) { return predictor.obstacle_in(text) != nullptr; });
   const auto [texts, labels, aspects] =
       Labels(task.classes, general || predictor.model().latest_update(index).stars, file)
           .take_from(file);

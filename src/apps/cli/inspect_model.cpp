@@ -62,14 +62,16 @@ std::string describe_clients(const StoredModel& model, const analytic::Clients& 
     }
     task["rows"] = static_cast<std::int64_t>(client.sums.rows());
     task["expected_accuracy"] = measured ? Json(measured->accuracy) : Json();
+    task["measured_on"] = measured ? Json(measured->reviews) : Json();
     task["drew_on"] = Json::array();
     for (std::size_t other = 0; other < clients.all().size(); ++other) {
       if (client.solution.access[other] != 0) task["drew_on"].push_back(clients.all()[other].name);
     }
-    rows.push_back({client.name, fmt::format("{}", fmt::join(task["classes"].get<Names>(), ", ")),
-                    fmt::format("{}", fmt::join(marks, ", ")), task["rows"].dump(),
-                    std::to_string(task["drew_on"].size()),
-                    measured ? fmt::format("{:.2f}", measured->accuracy) : ""});
+    rows.push_back(
+        {client.name, fmt::format("{}", fmt::join(task["classes"].get<Names>(), ", ")),
+         fmt::format("{}", fmt::join(marks, ", ")), task["rows"].dump(),
+         std::to_string(task["drew_on"].size()),
+         measured ? fmt::format("{:.2f} on {}", measured->accuracy, measured->reviews) : ""});
   }
   return format_table(rows, 3);
 }

@@ -47,14 +47,17 @@ std::string some_of(Names names) {
 
 std::string as_text(const Measurement& measured, double majority) {
   constexpr int enough_rows = 30;
+  if (!measured.alone && measured.reviews < enough_rows) {
+    return fmt::format("scored {:.2f} on {} before learning them, which is too few to judge by",
+                       measured.accuracy, count_of(measured.reviews, "new review"));
+  }
   const char* const only = measured.reviews < enough_rows ? "only " : "";
   return fmt::format(
       "expect an accuracy of about {:.2f}, measured {}; the majority answer scores {:.2f}",
       measured.accuracy,
       measured.alone
           ? fmt::format("on {}{} left out in turn", only, count_of(measured.reviews, "review"))
-          : fmt::format("on {}{} before learning them", only,
-                        count_of(measured.reviews, "new review")),
+          : fmt::format("on {} before learning them", count_of(measured.reviews, "new review")),
       majority);
 }
 

@@ -61,7 +61,7 @@ void spell_answer(const Predictor& predictor, const Question& question, const An
   }
   if (question.aspects) spell_aspects(predictor.aspect_judge(question.task), answer.aspects, json);
   if (answer.has_no_aspect) json["warning"] = "the aspect is blank, so the whole text was judged";
-  if (answer.has_no_text) json["warning"] = no_text_warning;
+  if (answer.has_no_text) json["warning"] = answer.why_no_text;
   if (question.task != routed_task) return;
   json.update({{"nearest", nullptr}, {"similarity", nullptr}});
   if (answer.nearest_task == unknown_task) return;

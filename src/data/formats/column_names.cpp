@@ -98,16 +98,18 @@ double name_score(std::string_view name, Role role) {
 
 bool names_ratings(std::string_view name) {
   constexpr std::string_view ratings =
-      " rating ratings rate rated star stars starrating reviewrating overallrating overall "
-      "reviewscore satisfaction csat sterne bewertung note \u00e9toiles estrellas "
-      "puntuaci\u00f3n calificaci\u00f3n valoraci\u00f3n stelle voto nota sterren "
+      " rating ratings rated star stars starrating reviewrating overallrating "
+      "reviewscore satisfaction csat sterne bewertung \u00e9toiles estrellas "
+      "puntuaci\u00f3n calificaci\u00f3n valoraci\u00f3n stelle sterren "
       "\u043e\u0446\u0435\u043d\u043a\u0430 \u0440\u0435\u0439\u0442\u0438\u043d\u0433 "
       "\u8bc4\u5206 \u661f\u7ea7 \u8a55\u4fa1 \ud3c9\uc810 \ubcc4\uc810 ";
   Names words = words_of(name);
   for (std::string& word : words) word = fold_characters(word);
-  // A score may be of anything, unless it is the review's own.
-  const bool is_own_score =
-      lists(" score scores reviewscore userscore sentimentscore ", plain(name));
+  // A score, a rate or a note may be of anything, unless it is the review's own.
+  const bool is_own_score = lists(
+      " score scores reviewscore userscore sentimentscore overallscore overall rate note "
+      "noteglobale nota voto ",
+      plain(name));
   return !names_classes(name) && (is_own_score || std::ranges::any_of(words, [&](auto& word) {
                                     return lists(ratings, word);
                                   }));
@@ -117,7 +119,8 @@ bool names_classes(std::string_view name) {
   return std::ranges::any_of(words_of(name), [](auto& word) {
     return lists(
         " topic topics category categories type kind priority severity urgency risk intent reason "
-        "department team queue group cluster segment theme tag genre code id tier ",
+        "department team queue group cluster segment theme tag genre code id tier "
+        "toxicity difficulty complexity ",
         word);
   });
 }

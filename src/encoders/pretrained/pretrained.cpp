@@ -77,9 +77,13 @@ EncodedText Pretrained::tokenise(std::string_view text, std::vector<Piece>* piec
   Hasher identity;
   EncodedText encoded{.length = static_cast<int>(opening_.size() + found.size() + 1)};
   for (Piece& piece : found) {
-    piece = {piece.id, origins.at(piece.begin), origins.at(piece.end)};
     identity.add_values(std::array{piece.id});
-    encoded.unknown += piece.id == tokenizer_.unknown ? 1 : 0;
+    if (piece.id == tokenizer_.unknown) {
+      // Two emoji are one token to the encoder, but they are not the same review.
+      identity.add(std::string_view(plain).substr(piece.begin, piece.end - piece.begin));
+      ++encoded.unknown;
+    }
+    piece = {piece.id, origins.at(piece.begin), origins.at(piece.end)};
   }
   encoded.identity = identity.value();
   if (const int room = options_.max_tokens - static_cast<int>(opening_.size()) - 1;

@@ -46,6 +46,7 @@ class Pretrained {
   /// What the transformer reads. Each piece's bytes are in `text` as it was given, and the special
   /// tokens and the prefix have none.
   EncodedText tokenise(std::string_view text, std::vector<Piece>* pieces = nullptr) const;
+  [[nodiscard]] bool is_unknown(const Piece& piece) const { return piece.id == tokenizer_.unknown; }
 
  private:
   BertConfig settle_options();
