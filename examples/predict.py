@@ -34,8 +34,11 @@ with h5py.File(sys.argv[1]) as file, torch.no_grad():
         gru.weight_hh_l0.mul_(mask)
 
     for line in sys.stdin:
+        if not json.loads(line)["tokens"]:
+            print(json.dumps({"label": None, "probability": None}))
+            continue
         tokens = [token.encode() for token in json.loads(line)["tokens"][:longest]]
-        words = torch.zeros(max(len(tokens), 1), vectors.shape[1])
+        words = torch.zeros(len(tokens), vectors.shape[1])
         for position, token in enumerate(tokens):
             if token in rows:
                 words[position] = torch.tensor(vectors[rows[token]])

@@ -59,6 +59,9 @@ with h5py.File(sys.argv[1]) as file, torch.no_grad():
     weights = ngram_weights(file["tensors/ngrams"])
 
     for line in sys.stdin:
+        if not json.loads(line)["tokens"]:
+            print(json.dumps({"label": None, "probability": None}))
+            continue
         tokens = [token.encode() for token in json.loads(line)["tokens"]]
         runs = buckets_of(tokens)
         buckets = sorted(set(runs.values()))

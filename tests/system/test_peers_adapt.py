@@ -1,5 +1,7 @@
 """Adapting, beside transformers."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from clients import invent
@@ -72,6 +74,7 @@ def test_one_steps_loss_and_gradients_are_those_of_transformers(shop, rank, rank
         assert error < 1e-3, path
 
 
+@pytest.mark.skipif("avx512bw" not in Path("/proc/cpuinfo").read_text(), reason="needs AVX-512")
 def test_bf16_strays_from_them_about_as_far_as_autocast(shop):
     exported = first_step(shop, 4, "bf16")
     exact = peers_step(shop, exported, "fp32")

@@ -146,9 +146,10 @@ def test_the_ready_model_answers_and_is_a_start(shop):
     praise = ["Lovely room and kind staff.", "A great stay.", "Spotless, quiet and close to town."]
     blame = ["The room was filthy.", "Rude staff, never again.", "Noisy, cold and overpriced."]
     rows = shop.write("hotel.csv", [*((it, 5) for it in praise), *((it, 1) for it in blame)])
-    job = shop.lab.run("learn", "m.h5", "--from", "starter", "--task", "hotel", "--train", rows)
+    flags = ["--task", "hotel", "--train", rows, "--stars", "merge"]
+    job = shop.lab.run("learn", "m.h5", "--from", "starter", *flags)
     assert "drew on starter" in job.stdout
-    shop.lab.start("learn", "starter", "--task", "hotel", "--train", rows).refuses("--from")
+    shop.lab.start("learn", "starter", *flags).refuses("--from")
 
 
 def head_and_rows(shop, rows):

@@ -51,6 +51,7 @@ void spell_answer(const Predictor& predictor, const Question& question, const An
     json.update({{"task", has_task ? Json(predictor.task(answer.task).name) : Json()},
                  {"label", nullptr},
                  {"probability", nullptr}});
+    if (question.tokens) json["tokens"] = Json::array();
   } else if (answer.task == unknown_task) {
     json.update({{"task", unknown_domain}, {"label", unknown_domain}, {"probability", nullptr}});
   } else {
