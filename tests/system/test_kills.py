@@ -10,7 +10,7 @@ import shutil
 import signal
 
 import pytest
-from harness import EVERY_STEP, epochs, numbers, wait_for
+from harness import EVERY_STEP, ONE_RUN, epochs, numbers, read_json, wait_for
 
 # Ranks (0 for no launcher) and group size. The last has groups of two sizes.
 LAYOUTS = [(0, 1), (2, 2), (2, 1), (3, 2)]
@@ -62,3 +62,11 @@ def test_killed_jobs_end_with_the_unbroken_numbers(lab, request, ranks, group_si
         lab.run(*flags, ranks=ranks)
         assert numbers(lab.out) == expected
         shutil.rmtree(lab.out)
+
+
+def test_a_run_records_the_gru_of_an_epoch_that_it_did_not_finish(lab):
+    flags = [*ONE_RUN, *EVERY_STEP]
+    assert lab.start(*flags, fault="fsync:2:kill").wait() < 0
+    lab.run(*flags, "--set", "run.gru=reference")
+    (run,) = read_json(lab.out / "results.json")["runs"]
+    assert len(run["grus"]) == 2

@@ -175,14 +175,6 @@ def test_a_killed_run_resumes(lab):
     assert "resuming" in job.stderr
 
 
-def test_a_run_that_is_stopped_in_its_first_epoch_records_both_its_grus(lab):
-    flags = ["--methods", "ncl", "--sequences", "1", "--tasks", "1", *BRIEF]
-    # The rank is asked to stop during the check, so before its first step.
-    start(lab, *flags, checker="kill -USR1 $PPID; echo sound").ends_with(75)
-    start(lab, *flags, "--set", "run.tf32=false").ends_with(0)
-    assert grus_of(lab) == {"ncl": ["cuda-cluster-fp16", "cuda-graphed-fp32"]}
-
-
 def test_learn_and_doc_and_then_both_models_on_one_thread(lab):
     for task in ["Baby", "Books", "Toys"]:
         files = ["--train", f"data/{task}_train.tsv", "--vectors", "vectors.txt"]
