@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.25...3.31)
 project(kan_dist VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KAN_TESTS "Build the tests" ON)
@@ -26,7 +26,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Files are compiled in groups, which share the cost of their headers and templates. So a name in an
 # unnamed namespace must be unique within its target.
 option(CMAKE_UNITY_BUILD "Compile the files of a target in groups" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 32)
 # The static libraries also go into libkan, which shows only include/kan/model.hpp.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)

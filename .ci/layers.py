@@ -5,34 +5,23 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# Each may include itself and those before it. A method's files whose names start with "train" are a
-# layer of their own, "methods/train".
-LAYERS = [
-    *("core", "text", "data", "store", "kernels", "encoders", "model", "infer/layers", "methods"),
-    *("infer", "comm", "train", "train/torch", "methods/train", "update", "analysis"),
-    *("experiment", "apps"),
-]
-# The start of a library's header, and the starts of the paths that may include it.
+TRAINER = r"(.*/)?(torch|mpi)/"
+# The start of a library's header, and the paths that may include it.
 LIBRARIES = {
-    r"spdlog/|toml\+\+/|xxhash": r"core/",
-    r"utf8proc": r"core/|text/|data/",
-    r"sentencepiece": r"text/sentence_piece\.cpp",
-    r"openssl/": r"text/sentence_piece\.cpp|encoders/pretrained/download\.cpp",
-    r"curl/": r"encoders/pretrained/download\.cpp",
+    r"spdlog/|toml\+\+/|xxhash|hdf5": r"base/",
+    r"utf8proc": r"base/|text/|tables/|encoder/tokenizers/",
+    r"sentencepiece": r"encoder/tokenizers/sentence_piece\.cpp",
+    r"openssl/": r"encoder/(tokenizers/sentence_piece|download)\.cpp",
+    r"curl/": r"encoder/download\.cpp",
     r"dnnl|omp\.h": r"kernels/cpu/onednn\.cpp",
-    r"Eigen/": r"methods/analytic/",
-    r"zlib|zip\.h|iconv|uchardet": r"data/|apps/readers/",
-    r"archive\.h|expat|arrow/|parquet/": r"apps/readers/",
-    r"hdf5": r"store/",
+    r"(unsupported/)?Eigen/": r"clients/|experiment/statistics\.cpp",
+    r"zlib|zip\.h|iconv|uchardet": r"tables/",
+    r"archive\.h|expat|arrow/|parquet/": r"tables/readers/",
     r"hwy/": r"kernels/cpu/",
-    r"cuda|cublas": r"kernels/cuda/|train/torch/cuda/",
-    r"mpi\.h": r"comm/mpi\.cpp",
-    r"nccl": r"comm/nccl_calls\.cpp",
-    r"ATen/|c10/|torch/": r"train/torch/|methods/\w+/train|analysis/domains/train",
-    r"svm\.h|lbfgs": r"analysis/",
-    r"boost/": r"experiment/",
-    r"nlohmann/": r"data/formats/|encoders/pretrained/|model/json|train/checkpoint\.cpp"
-    r"|experiment/|apps/",
+    r"cuda|cublas|nccl": r"(.*/)?cuda/",
+    r"mpi\.h": r"comm/mpi/",
+    r"ATen/|c10/|torch/": r"(.*/)?torch/",
+    r"lbfgs": r"clients/aspects/crf\.cpp",
     r"CLI/": r"apps/cli/",
     r"httplib|prometheus/": r"apps/server/",
     r"nanobind/": r"apps/python/",
@@ -41,17 +30,22 @@ LIBRARIES = {
 FLAG = re.compile(r'"[^"]*(?<![\w({;-])--(?!mpi=)[a-z]{2,}(?![\w-]*:)')
 
 
-def layer_of(path: str) -> int:
-    if path.startswith("methods/") and Path(path).name.startswith("train"):
-        return LAYERS.index("methods/train")
-    holders = [layer for layer in LAYERS if path.startswith(f"{layer}/")]
-    return LAYERS.index(max(holders, key=len)) if holders else len(LAYERS)
+def folders_in_reach(build: str) -> dict[str, set[str]]:
+    """For each top folder, those that its targets in src/CMakeLists.txt use, directly or not."""
+    reach: dict[str, set[str]] = {}
+    for folder, rest in re.findall(r"kan_library\((\w+)([^)]*)\)", build):
+        uses = rest.partition("USES")[2].partition("HIDES")[0]
+        used = (reach.get(name, set()) for name in re.findall(r"kan_([a-z]+)", uses))
+        reach.setdefault(folder, {folder}).update(*used)
+    return reach
 
 
-def faults_in(path: str, line: str) -> Iterator[str]:
-    own = re.match(r'#include "(?!kan/)(.+)"', line)
-    if own and layer_of(own[1]) > layer_of(path):
-        yield f"{own[1]} is in a later layer"
+def faults_in(path: str, line: str, reach: set[str]) -> Iterator[str]:
+    if own := re.match(r'#include "(?!kan/)((\w+)/.+)"', line):
+        if own[2] not in reach:
+            yield f"its target does not use {own[2]}"
+        if re.match(TRAINER, own[1]) and not re.match(TRAINER, path):
+            yield f"only the trainer may include {own[1]}; call it through a TrainerPart"
     for header, users in LIBRARIES.items():
         if re.match(f"#include <({header})", line) and not re.match(users, path):
             yield f"only {users} may include that library"
@@ -60,12 +54,12 @@ def faults_in(path: str, line: str) -> Iterator[str]:
 
 
 def faults_under(root: Path) -> Iterator[str]:
+    reach = folders_in_reach((root / "src/CMakeLists.txt").read_text())
     for file in sorted((root / "src").rglob("*.[ch]*")):
         path = file.relative_to(root / "src").as_posix()
-        if layer_of(path) == len(LAYERS):
-            yield f"src/{path}: its folder is no layer"
+        own = reach.get(path.split("/")[0], set())
         for number, line in enumerate(file.read_text().splitlines(), start=1):
-            yield from (f"src/{path}:{number}: {fault}" for fault in faults_in(path, line))
+            yield from (f"src/{path}:{number}: {fault}" for fault in faults_in(path, line, own))
     for header in (root / "include").rglob("*.hpp"):
         if header != root / "include/kan/model.hpp":
             yield f"{header}: include holds only what is installed"

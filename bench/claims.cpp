@@ -4,13 +4,13 @@
 #include <iostream>
 #include <ranges>
 
-#include "core/mean.hpp"
+#include "base/mean.hpp"
+#include "clients/clients.hpp"
+#include "clients/general.hpp"
+#include "clients/learner.hpp"
 #include "experiment/plan.hpp"
-#include "infer/calibration.hpp"
-#include "infer/scores.hpp"
-#include "methods/analytic/clients.hpp"
-#include "methods/analytic/general.hpp"
-#include "methods/analytic/train.hpp"
+#include "model/calibration.hpp"
+#include "model/scores.hpp"
 
 namespace kan::analytic {
 namespace {
@@ -56,7 +56,8 @@ Client relabelled(const Task& task, Labelling how) {
     rows.add(task.dev, row, how == Labelling::flipped ? 1 - label : label);
   }
   const Sums sums = rows.sums();
-  return {.name = task.name, .terms = sentiment, .sums = sums, .offer = make_offer(sums)};
+  return {
+      .name = task.name, .terms = sentiment, .sums = sums, .as_source = source_direction_of(sums)};
 }
 
 class Claims {
@@ -69,7 +70,10 @@ class Claims {
     }
     whole_ = clients([&](std::size_t i) -> Client {
       const Sums sums = Sums::from_totals(tasks_[i]->totals, 2, corpus.pretrained->width());
-      return {.name = tasks_[i]->name, .terms = sentiment, .sums = sums, .offer = make_offer(sums)};
+      return {.name = tasks_[i]->name,
+              .terms = sentiment,
+              .sums = sums,
+              .as_source = source_direction_of(sums)};
     });
   }
 
@@ -104,7 +108,7 @@ class Claims {
       others.erase(others.begin() + static_cast<std::ptrdiff_t>(i));
       const std::optional<Sums> sums = merge_sentiment(others);
       if (!sums) throw InputError("no other task is one of sentiment");
-      return {.terms = {.balanced = true}, .sums = *sums, .offer = make_offer(*sums)};
+      return {.terms = {.balanced = true}, .sums = *sums, .as_source = source_direction_of(*sums)};
     });
     show("no labels, from a ready model without the task",
          [&](auto i) { return score(Solver({}).solve(pools[i]).head, i); });

@@ -2,8 +2,8 @@
 // Learning them one by one would rewrite the file as often. bench/clients.py starts it.
 #include <iostream>
 
-#include "methods/analytic/stored.hpp"
-#include "update/client_model.hpp"
+#include "clients/client_model.hpp"
+#include "clients/stored.hpp"
 
 namespace kan {
 namespace {

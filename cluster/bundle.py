@@ -32,7 +32,7 @@ SOURCES = [
 # The second holds what a site usually has its own of.
 ARCHIVES = {
     "dependencies.tar.xz": {
-        *("cli11", "fmt", "gtest", "libboost-headers", "libhwy", "libiconv", "liblbfgs", "libsvm"),
+        *("cereal", "cli11", "fmt", "gtest", "libhwy", "libiconv", "liblbfgs"),
         *("libutf8proc", "libzip", "nlohmann_json", "spdlog", "tomlplusplus", "xxhash", "zlib"),
         *("eigen", "uchardet"),
     },
@@ -42,12 +42,12 @@ ARCHIVES = {
 # belong to the packages of conda's compiler, the linker would take the host's.
 LINKER_NAMES = {"libstdc++.so": "libstdc++.so.6", "libgomp.so": "libgomp.so.1"}
 PLAIN_FILES = re.compile(
-    r"include/(?!boost/(?!math/)).*\.(h|hpp|inl)$|etc/|share/(openmpi|prte|pmix)/.*\.txt$"
-    r"|include/eigen3/Eigen/|(lib|share)/cmake/(?!hdf5|libzip|uchardet|utf8proc)"
+    r"include/.*\.(h|hpp|inl)$|etc/|share/(openmpi|prte|pmix)/.*\.txt$"
+    r"|include/eigen3/(Eigen/|unsupported/Eigen/(src/)?SpecialFunctions)|(lib|share)/cmake/(?!hdf5|libzip|uchardet|utf8proc)"
 )
 BINARIES = re.compile(
     r"bin/(mpirun|mpiexec|prte|prted|prterun|mpicxx|opal_wrapper)$"
-    r"|lib/lib(fmt|gtest|gmock|hdf5\.|hwy|iconv|lbfgs|uchardet|utf8proc|zip|mpi\.|spdlog|svm|xxhash|z\.)"
+    r"|lib/lib(fmt|gtest|gmock|hdf5\.|hwy|iconv|lbfgs|uchardet|utf8proc|zip|mpi\.|spdlog|xxhash|z\.)"
     r"[^/]*so[.0-9]*$"
 )
 

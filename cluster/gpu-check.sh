@@ -60,9 +60,9 @@ prepare_mpi
 prepare_single_host
 
 count_cards() {
-  cards=1
-  [[ $device == cpu ]] || cards=$(python3 -c 'import torch; print(torch.cuda.device_count())')
-  ((cards > 0)) || die "no GPU is visible; --rehearse runs without one"
+  gpus=1
+  [[ $device == cpu ]] || gpus=$(python3 -c 'import torch; print(torch.cuda.device_count())')
+  ((gpus > 0)) || die "no GPU is visible; --rehearse runs without one"
 }
 
 # A test that was skipped has not passed, and nor has a filter that matches none.
@@ -84,7 +84,7 @@ stage_build() {
     touch "$work/unpacked"
   fi
   packages=$(python3 -c 'import pathlib, torch; print(pathlib.Path(torch.__file__).parents[1])')
-  # A card's check needs none of the options, and the host's OpenSSL would clash with the bundle's.
+  # A GPU's check needs none of the options, and the host's OpenSSL would clash with the bundle's.
   local flags=(-G Ninja -DKAN_CUDA=ON -DKAN_{ARCHIVE,HUB,ONEDNN,PARQUET,SENTENCEPIECE,SERVER,XLSX}"=OFF"
     -DCMAKE_PREFIX_PATH="$prefix;$packages/torch;$packages/nvidia/nccl"
     -DCMAKE_EXE_LINKER_FLAGS="-L$prefix/lib -Wl,-rpath,$prefix/lib:$packages/nvidia/cu13/lib")
@@ -105,10 +105,10 @@ stage_bench() {
   "${ours[@]}" "${many[@]}" | tee "$results/many.json"
   python3 "$work/source/bench/peer.py" "$work/batches.json" --device "$device" >"$results/peer.json"
   # The table that is most wanted stands even if the rest runs out of time.
-  python3 "$work/source/bench/card.py" "$results"/{peer,one,many}.json >"$results/speeds.txt"
+  python3 "$work/source/bench/gpu.py" "$results"/{peer,one,many}.json >"$results/speeds.txt"
   "${ours[@]}" "${fp32[@]}" | tee "$results/one-fp32.json"
   "${ours[@]}" "${many[@]}" "${fp32[@]}" | tee "$results/many-fp32.json"
-  python3 "$work/source/bench/card.py" "$results"/{peer,one,many,one-fp32,many-fp32}.json |
+  python3 "$work/source/bench/gpu.py" "$results"/{peer,one,many,one-fp32,many-fp32}.json |
     tee "$results/speeds.txt"
 }
 
@@ -182,16 +182,16 @@ stage_nccl() {
   local test=(neural_tests --gtest_filter='GpuRanks.*')
   [[ $device == cuda ]] || test=(neural_tests --gtest_filter='Ranks.*')
   count_cards
-  if ((cards > 1)); then
+  if ((gpus > 1)); then
     google_test mpirun -np 2 "${test[@]}"
     return
   fi
-  # NCCL refuses two ranks on one card, unless it takes them for two hosts.
+  # NCCL refuses two ranks on one GPU, unless it takes them for two hosts.
   export NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 NCCL_MAX_CTAS=2
   google_test mpirun -np 1 env NCCL_HOSTID=first "${test[@]}" : -np 1 env NCCL_HOSTID=second "${test[@]}"
 }
 
-# The test trains with --device auto, so on the card if there is one.
+# The test trains with --device auto, so on the GPU if there is one.
 stage_resume() {
   count_cards
   google_test neural_tests --gtest_filter=Program.AKilledRunResumesIdentically
@@ -223,7 +223,7 @@ fi
 
 verdict_of() { cat "$results/$1.verdict" 2>/dev/null || echo "not run"; }
 
-# timeout leads a process group. What outlives a stage there would keep the card.
+# timeout leads a process group. What outlives a stage there would keep the GPU.
 end_stage() {
   [[ -z ${stage_group:-} ]] || kill -KILL -- "-$stage_group" 2>/dev/null || true
 }

@@ -23,19 +23,17 @@ kan_find_library(uchardet uchardet.h)
 kan_find_library(zip zip.h)
 kan_find_library(xxhash xxhash.h)
 kan_find_library(lbfgs lbfgs.h)
-kan_find_library(svm svm.h)
 
 # The C library has iconv, but where GNU libiconv is installed its header hides that one.
 find_library(iconv_library iconv)
 if(NOT iconv_library)
   set(iconv_library "")
 endif()
-# Only Boost.Math's headers, which stand alone.
-find_path(boost_math_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
-add_library(dependency::boost_math INTERFACE IMPORTED)
-set_target_properties(dependency::boost_math PROPERTIES
-  INTERFACE_INCLUDE_DIRECTORIES "${boost_math_INCLUDE_DIR}"
-  INTERFACE_COMPILE_DEFINITIONS BOOST_MATH_STANDALONE)
+
+find_path(cereal_INCLUDE_DIR cereal/cereal.hpp REQUIRED)
+add_library(dependency::cereal INTERFACE IMPORTED)
+set_target_properties(dependency::cereal PROPERTIES
+  INTERFACE_INCLUDE_DIRECTORIES "${cereal_INCLUDE_DIR}")
 
 find_path(eigen_INCLUDE_DIR Eigen/Eigenvalues PATH_SUFFIXES eigen3 REQUIRED)
 add_library(dependency::eigen INTERFACE IMPORTED)
@@ -79,7 +77,7 @@ endif()
 
 if(KAN_CUDA)
   # LibTorch's CMake files turn this into nvcc's flags, and ignore CMAKE_CUDA_ARCHITECTURES.
-  set(TORCH_CUDA_ARCH_LIST "8.0;9.0+PTX" CACHE STRING "The cards to compile for")
+  set(TORCH_CUDA_ARCH_LIST "8.0;9.0+PTX" CACHE STRING "The GPUs to compile for")
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
   enable_language(CUDA)

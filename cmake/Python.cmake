@@ -3,7 +3,7 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind 2 CONFIG REQUIRED PATH_SUFFIXES lib/python3.12/site-packages/nanobind/cmake)
 
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE src/apps/python/module.cpp)
-target_link_libraries(_native PRIVATE kan_records)
+target_link_libraries(_native PRIVATE kan_api)
 # Debian keeps pyconfig.h in the system's headers, where a compiler with its own does not look.
 list(GET Python_INCLUDE_DIRS 0 python_headers)
 target_compile_options(nanobind-static PUBLIC "-idirafter${python_headers}/..")

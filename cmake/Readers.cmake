@@ -19,7 +19,7 @@ function(kan_reader name option loss component header)
     set(${option} OFF PARENT_SCOPE)
     return()
   endif()
-  add_executable(${name} src/apps/readers/${name}.cpp)
+  add_executable(${name} src/tables/readers/${name}.cpp)
   target_include_directories(${name} PRIVATE src)
   target_include_directories(${name} SYSTEM PRIVATE "${${name}_INCLUDE_DIR}")
   # Not kan_options: a sanitizer needs more address space than their cap allows.

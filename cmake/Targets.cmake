@@ -31,17 +31,35 @@ if(KAN_WERROR)
 endif()
 target_compile_options(kan_options INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${kan_cuda_flags}>")
 
-# kan_library(NAME [IN FOLDER] SOURCES ... USES ... HIDES ...) makes kan_NAME from src/NAME or FOLDER.
-# Its headers may show what it USES, but not what it HIDES.
-function(kan_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" "IN" "SOURCES;USES;HIDES")
-  if(NOT given_IN)
-    set(given_IN ${name})
+# kan_library(FOLDER [OPTIMISE LEVEL] SOURCES ... USES ... HIDES ...) makes a target of a folder of src:
+# kan_gru of gru, and kan_gru_torch of gru/torch. Its headers may show what it USES, but not what it
+# HIDES. Compiling takes much of the wait for a first answer, so only folders of hot loops get
+# level 3, and those that merely arrange what others compute get level 1.
+function(kan_library folder)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "OPTIMISE" "SOURCES;USES;HIDES")
+  string(REGEX REPLACE "^apps/" "" name ${folder})
+  string(REPLACE / _ name kan_${name})
+  list(TRANSFORM given_SOURCES PREPEND "${folder}/")
+  add_library(${name} STATIC ${given_SOURCES})
+  target_link_libraries(${name} PUBLIC kan_options ${given_USES} PRIVATE ${given_HIDES})
+  if(NOT given_OPTIMISE)
+    set(given_OPTIMISE 2)
   endif()
-  list(TRANSFORM given_SOURCES PREPEND "${given_IN}/")
-  add_library(kan_${name} STATIC ${given_SOURCES})
-  target_link_libraries(kan_${name} PUBLIC kan_options ${given_USES} PRIVATE ${given_HIDES})
+  if(NOT KAN_SANITIZE)
+    target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O${given_OPTIMISE}>)
+  endif()
+
+  # Linked by itself, a target shows any call to a folder that it does not declare. The
+  # programs themselves show that for apps.
+  if(KAN_TESTS AND NOT KAN_SANITIZE AND NOT folder MATCHES "^apps/")
+    add_library(${name}_alone MODULE EXCLUDE_FROM_ALL "${PROJECT_BINARY_DIR}/empty.cpp")
+    target_link_libraries(${name}_alone PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${name}>")
+    target_link_options(${name}_alone PRIVATE LINKER:--no-undefined)
+    add_dependencies(layers ${name}_alone)
+  endif()
 endfunction()
+add_custom_target(layers)
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 
 # kan_either(TARGET OPTION STEM LIBRARY...) adds STEM.cpp and its libraries, or else STEM_absent.cpp.
 function(kan_either target option stem)

@@ -15,7 +15,7 @@ import torch
 with h5py.File(sys.argv[1]) as file, torch.no_grad():
     about = json.loads(file["about"][()])
     classes, longest = about["tasks"][0]["classes"], int(about["settings"]["train.max_tokens"])
-    temperature = json.loads(file["lineage"][()])["lessons"][-1]["temperature"]
+    temperature = json.loads(file["lineage"][()])["updates"][-1]["temperature"]
     letters, starts = file["vectors/letters"][()].tobytes(), file["vectors/starts"][()]
     # Backwards, so that the first row of a repeated word wins.
     rows = {letters[starts[i] : starts[i + 1]]: i for i in reversed(range(len(starts) - 1))}

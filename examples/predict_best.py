@@ -38,7 +38,7 @@ def ngram_weights(group: h5py.Group) -> torch.Tensor:
 with h5py.File(sys.argv[1]) as file, torch.no_grad():
     about = json.loads(file["about"][()])
     longest, tail = (int(about["settings"][f"train.{key}_tokens"]) for key in ["max", "tail"])
-    temperature = json.loads(file["lineage"][()])["lessons"][-1]["temperature"]
+    temperature = json.loads(file["lineage"][()])["updates"][-1]["temperature"]
     letters, starts = file["vectors/letters"][()].tobytes(), file["vectors/starts"][()]
     rows = {letters[starts[i] : starts[i + 1]]: i for i in reversed(range(len(starts) - 1))}
     vectors, task = file["vectors/vectors"], file["tensors/tasks/0"]
@@ -48,13 +48,12 @@ with h5py.File(sys.argv[1]) as file, torch.no_grad():
     hidden = int(about["settings"]["model.hidden"])
     width = vectors.shape[1]
     gru = torch.nn.GRU(width + 3, hidden)
-    reads_notes = about["settings"].get("best.read_ngrams") == "true"
-    notes = file["tensors/notes/weight"][()] if reads_notes else np.zeros((3 * hidden, 3))
+    ngram_inputs = file["tensors/ngram_inputs/weight"][()]
     attention, polarity = torch.nn.Linear(hidden, 1), torch.nn.Linear(hidden, 1)
     for name, layer in [("kb", gru), ("attention", attention), ("polarity", polarity)]:
         stored = {key: values[()] for key, values in file["tensors"][name].items()}
         if layer is gru:
-            stored["weight_ih_l0"] = np.hstack([stored["weight_ih_l0"], notes])
+            stored["weight_ih_l0"] = np.hstack([stored["weight_ih_l0"], ngram_inputs])
         layer.load_state_dict({key: torch.tensor(values) for key, values in stored.items()})
     weights = ngram_weights(file["tensors/ngrams"])
 

@@ -23,7 +23,7 @@ install_into() {
 
 package() (
   local kind=$1 name components=(answering) extras=() stage
-  # A build for cards would look for the trainer wherever there is a driver.
+  # A build for GPUs would look for the trainer wherever there is a driver.
   [[ $kind == full ]] || KAN_BUILD=cpu
   prepare
   name=$("$BUILD_DIR/bin/kan_dist" --version | tr ' ' -)-Linux

@@ -1,4 +1,4 @@
-"""Lifelong sentiment analysis: answer from a model, and add clients to it.
+"""Lifelong sentiment analysis: answer from a model, add clients to it, and report on reviews.
 
 >>> kan_dist.Model("starter").predict(["It broke in a week."])
 ['negative']
@@ -7,8 +7,19 @@ kan_dist.sklearn has a classifier for scikit-learn. Messages go to the logger "k
 """
 
 from kan_dist import _native
-from kan_dist._learning import forget, learn, pin, refresh
+from kan_dist._insights import insights
+from kan_dist._learning import export, forget, learn, merge, pin, refresh
 from kan_dist._model import Model, UnknownTaskError
 
 __version__: str = _native.VERSION
-__all__ = ["Model", "UnknownTaskError", "forget", "learn", "pin", "refresh"]
+__all__ = [
+    "Model",
+    "UnknownTaskError",
+    "export",
+    "forget",
+    "insights",
+    "learn",
+    "merge",
+    "pin",
+    "refresh",
+]

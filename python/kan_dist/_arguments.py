@@ -54,6 +54,14 @@ def label_of(value: object, name: str) -> str:
     raise ValueError(f"{name} is {value!r}, which is no label; fill or drop missing values")
 
 
+def labels_for(texts: list[str], labels: Iterable[object]) -> tuple[list[str], str]:
+    """Each text's label, and the name of their column, which may say that they are stars."""
+    names = [label_of(label, f"labels[{i}]") for i, label in enumerate(column(labels, "labels"))]
+    if len(texts) != len(names):
+        raise ValueError(f"there are {len(texts)} texts and {len(names)} labels")
+    return names, str(getattr(labels, "name", None) or "")
+
+
 def model_path(model: PathName) -> Path:
     """Raises what open() does for a file that cannot be read."""
     path = Path(model)

@@ -13,6 +13,7 @@ from kan_dist._arguments import (
     choices_of,
     column,
     label_of,
+    labels_for,
     model_path,
     texts_of,
 )
@@ -49,9 +50,7 @@ def learn(
     the same call resumes.
     """
     rows = texts_of(texts)
-    names = [label_of(label, f"labels[{i}]") for i, label in enumerate(column(labels, "labels"))]
-    if len(rows) != len(names):
-        raise ValueError(f"there are {len(rows)} texts and {len(names)} labels")
+    names, heading = labels_for(rows, labels)
     if add and relearn:
         raise ValueError("give only one of add and relearn")
     request = _native.Request()
@@ -67,7 +66,6 @@ def learn(
         choices["data.stars"] = stars
     if meant := [label_of(label, "new_classes") for label in column(new_classes, "new_classes")]:
         choices["data.new_classes"] = ",".join(meant)
-    heading = str(getattr(labels, "name", None) or "")
     report: Report = json.loads(
         _native.learn(request, rows, names, heading, aspects_for(rows, about), choices)
     )
@@ -92,3 +90,20 @@ def forget(model: PathName, task: str, *, threads: int = 0) -> Report:
 def pin(model: PathName, task: str, *, undo: bool = False) -> None:
     """Holds a task's answers still, or frees them."""
     _native.pin(model_path(model), task, not undo)
+
+
+def merge(model: PathName, output: PathName, *, name: str) -> None:
+    """Writes a new model whose one task, `name`, pools the tasks of sentiment."""
+    _native.merge(model_path(model), name, output)
+
+
+def export(
+    model: PathName,
+    output: PathName,
+    *,
+    task: str | None = None,
+    encoder: PathName | None = None,
+    vectors: PathName | None = None,
+) -> None:
+    """Writes a file that only answers, to hand to others. With `task` it holds no other."""
+    _native.export(model_path(model), task or "", output, choices_of({}, 0, encoder, vectors))

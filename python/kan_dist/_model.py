@@ -6,13 +6,21 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kan_dist import _native
-from kan_dist._arguments import PathName, Settings, aspects_for, choices_of, model_path, texts_of
+from kan_dist._arguments import (
+    PathName,
+    Settings,
+    aspects_for,
+    choices_of,
+    labels_for,
+    model_path,
+    texts_of,
+)
 
 Result = TypeVar("Result")
 
@@ -141,7 +149,24 @@ class Model:
 
         return in_pieces(len(given), answer_piece)
 
-    def _index(self, task: str | None, general: bool, route: bool = False) -> int:
+    def evaluate(
+        self,
+        texts: Iterable[str],
+        labels: Iterable[object],
+        task: str | None = None,
+        *,
+        general: bool = False,
+        about: Iterable[str] | None = None,
+        stars: Literal["merge", "keep"] | None = None,
+    ) -> dict[str, Any]:
+        """What the command eval prints with --json: accuracy, F1, calibration and confusion."""
+        given = texts_of(texts)
+        names, heading = labels_for(given, labels)
+        choices = {"data.stars": str(stars)} if stars else {}
+        index, named = self._index(task, general), aspects_for(given, about)
+        return dict(json.loads(self._model.evaluate(index, given, names, heading, named, choices)))
+
+    def _index(self, task: str | None, general: bool, route: bool = False) -> _native.Target:
         if (task is not None) + general + route > 1:
             raise ValueError("give only one of task, general and route")
         if general or route:

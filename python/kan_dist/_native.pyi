@@ -3,20 +3,41 @@ from typing import TypeAlias
 
 _Path: TypeAlias = str | PathLike[str]
 
+class Target: ...
+
 VERSION: str
-GENERAL: int
-ROUTED: int
+GENERAL: Target
+ROUTED: Target
 NO_TEXT: str
 
 class Model:
     def __init__(self, path: _Path, choices: dict[str, str], /) -> None: ...
     def tasks(self) -> list[str]: ...
-    def index(self, task: str, /) -> int: ...
-    def classes(self, task: int, /) -> list[str]: ...
+    def index(self, task: str, /) -> Target: ...
+    def classes(self, task: Target, /) -> list[str]: ...
     def answer(
-        self, texts: list[str], task: int, explain: bool, aspects: bool, about: list[str], /
+        self, texts: list[str], task: Target, explain: bool, aspects: bool, about: list[str], /
     ) -> str: ...
-    def probabilities(self, texts: list[str], task: int, /) -> list[list[float]]: ...
+    def probabilities(self, texts: list[str], task: Target, /) -> list[list[float]]: ...
+    def evaluate(
+        self,
+        task: Target,
+        texts: list[str],
+        labels: list[str],
+        labels_name: str,
+        about: list[str],
+        choices: dict[str, str],
+        /,
+    ) -> str: ...
+
+class InsightRequest:
+    model: _Path
+    task: str
+    input: _Path
+    by: str
+    date_column: str
+    date_order: str
+    outputs: list[_Path]
 
 class Request:
     model: _Path
@@ -39,4 +60,14 @@ def learn(
 ) -> str: ...
 def refresh(model: _Path, tasks: list[str], choices: dict[str, str], /) -> str: ...
 def forget(model: _Path, task: str, choices: dict[str, str], /) -> str: ...
+def merge(model: _Path, name: str, output: _Path, /) -> float: ...
+def export(model: _Path, task: str, output: _Path, choices: dict[str, str], /) -> str: ...
+def insights(
+    request: InsightRequest,
+    texts: list[str] | None,
+    dates: list[str],
+    groups: list[str],
+    choices: dict[str, str],
+    /,
+) -> str: ...
 def pin(model: _Path, task: str, pinned: bool, /) -> bool: ...

@@ -31,6 +31,9 @@ void together(Comm& comm, const std::function<void()>& work) {
   std::string outcome;  // empty, or the status's digit and then the message
   try {
     work();
+  } catch (const NeedsTrainer&) {
+    // Only a process that is alone can lack the trainer, so no other rank waits.
+    throw;
   } catch (const std::exception& error) {
     outcome = fmt::format("{}{}", exit_status(error), error.what());
   }

@@ -7,7 +7,7 @@
 #include <array>
 #include <sstream>
 
-#include "core/cores.hpp"
+#include "base/cores.hpp"
 
 namespace kan {
 

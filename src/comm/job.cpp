@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "core/log.hpp"
-#include "core/text.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
 
 namespace kan {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <condition_variable>
 
+#include "base/log.hpp"
 #include "comm/wait.hpp"
-#include "core/log.hpp"
 
 namespace kan {
 namespace {

@@ -32,10 +32,10 @@ class NcclCalls {
   virtual void abort() noexcept = 0;
 };
 
-/// NCCL itself, for the current card, enqueuing on `stream` (a cudaStream_t). CUDA builds only.
+/// NCCL itself, for the current GPU, enqueuing on `stream` (a cudaStream_t). CUDA builds only.
 std::unique_ptr<NcclCalls> make_nccl_calls(void* stream);
 
-/// Sums buffers on the cards of a group. NCCL has no timeout, and after a fault an operation may
+/// Sums buffers on the GPUs of a group. NCCL has no timeout, and after a fault an operation may
 /// never end, so every wait here polls against a deadline and aborts the communicator on failure.
 ///
 /// Work queues behind a sum without waiting for it. A launch can then block inside CUDA, when it

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/stopwatch.hpp"
 #include "comm/comm.hpp"
-#include "core/stopwatch.hpp"
 
 namespace kan {
 

@@ -4,9 +4,9 @@
 #include <future>
 #include <thread>
 
-#include "core/log.hpp"
-#include "core/stop.hpp"
-#include "core/text.hpp"
+#include "base/log.hpp"
+#include "base/stop.hpp"
+#include "base/text.hpp"
 #include "experiment/progress_display.hpp"
 #include "experiment/results.hpp"
 #include "experiment/sequence_run.hpp"
@@ -149,7 +149,7 @@ Outcome run_experiment(const Experiment& experiment, const Job& job) {
       log::info("training {}, into {}", layout.describe(), show(out));
     }
     if (std::ranges::any_of(layout.runs,
-                            [](auto& run) { return run.id.method == analytic_method; }))
+                            [](auto& run) { return family_of(run.id.method).reads_encoder; }))
       experiment.encode();
     const std::vector<RunResult> results = train(experiment, layout, board, job);
     outcome.stopped = results.size() < layout.runs.size();

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "core/stop.hpp"
+#include "base/stop.hpp"
 
 namespace kan {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "base/locks.hpp"
 #include "comm/comm.hpp"
-#include "core/locks.hpp"
 #include "experiment/layout.hpp"
 
 namespace kan {

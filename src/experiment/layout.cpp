@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace kan {
 namespace {

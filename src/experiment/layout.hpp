@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "model/learning/resources.hpp"
 #include "model/schema.hpp"
-#include "train/resources.hpp"
 
 namespace kan {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/mean.hpp"
-#include "train/checkpoint.hpp"
+#include "base/mean.hpp"
+#include "model/learning/checkpoint.hpp"
 
 namespace kan {
 

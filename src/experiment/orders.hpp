@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/random.hpp"
-#include "train/options.hpp"
+#include "base/random.hpp"
+#include "catalogue/settings.hpp"
 
 namespace kan {
 

@@ -4,13 +4,16 @@
 
 #include <algorithm>
 
-#include "core/hash.hpp"
-#include "encoders/embed.hpp"
-#include "encoders/pretrained/pretrained.hpp"
-#include "encoders/synthetic.hpp"
+#include "base/hash.hpp"
+#include "encoder/corpus.hpp"
+#include "encoder/pretrained.hpp"
 #include "experiment/orders.hpp"
 #include "experiment/run_folder.hpp"
-#include "model/vectors.hpp"
+#include "gru/corpus.hpp"
+#include "gru/family.hpp"
+#include "gru/vectors/embed.hpp"
+#include "gru/vectors/stored_vectors.hpp"
+#include "gru/vectors/synthetic.hpp"
 
 namespace kan {
 namespace {
@@ -21,7 +24,8 @@ Settings starting_settings(const Settings& base, const std::string& method, cons
   for (const RunId& id : RunFolder::list(out)) {
     const RunFolder folder(out, id);
     if (const auto saved = id.method == method ? folder.identity() : std::nullopt) {
-      settings.load(recorded_settings(*saved, folder.path()).spelled(), folder.path());
+      settings.load(find_method(method).recorded_settings(*saved, folder.path()).spelled(),
+                    folder.path());
       break;
     }
   }
@@ -32,7 +36,7 @@ RunIdentity identify(const RunId& id, const Names& order, const Settings& settin
                      const Corpus& corpus) {
   const auto data = settings.get<DataOptions>();
   RunIdentity identity{.id = id,
-                       .settings = settings.spelled(decisive_options(id.method)),
+                       .settings = settings.spelled(find_method(id.method).decisive_options()),
                        .vectors_fingerprint = corpus.vectors_fingerprint,
                        .synthetic = is_synthetic(data)};
   if (corpus.pretrained) {
@@ -111,17 +115,22 @@ Plan::Plan(const Settings& base, const Overrides& overrides)
         "experiment.methods or experiment.out is empty; give it a value or leave it out");
   }
   const auto data = shared.get<DataOptions>();
-  if (!data.encoder.empty() && std::ranges::count(experiment.methods, analytic_method) == 0)
+  if (!data.encoder.empty() && !reads_encoder())
     throw InputError(
         "only the method analytic reads `data.encoder`; add it to `experiment.methods`, or leave "
         "that out");
   for (const std::string& method : experiment.methods) {
-    if (method != analytic_method) require_vectors(data);
+    if (!family_of(method).reads_encoder) require_vectors(data);
     by_method_[method] = overrides(starting_settings(base, method, experiment.out));
   }
   if (by_method_.size() > 1) return;
   shared = by_method_.begin()->second;
   experiment = shared.get<ExperimentOptions>();
+}
+
+bool Plan::reads_encoder() const {
+  return std::ranges::any_of(experiment.methods,
+                             [](auto& one) { return family_of(one).reads_encoder; });
 }
 
 void Plan::load(const std::map<std::string, Path>& adapted) {
@@ -130,7 +139,7 @@ void Plan::load(const std::map<std::string, Path>& adapted) {
     Settings& settings = by_method_.at(method);
     const Corpus* corpus = nullptr;
     for (const auto& [sequence, order] : tasks.orders) {
-      if (method == analytic_method && !adapted.empty()) {
+      if (family_of(method).reads_encoder && !adapted.empty()) {
         corpus = &corpora.emplace_back(
             tasks.load_for_encoder(settings, adapted.at(order[0]), {order.begin(), order.end()}));
       } else if (corpus == nullptr) {
@@ -144,12 +153,14 @@ void Plan::load(const std::map<std::string, Path>& adapted) {
 
 const Corpus& Plan::corpus_of(const std::string& method, const TaskOrders& tasks) {
   const Settings& settings = by_method_.at(method);
-  if (method == analytic_method)
+  if (family_of(method).reads_encoder)
     return corpora.emplace_back(
         tasks.load_for_encoder(settings, settings.get<DataOptions>().encoder, tasks.used()));
   auto text = settings.get<TextOptions>();
-  text.keep_words = std::ranges::any_of(experiment.methods,
-                                        [](auto& one) { return find_method(one).reads_words; });
+  text.keep_words = std::ranges::any_of(experiment.methods, [](auto& one) {
+    const GruMethod* const own = find_gru_method(one);
+    return own != nullptr && own->reads_words;
+  });
   const auto found = std::ranges::find_if(corpora, [&](const Corpus& loaded) {
     return !loaded.pretrained && loaded.options.text.max_tokens == text.max_tokens &&
            loaded.options.text.tail_tokens == text.tail_tokens;
@@ -161,7 +172,7 @@ const Corpus& Plan::corpus_of(const std::string& method, const TaskOrders& tasks
 std::string Plan::to_toml() const {
   std::map<std::string, std::map<std::string, Names>> methods_by_value;
   for (const auto& [method, settings] : by_method_) {
-    for (const auto& [key, value] : settings.spelled(decisive_options(method)))
+    for (const auto& [key, value] : settings.spelled(find_method(method).decisive_options()))
       methods_by_value[key][value].push_back(method);
   }
   Settings all = shared;

@@ -2,9 +2,9 @@
 
 #include <list>
 
-#include "encoders/corpus.hpp"
+#include "catalogue/settings.hpp"
 #include "experiment/records.hpp"
-#include "train/options.hpp"
+#include "model/learning/corpus.hpp"
 
 namespace kan {
 
@@ -48,6 +48,8 @@ class Plan {
   /// the orders that start with it.
   void load(const std::map<std::string, Path>& adapted = {});
 
+  /// Whether any of its methods does.
+  [[nodiscard]] bool reads_encoder() const;
   /// A config file that gives this plan again.
   [[nodiscard]] std::string to_toml() const;
   /// Equal on ranks that see the same data and settings.

@@ -11,8 +11,8 @@
 #include <mutex>
 #include <optional>
 
-#include "core/log.hpp"
-#include "core/text.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
 #include "experiment/status.hpp"
 
 namespace kan {

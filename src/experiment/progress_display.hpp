@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "core/files.hpp"
+#include "base/files.hpp"
 
 namespace kan {
 

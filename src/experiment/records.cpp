@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "encoders/pretrained/pretrained.hpp"
-#include "methods/catalogue.hpp"
+#include "catalogue/catalogue.hpp"
 #include "model/json.hpp"
+#include "model/migrations.hpp"
 
 namespace kan {
 
@@ -63,10 +63,11 @@ std::vector<std::string> differences(const RunIdentity& before, const RunIdentit
     return run.vectors_place.ends_with("/adapted/" + run.tasks.at(0).name);
   };
   const bool may_differ = before.id != now.id && is_adapted(before) && is_adapted(now);
-  if (before.is_analytic() == now.is_analytic() && !may_differ &&
+  const Family& family = family_of(now.id.method);
+  if (&family_of(before.id.method) == &family && !may_differ &&
       !matches_fingerprint(before.vectors_fingerprint, now.vectors_fingerprint)) {
     found.push_back(fmt::format("the {} are not those of {}",
-                                now.is_analytic() ? "encoder's files" : "word vectors",
+                                family.reads_encoder ? "encoder's files" : "word vectors",
                                 before.vectors_place));
   }
   if (!before.precision.empty() && !now.precision.empty() && before.precision != now.precision) {

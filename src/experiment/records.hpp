@@ -1,9 +1,10 @@
 #pragma once
 
 #include "experiment/layout.hpp"
-#include "train/checkpoint.hpp"
+#include "model/learning/checkpoint.hpp"
 
-/// What an output folder records about an experiment. docs/formats.md describes the files.
+/// What an output folder records about an experiment. docs/development/formats.md describes the
+/// files.
 namespace kan {
 
 /// How `now` differs from `before`, a phrase each. For two runs of one experiment, only what they

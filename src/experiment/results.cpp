@@ -4,7 +4,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "experiment/or_null.hpp"
 #include "experiment/statistics.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/log.hpp"
-#include "core/text.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
 #include "model/schema.hpp"
 
 namespace kan {

@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/log.hpp"
-#include "core/mean.hpp"
-#include "core/stop.hpp"
+#include "base/log.hpp"
+#include "base/mean.hpp"
+#include "base/stop.hpp"
 
 namespace kan {
 
@@ -107,7 +107,9 @@ void SequenceRun::test(int index) {
   const Stopwatch testing;
   const bool last = index + 1 == std::ssize(tasks_);
   if (last) result_.findings = learner_->findings(tasks_, keys_);
-  if (last && (group_.plan.experiment.alone || result_.identity.is_analytic()))
+  // From statistics, a task alone costs no further pass over its reviews.
+  if (last &&
+      (group_.plan.experiment.alone || family_of(result_.identity.id.method).keeps_statistics))
     result_.findings.scores["alone"] = score_alone();
   std::vector<double> row;
   for (int earlier = 0; earlier <= index; ++earlier) {
@@ -130,8 +132,8 @@ void SequenceRun::test(int index) {
 
 double SequenceRun::score_alone() {
   /// These learners are not the run's, so nothing of them is saved.
-  struct Onlooker final : Supervisor {
-    explicit Onlooker(Supervisor& run) : run_(run) {}
+  struct UnrecordedSupervisor final : Supervisor {
+    explicit UnrecordedSupervisor(Supervisor& run) : run_(run) {}
     Requests poll(const Position& position) override {
       return {.stop = run_.poll({"alone", position.epoch, position.step, position.steps, 1}).stop};
     }
@@ -140,7 +142,7 @@ double SequenceRun::score_alone() {
 
    private:
     Supervisor& run_;
-  } onlooker(*this);
+  } unrecorded(*this);
 
   std::vector<double> scores(tasks_.size());
   for (std::size_t index = 0; index < tasks_.size(); ++index) {
@@ -148,7 +150,7 @@ double SequenceRun::score_alone() {
     const auto learner = make_learner_();
     const bool continual = find_method(result_.identity.id.method).continual;
     learner->learn(continual ? task : pool_tasks(std::span(tasks_).subspan(index, 1)), 0,
-                   keys_[index], onlooker);
+                   keys_[index], unrecorded);
     scores[index] = accuracy(learner->predict(0, task.test), task.test);
   }
   return mean(scores);

@@ -2,13 +2,13 @@
 
 #include <string>
 
+#include "base/stopwatch.hpp"
 #include "comm/comm.hpp"
-#include "core/stopwatch.hpp"
 #include "experiment/job_board.hpp"
 #include "experiment/plan.hpp"
 #include "experiment/run_folder.hpp"
-#include "train/checkpointer.hpp"
-#include "train/learner.hpp"
+#include "model/learning/checkpointer.hpp"
+#include "model/learning/learner.hpp"
 
 namespace kan {
 

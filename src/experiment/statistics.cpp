@@ -1,17 +1,29 @@
 #include "experiment/statistics.hpp"
 
-#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
+#include <unsupported/Eigen/SpecialFunctions>
 
-#include "core/mean.hpp"
+#include "base/mean.hpp"
 
 namespace kan {
 namespace {
 
 double count(std::span<const double> values) { return static_cast<double>(values.size()); }
 
-auto distribution_of_mean(std::span<const double> values) {
-  return boost::math::students_t(count(values) - 1);
+/// The chance that Student's t lies further from 0 than `t`.
+double two_tails(double t, double degrees) {
+  return Eigen::numext::betainc(degrees / 2, 0.5, degrees / (degrees + t * t));
+}
+
+/// The t whose two tails hold `share`, by bisection.
+double critical_t(double share, double degrees) {
+  double low = 0;
+  double high = 1e3;
+  for (int halving = 0; halving < 60; ++halving) {
+    const double middle = (low + high) / 2;
+    (two_tails(middle, degrees) > share ? low : high) = middle;
+  }
+  return low;
 }
 
 }  // namespace
@@ -27,7 +39,7 @@ std::optional<double> standard_deviation(std::span<const double> values) {
 std::optional<double> confidence_margin(std::span<const double> values) {
   const auto deviation = standard_deviation(values);
   if (!deviation) return std::nullopt;
-  return quantile(distribution_of_mean(values), 0.975) * *deviation / std::sqrt(count(values));
+  return critical_t(0.05, count(values) - 1) * *deviation / std::sqrt(count(values));
 }
 
 std::optional<double> paired_t_test(std::span<const double> differences) {
@@ -35,7 +47,7 @@ std::optional<double> paired_t_test(std::span<const double> differences) {
   if (!deviation) return std::nullopt;
   const double t = std::abs(mean(differences)) * std::sqrt(count(differences)) / *deviation;
   if (std::isnan(t)) return std::nullopt;
-  return std::isinf(t) ? 0 : 2 * cdf(distribution_of_mean(differences), -t);
+  return std::isinf(t) ? 0 : two_tails(t, count(differences) - 1);
 }
 
 }  // namespace kan

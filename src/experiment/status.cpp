@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "core/stopwatch.hpp"
-#include "core/text.hpp"
+#include "base/stopwatch.hpp"
+#include "base/text.hpp"
 #include "experiment/or_null.hpp"
 #include "experiment/run_folder.hpp"
 

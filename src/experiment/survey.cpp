@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/log.hpp"
+#include "base/log.hpp"
 #include "experiment/run_folder.hpp"
 #include "experiment/status.hpp"
 

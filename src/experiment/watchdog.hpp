@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 #include "experiment/job_board.hpp"
 #include "experiment/plan.hpp"
 

@@ -9,7 +9,7 @@
 #include <map>
 #include <vector>
 
-#include "core/random.hpp"
+#include "base/random.hpp"
 #include "kernels/cpu_gru.hpp"
 
 namespace kan {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "core/state.hpp"
+#include "base/state.hpp"
 
 namespace kan {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/state.hpp"
+#include "base/state.hpp"
 
 /// A frozen transformer of BERT's kind: a norm after each residual, and GELU.
 namespace kan {

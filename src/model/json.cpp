@@ -78,9 +78,10 @@ void from_json(const nlohmann::json& json, RunIdentity& identity) {
   migrate(identity);
 }
 
-void to_json(nlohmann::json& json, const Lineage& lineage) { json["lessons"] = lineage.updates; }
+void to_json(nlohmann::json& json, const Lineage& lineage) { json["updates"] = lineage.updates; }
 void from_json(const nlohmann::json& json, Lineage& lineage) {
-  json.at("lessons").get_to(lineage.updates);
+  // Format 1 had another name for them.
+  json.at(json.contains("lessons") ? "lessons" : "updates").get_to(lineage.updates);
 }
 
 bool consistent(const RunIdentity& identity) {

@@ -21,12 +21,15 @@ void from_json(const nlohmann::json& json, Lineage& lineage);
 bool consistent(const RunIdentity& identity);
 bool consistent(const Lineage& lineage);
 
-constexpr int record_format = 1;
+template <typename Record>
+inline constexpr int record_format = 1;
+template <>
+inline constexpr int record_format<Lineage> = 2;
 
 template <typename Record>
 std::string to_json_text(const Record& record) {
   nlohmann::json json = record;
-  json["format"] = record_format;
+  json["format"] = record_format<Record>;
   // A path need not be UTF-8.
   return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
@@ -36,7 +39,7 @@ Record from_json_text(const std::string& text, const Path& origin) {
   std::string cause = "its parts do not agree";
   try {
     const auto json = nlohmann::json::parse(text);
-    if (json.at("format").get<int>() > record_format) {
+    if (json.at("format").get<int>() > record_format<Record>) {
       throw InputError("{} is from a newer kan_dist; upgrade to read it", show(origin));
     }
     if (auto record = json.get<Record>(); consistent(record)) return record;

@@ -6,24 +6,26 @@
 #include <array>
 #include <ranges>
 
-#include "core/hash.hpp"
-#include "core/text.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
 #include "model/migrations.hpp"
 
 namespace kan {
+namespace {
+
+const State& state_to_store(StoredModel& model) {
+  model.identity.precision.clear();
+  model.learner.set("about", to_json_text(model.identity));
+  model.learner.set("lineage", to_json_text(model.lineage));
+  return model.learner;
+}
+
+}  // namespace
 
 Names RunIdentity::task_names() const {
   Names names(tasks.size());
   std::ranges::transform(tasks, names.begin(), &TaskRecord::name);
   return names;
-}
-
-void require_analytic(const RunIdentity& identity, const Path& origin, std::string_view what) {
-  if (identity.is_analytic()) return;
-  throw InputError(
-      "{} is a {} model, and {} needs the method analytic; kan_dist learn makes such a model when "
-      "it is given no vectors",
-      show(origin), printable(identity.id.method), what);
 }
 
 int StoredModel::task_index(const std::string& name, const Path& origin) const {
@@ -63,7 +65,10 @@ void StoredModel::keep_tasks(const std::vector<int>& kept) {
 }
 
 std::string StoredModel::checksum() const {
-  return Hasher().add(learner.checksum()).add_values(std::array{lineage.updates.size()}).hex();
+  return Hasher()
+      .add(stored_checksum.empty() ? learner.checksum() : stored_checksum)
+      .add_values(std::array{lineage.updates.size()})
+      .hex();
 }
 
 StoredModel load_model(const Path& path, Parts parts) {
@@ -76,6 +81,10 @@ StoredModel load_model(const Path& path, Parts parts) {
     State state = load_state(path, model_format, parts == Parts::all ? &model.sums : nullptr);
     model.identity = from_json_text<RunIdentity>(state.text("about"), path);
     model.learner.nest(tensors_group, state.extract(tensors_group));
+    if (needs_migration(model.identity, model.learner)) {
+      model.stored_checksum = model.learner.checksum();
+      blaming(path, [&] { migrate(model.identity, model.learner); });
+    }
     model.lineage = state.entries().contains("lineage")
                         ? from_json_text<Lineage>(state.text("lineage"), path)
                         : unrecorded_lineage(model.identity, model.identity.tasks.size());
@@ -89,18 +98,17 @@ StoredModel load_model(const Path& path, Parts parts) {
   }
 }
 
-void save_model(const Path& path, StoredModel model, const WordVectors* vectors, Readers readers) {
-  State& state = model.learner;
-  model.identity.precision.clear();
-  state.set("about", to_json_text(model.identity));
-  state.set("lineage", to_json_text(model.lineage));
-  if (model.identity.is_analytic()) {
-    save_state_and_sums(path, model_format, state, model.sums, readers);
-  } else if (vectors == nullptr) {
-    save_state(path, model_format, state);
-  } else {
-    save_state_and_vectors(path, model_format, state, *vectors, readers);
-  }
+void save_model(const Path& path, StoredModel model) {
+  save_state(path, model_format, state_to_store(model));
+}
+
+void save_model_and_vectors(const Path& path, StoredModel model, const WordVectors& vectors,
+                            Readers readers) {
+  save_state_and_vectors(path, model_format, state_to_store(model), vectors, readers);
+}
+
+void save_model_and_sums(const Path& path, StoredModel model, Readers readers) {
+  save_state_and_sums(path, model_format, state_to_store(model), model.sums, readers);
 }
 
 }  // namespace kan

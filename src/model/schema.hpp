@@ -5,16 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "core/settings.hpp"
-#include "store/state_file.hpp"
+#include "base/settings.hpp"
+#include "base/state_file.hpp"
 
-/// What a model file holds. docs/formats.md gives the layout, and migrations.cpp the older ones.
+/// What a model file holds. docs/development/formats.md gives the layout, and migrations.cpp the
+/// older ones.
 namespace kan {
 
 constexpr FileFormat model_format{"model", 5};
-
-/// The one method that reads a pretrained encoder, and whose models hold sums.
-constexpr const char* analytic_method = "analytic";
 
 /// A run is one method on one sequence.
 struct RunId {
@@ -43,12 +41,10 @@ struct RunIdentity {
   std::string encoder_commit;  ///< if the encoder came from the hub
   std::string precision;       ///< of the encoding in hand; empty in a model
 
-  [[nodiscard]] Names task_names() const;
-  [[nodiscard]] bool is_analytic() const { return id.method == analytic_method; }
-};
+  SpelledSettings retired;  ///< settings that only an earlier release had; never stored again
 
-/// Throws InputError, naming the method that can, unless the model's can do `what`.
-void require_analytic(const RunIdentity& identity, const Path& origin, std::string_view what);
+  [[nodiscard]] Names task_names() const;
+};
 
 /// A task's accuracy on reviews that its head had not learned.
 struct Measurement {
@@ -96,7 +92,8 @@ struct StoredModel {
   RunIdentity identity;
   Lineage lineage;
   State learner;
-  State sums;  ///< only if they were asked for
+  State sums;                   ///< only if they were asked for
+  std::string stored_checksum;  ///< of `learner` in the file, if a migration has changed it since
 
   [[nodiscard]] Names task_names() const { return identity.task_names(); }
   /// Throws InputError, with the choices, for a name that is not here. An empty name serves for a
@@ -121,10 +118,12 @@ enum class Parts : std::uint8_t { for_answering, all };
 /// Any released version. Throws InputError.
 StoredModel load_model(const Path& path, Parts parts = Parts::for_answering);
 
-/// With `vectors` the file holds a copy of them, and needs no other. Only an export, which is
-/// `analytic` or has `vectors`, may have other `readers`.
-void save_model(const Path& path, StoredModel model, const WordVectors* vectors = nullptr,
-                Readers readers = Readers::owner);
+void save_model(const Path& path, StoredModel model);
+/// The file also holds a copy of `vectors`, and needs no other.
+void save_model_and_vectors(const Path& path, StoredModel model, const WordVectors& vectors,
+                            Readers readers = Readers::owner);
+/// The file also holds the model's `sums`, apart from what answering reads.
+void save_model_and_sums(const Path& path, StoredModel model, Readers readers = Readers::owner);
 
 /// A record as one line of JSON. Defined for RunIdentity and Lineage, and for the records of
 /// checkpoints and output folders.

@@ -1,7 +1,7 @@
 #include "model/starter.hpp"
 
-#include "core/error.hpp"
-#include "core/installation.hpp"
+#include "base/error.hpp"
+#include "base/installation.hpp"
 
 namespace kan {
 

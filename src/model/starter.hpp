@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/files.hpp"
+#include "base/files.hpp"
 
 namespace kan {
 
@@ -12,5 +12,9 @@ Path model_file(const Path& model);
 
 /// One of the ready model's files. Throws InputError if it is missing.
 Path starter_file(const char* name);
+
+/// The encoder to suggest for reviews that are not in English.
+constexpr const char* multilingual_encoder =
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 
 }  // namespace kan

@@ -11,7 +11,7 @@
 #include <memory>
 #include <optional>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "text/unicode.hpp"
 
 namespace kan {

@@ -5,7 +5,7 @@
 #include <cctype>
 #include <optional>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "text/normalise.hpp"
 #include "text/unicode.hpp"
 

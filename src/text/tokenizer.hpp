@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/hash.hpp"
+#include "base/hash.hpp"
 
 namespace kan {
 

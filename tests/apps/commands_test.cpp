@@ -2,11 +2,11 @@
 // that a GPU host needs no pytest.
 #include <nlohmann/json.hpp>
 
-#include "core/random.hpp"
-#include "core/text.hpp"
+#include "base/random.hpp"
+#include "base/text.hpp"
+#include "gru/torch/devices.hpp"
 #include "support/process.hpp"
 #include "support/scratch.hpp"
-#include "train/torch/devices.hpp"
 
 namespace kan {
 namespace {

@@ -4,13 +4,13 @@
 
 #include <array>
 
-#include "analysis/aspects/extractor.hpp"
-#include "analysis/domains/options.hpp"
-#include "analysis/topics/options.hpp"
 #include "apps/cli/setting_flags.hpp"
 #include "apps/server/options.hpp"
+#include "catalogue/settings.hpp"
+#include "papers/domains/options.hpp"
+#include "papers/lcrf/extractor.hpp"
+#include "papers/topics/options.hpp"
 #include "support/scratch.hpp"
-#include "train/options.hpp"
 
 namespace kan {
 namespace {
@@ -50,15 +50,6 @@ TEST(Manual, ListsEverySettingAsItIsDeclared) {
   const std::string wanted = manual.substr(0, manual.find("| Key | Flag |")) + settings_table();
   if (std::getenv("KAN_REWRITE_MANUAL") != nullptr) write_file(page, wanted);
   EXPECT_EQ(read_file(page), wanted);
-}
-
-TEST(Manual, TheConfigOfBestIsItsRecipe) {
-  Settings by_config = default_settings();
-  const Path config = Path(KAN_SOURCE) / "configs/best.toml";
-  by_config.load_toml(read_file(config), config);
-  Settings by_name = with_recipe(default_settings(), "best");
-  by_name.assign("experiment.methods=best");
-  EXPECT_EQ(by_config.spelled(), by_name.spelled());
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "support/process.hpp"
 #include "support/scratch.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "apps/server/body.hpp"
 #include "apps/server/refusal.hpp"
-#include "core/random.hpp"
+#include "base/random.hpp"
 #include "support/scratch.hpp"
 
 namespace kan::server {

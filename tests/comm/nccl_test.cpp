@@ -1,7 +1,7 @@
 // The NCCL back end's control flow, with a stand-in for the library.
 #include <future>
 
-#include "comm/cards.hpp"
+#include "comm/gpus.hpp"
 #include "comm/nccl_comm.hpp"
 #include "support/scratch.hpp"
 
@@ -156,13 +156,13 @@ TEST_F(Nccl, AStalledCloseIsAbortedWithoutThrowing) {
   open(0.01);
 }
 
-TEST(Cards, TwoRanksOfAGroupOnOneAreExplained) {
+TEST(Gpus, TwoRanksOfAGroupOnOneAreExplained) {
   MockComm group;
   EXPECT_CALL(group, gather("a"))
       .WillOnce(Return(std::vector<std::string>{"a", "b"}))
       .WillOnce(Return(std::vector<std::string>{"a", "b", "a"}));
-  require_distinct_cards(group, "a");
-  EXPECT_THAT([&] { require_distinct_cards(group, "a"); }, refuses("same GPU", "`run.group_size`"));
+  require_distinct_gpus(group, "a");
+  EXPECT_THAT([&] { require_distinct_gpus(group, "a"); }, refuses("same GPU", "`run.group_size`"));
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 #include "emulation/emulated_gru.hpp"
 #include "emulation/emulator.hpp"
 #include "experiment/plan.hpp"
+#include "gru/torch/stepper.hpp"
 #include "support/oracle.hpp"
 #include "support/workshop.hpp"
-#include "train/torch/stepper.hpp"
 
 namespace kan {
 namespace {
@@ -125,7 +125,7 @@ std::vector<float> kan_losses(Engine& engine, const Task& task, const Settings& 
   return losses;
 }
 
-// KAN_EMULATED_CONFIG may name a config file with real data, which docs/gpu.md shows.
+// KAN_EMULATED_CONFIG may name a config file with real data, which docs/development/gpu.md shows.
 TEST(EmulatedGru, TrainsKanWithTheLossesOfTheCpu) {
   const test::Workshop workshop({"train.batch_size=20"});
   Settings settings = workshop.settings;

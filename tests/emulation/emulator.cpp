@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/random.hpp"
+#include "base/random.hpp"
 #include "kernels/cuda/primitives.hpp"
 
 namespace kan::test {

@@ -25,7 +25,7 @@ TEST(Layout, ChoosesWhatFinishesFirst) {
   EXPECT_LT(plan_layout(equal_runs(10), {8}).group_sizes.size(), 8);
 }
 
-TEST(Layout, CardsRunSeveralEachInsteadOfSharding) {
+TEST(Layout, GpusRunSeveralEachInsteadOfSharding) {
   const Layout layout =
       plan_layout(equal_runs(10), {.ranks = 8, .sharding_overhead = 1.2, .runs_per_rank = 10});
   EXPECT_EQ(layout.describe(), "10 runs on 8 ranks, in 8 groups of 1, 2 runs at once on a rank");

@@ -2,9 +2,9 @@
 // this.
 #include "kernels/cuda_kernels.hpp"
 
+#include "gru/torch/devices.hpp"
 #include "kernels/cuda/gpu_memory.hpp"
 #include "support/oracle.hpp"
-#include "train/torch/devices.hpp"
 
 namespace kan {
 namespace {

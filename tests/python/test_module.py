@@ -21,10 +21,11 @@ from sklearn.preprocessing import FunctionTransformer
 
 sys.path.append(str(Path(__file__).parents[1] / "system"))
 import kan_dist
-from clients import WORDS, invent, stored, tiny_encoder
 from kan_dist.sklearn import Classifier
-from opinions import opinions, write_opinions
+from opinions import opinions, write_guestbook, write_opinions
 from random_encoder import write_encoder
+
+from clients import WORDS, invent, stored, tiny_encoder
 
 PROGRAM = Path(sys.executable).with_name("kan_dist")
 TEXTS = ["good1 good2 book3", "bad1 toy2 bad3", "so1", "so2 é😀"]
@@ -234,3 +235,48 @@ def test_aspects_are_learned_judged_and_found():
     assert found == list(zip(aspects[:2], labels[:2], strict=True))
     with pytest.raises(ValueError, match="2 texts and 1 aspects"):
         model.predict(texts[:2], about=["tool1"])
+
+
+def test_it_evaluates_exports_and_merges_as_the_commands_do(model):
+    rows = table(40, "toy", seed=7)
+    rows.to_csv("test.csv")
+    for options, flag in [({"task": "toy"}, "--task=toy"), ({"general": True}, "--general")]:
+        printed = json.loads(command("eval", "m.h5", "test.csv", "--json", flag))
+        assert model.evaluate(rows.text, rows.label, **options) == printed
+    with pytest.raises(ValueError, match="splendid"):
+        model.evaluate(["good1"], ["splendid"], "toy")
+
+    kan_dist.export("m.h5", "handed/toy.h5", task="toy")
+    assert kan_dist.Model("handed/toy.h5").answer(TEXTS) == model.answer(TEXTS, "toy")
+    with pytest.raises(ValueError, match="no earlier export"):
+        kan_dist.export("handed/toy.h5", "m.h5")
+
+    kan_dist.merge("m.h5", "base.h5", name="all")
+    command("merge", "m.h5", "--name", "all", "-o", "cli.h5")
+    assert stored("base.h5") == stored("cli.h5")
+
+
+def test_insights_of_a_file_and_of_its_columns_are_the_commands(model):
+    for seed in range(3):
+        write_opinions(Path(f"products/p{seed}.csv"), 80, seed)
+    command("aspects", "learn", "heads.h5", "--data", "products", "--encoder", "encoder")
+    write_guestbook(Path("guests.csv"))
+    flags = ["--model=m.h5", "--aspect-heads=heads.h5", "--by=Branch", "--json"]
+    printed = json.loads(command("insights", "guests.csv", *flags))
+    options = {"model": "m.h5", "settings": {"data.aspect_heads": "heads.h5"}}
+    assert kan_dist.insights("guests.csv", by="Branch", **options) == printed
+
+    def figures(findings):
+        """Quotes name a line of a file, and an index of a column."""
+        return [it | {"praise": None, "complaints": None} for it in findings["aspects"]]
+
+    rows = pd.read_csv("guests.csv")
+    texts, dates = rows.Review, pd.to_datetime(rows.Date)
+    found = kan_dist.insights(texts, by=rows.Branch, dates=dates, output="page.html", **options)
+    assert figures(found) == figures(printed)
+    assert any(aspect.get("trend") for aspect in found["aspects"])
+    assert "North" in Path("page.html").read_text()
+    with pytest.raises(ValueError, match="by has 1 values"):
+        kan_dist.insights(texts, by=["North"], **options)
+    with pytest.raises(TypeError, match="name of one of its columns"):
+        kan_dist.insights("guests.csv", by=rows.Branch, **options)

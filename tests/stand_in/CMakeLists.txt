@@ -1,5 +1,5 @@
 # It takes the driver's name, so that LibTorch's dlopen finds it once it is preloaded.
-add_library(stand_in SHARED blas.cpp card.cpp cudnn.cpp kernels.cpp nccl.cpp runtime.cpp)
+add_library(stand_in SHARED blas.cpp cudnn.cpp gpu.cpp kernels.cpp nccl.cpp runtime.cpp)
 set_target_properties(stand_in PROPERTIES CXX_VISIBILITY_PRESET default NO_SONAME ON
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 target_link_options(stand_in PRIVATE LINKER:-soname,libcuda.so.1)

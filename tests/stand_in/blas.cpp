@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "stand_in/card.hpp"
+#include "stand_in/gpu.hpp"
 
 using namespace stand_in;
 
 struct cublasContext {
-  int card = current_card();
+  int gpu = current_gpu();
   cudaStream_t stream = nullptr;
   Access workspace = {};
   cublasMath_t math = CUBLAS_DEFAULT_MATH;
@@ -31,8 +31,8 @@ Access matrix(const Number* values, cublasOperation_t operation, std::int64_t ro
 }
 
 cublasStatus_t enqueue(cublasHandle_t handle, std::vector<Access> accesses) {
-  const auto use = cards();
-  if (handle->card != current_card()) fault("a cuBLAS handle is used on another card");
+  const auto use = gpus();
+  if (handle->gpu != current_gpu()) fault("a cuBLAS handle is used on another GPU");
   if (use->stream(handle->stream).capture != nullptr && handle->workspace.bytes == 0)
     fault("a product is captured with no workspace, so cuBLAS would allocate one");
   ++use->counts[handle->math == CUBLAS_TF32_TENSOR_OP_MATH ? "tf32_products" : "products"];
@@ -82,13 +82,13 @@ Access laid_out(const void* values, cublasLtMatrixLayout_t layout, bool writes =
 extern "C" {
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
-  cards()->forbid_in_capture("cublasCreate");
+  gpus()->forbid_in_capture("cublasCreate");
   *handle = new cublasContext;
   return done;
 }
 
 cublasStatus_t cublasDestroy(cublasHandle_t handle) {
-  cards()->synchronise_all();
+  gpus()->synchronise_all();
   delete handle;
   return done;
 }
@@ -212,11 +212,11 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t, const void
                               cublasLtMatrixLayout_t, void* out, cublasLtMatrixLayout_t out_layout,
                               const cublasLtMatmulAlgo_t*, void* workspace, size_t workspace_bytes,
                               cudaStream_t stream) {
-  cards()->enqueue(stream, {"a product with a bias",
-                            {laid_out(left, left_layout),
-                             laid_out(right, right_layout),
-                             laid_out(out, out_layout, true),
-                             {workspace, workspace_bytes, true}}});
+  gpus()->enqueue(stream, {"a product with a bias",
+                           {laid_out(left, left_layout),
+                            laid_out(right, right_layout),
+                            laid_out(out, out_layout, true),
+                            {workspace, workspace_bytes, true}}});
   return done;
 }
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "stand_in/card.hpp"
+#include "stand_in/gpu.hpp"
 
 using namespace stand_in;
 
@@ -35,7 +35,7 @@ int destroy(Descriptor* descriptor) {
 }
 
 int enqueue(const Handle* handle, std::vector<Access> accesses) {
-  const auto use = cards();
+  const auto use = gpus();
   ++use->counts["cudnn_calls"];
   use->enqueue(handle->stream, {"cuDNN's GRU", std::move(accesses)});
   return 0;

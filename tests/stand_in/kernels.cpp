@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "stand_in/card.hpp"
+#include "stand_in/gpu.hpp"
 
 using namespace stand_in;
 
@@ -58,7 +58,7 @@ cudaError_t __cudaGetKernel(const void** kernel, const void* stub) {
 
 cudaError_t __cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void**, size_t,
                                cudaStream_t stream) {
-  const auto use = cards();
+  const auto use = gpus();
   const std::string name = kernel_names().at(kernel);
   const unsigned threads = block.x * block.y * block.z;
   if (threads == 0 || threads > 1024 || grid.x == 0 || grid.y - 1 >= 65535 || grid.z - 1 >= 65535)
@@ -75,7 +75,7 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* launch, const void* ke
     if (attribute.id != cudaLaunchAttributeClusterDimension) continue;
     const unsigned blocks = attribute.val.clusterDim.x;
     if (blocks > 8 || launch->gridDim.x % blocks != 0) fault("a cluster has an impossible size");
-    ++cards()->counts["cluster_kernels"];
+    ++gpus()->counts["cluster_kernels"];
   }
   return __cudaLaunchKernel(kernel, launch->gridDim, launch->blockDim, arguments,
                             launch->dynamicSmemBytes, launch->stream);

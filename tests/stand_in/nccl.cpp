@@ -4,21 +4,21 @@
 
 #include <utility>
 
-#include "stand_in/card.hpp"
+#include "stand_in/gpu.hpp"
 
 using namespace stand_in;
 
 struct ncclComm {
-  int card = current_card();
+  int gpu = current_gpu();
   int polls_left = 0;
   std::function<void()> effect;
   bool finalised = false;
 
   ncclResult_t begin(const std::string& call, std::function<void()> when_done) {
-    cards()->forbid_in_capture(call);
+    gpus()->forbid_in_capture(call);
     if (polls_left > 0) fault(call + " is called while NCCL's last call is in progress");
-    if (finalised || card != current_card())
-      fault(call + " is called after the end, or on another card");
+    if (finalised || gpu != current_gpu())
+      fault(call + " is called after the end, or on another GPU");
     polls_left = 3;
     effect = std::move(when_done);
     return ncclInProgress;
@@ -44,14 +44,14 @@ ncclResult_t ncclAllReduce(const void* from, void* to, size_t count, ncclDataTyp
                            ncclRedOp_t, ncclComm_t comm, cudaStream_t stream) {
   if (type != ncclFloat32 && type != ncclFloat64)
     fault("the stand-in knows only sums of floats and doubles");
-  const auto use = cards();
+  const auto use = gpus();
   ++use->counts["sums"];
   use->counts["hash_of_sums"] = 31 * use->counts["hash_of_sums"] + count;
   use->stream(stream).awaits_nccl = true;
   return comm->begin("ncclAllReduce", [=] {
-    cards()->stream(stream).awaits_nccl = false;
+    gpus()->stream(stream).awaits_nccl = false;
     const std::size_t bytes = count * (type == ncclFloat32 ? sizeof(float) : sizeof(double));
-    cards()->enqueue(stream, {"an all-reduce", {{from, bytes}, {to, bytes, true}}});
+    gpus()->enqueue(stream, {"an all-reduce", {{from, bytes}, {to, bytes, true}}});
   });
 }
 

@@ -6,13 +6,13 @@
 #include <cstring>
 #include <utility>
 
-#include "stand_in/card.hpp"
+#include "stand_in/gpu.hpp"
 
 using namespace stand_in;
 
 namespace {
 
-constexpr std::size_t card_bytes = std::size_t{80} << 30;
+constexpr std::size_t gpu_bytes = std::size_t{80} << 30;
 
 struct Event {
   Clock clock;
@@ -29,8 +29,8 @@ cudaError_t give(Target* target, Value value) {
 Event& event_of(cudaEvent_t handle) { return *reinterpret_cast<Event*>(handle); }
 
 void copy_to_host(void* to, const void* from, std::size_t bytes, cudaStream_t handle) {
-  const auto use = cards();
-  if (use->find(to) != nullptr) fault("a copy to the host is given a card's memory");
+  const auto use = gpus();
+  if (use->find(to) != nullptr) fault("a copy to the host is given a GPU's memory");
   use->enqueue(handle, {"a copy to the host", {{from, bytes}}});
   Stream& stream = use->stream(handle);
   const std::vector<std::byte> copy(use->contents(from), use->contents(from) + bytes);
@@ -46,19 +46,19 @@ extern "C" {
 cudaError_t cudaGetLastError() { return cudaSuccess; }
 cudaError_t cudaPeekAtLastError() { return cudaSuccess; }
 cudaError_t cudaDriverGetVersion(int* version) { return give(version, CUDART_VERSION); }
-cudaError_t cudaGetDeviceCount(int* count) { return give(count, card_count()); }
-cudaError_t cudaGetDevice(int* card) { return give(card, current_card()); }
+cudaError_t cudaGetDeviceCount(int* count) { return give(count, gpu_count()); }
+cudaError_t cudaGetDevice(int* gpu) { return give(gpu, current_gpu()); }
 
-cudaError_t cudaSetDevice(int card) {
-  if (card < 0 || card >= card_count()) fault("there is no card " + std::to_string(card));
-  return give(&current_card(), card);
+cudaError_t cudaSetDevice(int gpu) {
+  if (gpu < 0 || gpu >= gpu_count()) fault("there is no GPU " + std::to_string(gpu));
+  return give(&current_gpu(), gpu);
 }
 
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int card) {
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int gpu) {
   cudaDeviceProp& own = *properties = {.name = "stand-in, not a GPU"};
-  own.uuid.bytes[0] = static_cast<char>(card);
+  own.uuid.bytes[0] = static_cast<char>(gpu);
   own.major = 9;
-  own.totalGlobalMem = card_bytes;
+  own.totalGlobalMem = gpu_bytes;
   own.multiProcessorCount = 132;
   own.warpSize = 32;
   own.maxThreadsPerBlock = own.maxThreadsDim[0] = own.maxThreadsDim[1] = 1024;
@@ -81,63 +81,63 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  cards()->synchronise_all();
+  gpus()->synchronise_all();
   return cudaSuccess;
 }
 
 cudaError_t cudaMemGetInfo(size_t* available, size_t* total) {
-  return give(available, *total = card_bytes);
+  return give(available, *total = gpu_bytes);
 }
 
 cudaError_t cudaMalloc(void** address, size_t bytes) {
-  cards()->forbid_in_capture("cudaMalloc");
-  return give(address, cards()->allocate(bytes));
+  gpus()->forbid_in_capture("cudaMalloc");
+  return give(address, gpus()->allocate(bytes));
 }
 
 cudaError_t cudaMallocAsync(void** address, size_t bytes, cudaStream_t stream) {
   cudaMalloc(address, bytes);
-  cards()->enqueue(stream, {"cudaMallocAsync", {{*address, bytes, true}}});
+  gpus()->enqueue(stream, {"cudaMallocAsync", {{*address, bytes, true}}});
   return cudaSuccess;
 }
 
 cudaError_t cudaFree(void* address) {
-  cards()->forbid_in_capture("cudaFree");
-  cards()->release(address);
+  gpus()->forbid_in_capture("cudaFree");
+  gpus()->release(address);
   return cudaSuccess;
 }
 
 cudaError_t cudaFreeAsync(void* address, cudaStream_t stream) {
-  cards()->enqueue(stream, {"cudaFreeAsync", {{address, 1, true}}});
+  gpus()->enqueue(stream, {"cudaFreeAsync", {{address, 1, true}}});
   return cudaFree(address);
 }
 
 cudaError_t cudaHostAlloc(void** address, size_t bytes, unsigned) {
-  cards()->forbid_in_capture("cudaHostAlloc");
-  ++cards()->counts["allocations"];
-  cards()->pin(*address = std::malloc(bytes), bytes);
+  gpus()->forbid_in_capture("cudaHostAlloc");
+  ++gpus()->counts["allocations"];
+  gpus()->pin(*address = std::malloc(bytes), bytes);
   return cudaSuccess;
 }
 
 cudaError_t cudaFreeHost(void* address) {
-  cards()->unpin(address);
+  gpus()->unpin(address);
   std::free(address);
   return cudaSuccess;
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address) {
-  const auto use = cards();
+  const auto use = gpus();
   *attributes = {.type = use->is_pinned(address) ? cudaMemoryTypeHost : cudaMemoryTypeUnregistered};
   if (const Allocation* memory = use->find(address))
-    *attributes = {.type = cudaMemoryTypeDevice, .device = memory->card};
+    *attributes = {.type = cudaMemoryTypeDevice, .device = memory->gpu};
   return cudaSuccess;
 }
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
-  const auto use = cards();
+  const auto use = gpus();
   if (bytes == 0) return cudaSuccess;
   if (kind == cudaMemcpyDeviceToDevice) {
-    use->enqueue(stream, {"a copy on the card", {{from, bytes}, {to, bytes, true}}});
+    use->enqueue(stream, {"a copy on the GPU", {{from, bytes}, {to, bytes, true}}});
     std::memmove(use->contents(to), use->contents(from), bytes);
     return cudaSuccess;
   }
@@ -145,14 +145,14 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
   if (kind == cudaMemcpyDeviceToHost) {
     copy_to_host(to, from, bytes, stream);
   } else {
-    use->enqueue(stream, {"a copy to the card", {{to, bytes, true}}});
+    use->enqueue(stream, {"a copy to the GPU", {{to, bytes, true}}});
     std::memcpy(use->contents(to), from, bytes);
   }
   return cudaSuccess;
 }
 
 cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {
-  const auto use = cards();
+  const auto use = gpus();
   use->enqueue(stream, {"cudaMemsetAsync", {{to, bytes, true}}});
   if (bytes > 0) std::memset(use->contents(to), value, bytes);
   return cudaSuccess;
@@ -164,7 +164,7 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) {
-  return give(stream, cards()->create_stream());
+  return give(stream, gpus()->create_stream());
 }
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int) {
@@ -172,7 +172,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, i
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  const auto use = cards();
+  const auto use = gpus();
   use->forbid_in_capture("cudaStreamSynchronize");
   use->observe(use->stream(stream).clock);
   return cudaSuccess;
@@ -188,7 +188,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned) {
-  const auto use = cards();
+  const auto use = gpus();
   use->forbid_in_capture("cudaEventRecord");
   if (use->stream(stream).awaits_nccl)
     fault("an event overtakes a sum that NCCL has not queued yet");
@@ -200,33 +200,33 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  cards()->forbid_in_capture("a wait for an event");
-  cards()->counts["waits"] += std::exchange(event_of(event).awaited, true) ? 0 : 1;
-  cards()->observe(event_of(event).clock);
+  gpus()->forbid_in_capture("a wait for an event");
+  gpus()->counts["waits"] += std::exchange(event_of(event).awaited, true) ? 0 : 1;
+  gpus()->observe(event_of(event).clock);
   return cudaSuccess;
 }
 
 // Nothing has ended when it is first asked about.
 cudaError_t cudaEventQuery(cudaEvent_t event) {
-  const auto use = cards();
+  const auto use = gpus();
   return std::exchange(event_of(event).asked, true) ? cudaEventSynchronize(event)
                                                     : cudaErrorNotReady;
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
-  merge(cards()->stream(stream).clock, event_of(event).clock);
+  merge(gpus()->stream(stream).clock, event_of(event).clock);
   return cudaSuccess;
 }
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) { return cudaSuccess; }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  const bool captures = stream != nullptr && cards()->stream(stream).capture != nullptr;
+  const bool captures = stream != nullptr && gpus()->stream(stream).capture != nullptr;
   return give(status, captures ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone);
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode mode) {
-  const auto use = cards();
+  const auto use = gpus();
   Stream& stream = use->stream(handle);
   if (stream.capture != nullptr) fault("a stream is captured twice");
   if (mode == cudaStreamCaptureModeGlobal) fault("a global capture forbids other threads' calls");
@@ -235,7 +235,7 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode mo
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t* graph) {
-  const auto use = cards();
+  const auto use = gpus();
   Stream& stream = use->stream(handle);
   if (stream.capture == nullptr || stream.capturer != std::this_thread::get_id())
     fault("a capture is ended that this thread did not begin");
@@ -250,7 +250,7 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph
 
 // Each operation is checked again, since the memory that it recorded may be gone.
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
-  const auto use = cards();
+  const auto use = gpus();
   ++use->counts["replays"];
   for (const Operation& operation : reinterpret_cast<Graph*>(executable)->operations)
     use->enqueue(stream, operation);
@@ -273,7 +273,7 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice, unsigned*, int* active) {
 }
 
 CUresult cuCtxGetCurrent(CUcontext* context) {
-  *context = reinterpret_cast<CUcontext>(&current_card());
+  *context = reinterpret_cast<CUcontext>(&current_gpu());
   return CUDA_SUCCESS;
 }
 }

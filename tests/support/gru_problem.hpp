@@ -8,7 +8,7 @@
 #include <numeric>
 #include <vector>
 
-#include "core/random.hpp"
+#include "base/random.hpp"
 #include "kernels/comparison.hpp"
 
 namespace kan::test {

@@ -10,7 +10,7 @@
 
 namespace kan::test {
 
-/// Runs the card's GRU on the host, as strictly as a card would: a graph replays the arguments that
+/// Runs the GPU's GRU on the host, as strictly as a GPU would: a graph replays the arguments that
 /// it recorded, new memory is garbage, cells run in no helpful order, and products follow cuBLAS's
 /// layout and limits.
 class HostQueue {

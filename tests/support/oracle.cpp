@@ -8,8 +8,8 @@
 #include <ATen/ops/tensor.h>
 #include <torch/csrc/autograd/autograd.h>
 
+#include "gru/torch/tensors.hpp"
 #include "kernels/dropout.hpp"
-#include "train/torch/tensors.hpp"
 
 namespace kan::test {
 namespace {

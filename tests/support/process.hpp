@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/error.hpp"
-#include "core/settings.hpp"
+#include "base/error.hpp"
+#include "base/settings.hpp"
 
 namespace kan::test {
 

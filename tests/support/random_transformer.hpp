@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/random.hpp"
+#include "base/random.hpp"
 #include "kernels/thread_pool.hpp"
 #include "kernels/transformer.hpp"
 

@@ -2,12 +2,15 @@
 
 #include <functional>
 
-#include "core/stop.hpp"
-#include "encoders/synthetic.hpp"
-#include "methods/train.hpp"
+#include "base/stop.hpp"
+#include "catalogue/settings.hpp"
+#include "clients/family.hpp"
+#include "gru/corpus.hpp"
+#include "gru/family.hpp"
+#include "gru/torch/device.hpp"
+#include "gru/torch/learners.hpp"
+#include "gru/vectors/synthetic.hpp"
 #include "support/scratch.hpp"
-#include "train/options.hpp"
-#include "train/torch/device.hpp"
 
 namespace kan::test {
 
@@ -19,7 +22,7 @@ struct Workshop {
   explicit Workshop(const Names& assignments = {}, Comm* group = nullptr) {
     settings.load_toml(R"(
       model.hidden = 19
-      best = { distillation = 0.5, average_steps = true, read_ngrams = true }
+      
       run = { threads = 1, device = "cpu" }
       train = { batch_size = 100, max_epochs = 3, patience = 2, learning_rate = 0.01 }
     )",

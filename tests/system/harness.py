@@ -16,6 +16,16 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 KAN_DIST = shutil.which("kan_dist")
 FAULT_SHIM = Path(KAN_DIST).with_name("libfault_shim.so")
+BEST_RECIPE = {
+    "model.hidden": 64,
+    "train.batch_size": 32,
+    "train.learning_rate": 0.003,
+    "train.dropout": 0.15,
+    "train.patience": 2,
+    "train.max_epochs": 3,
+    "train.max_tokens": 400,
+    "train.tail_tokens": 160,
+}
 ONE_RUN = ["--methods", "kan", "--sequences", "1"]
 EVERY_STEP = ["--set", "run.checkpoint_seconds=0"]
 

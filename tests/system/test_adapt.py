@@ -4,8 +4,9 @@ import json
 import signal
 
 import numpy as np
-from clients import invent
 from harness import EVERY_STEP, read_json
+
+from clients import invent
 
 TEXTS = [text for text, _ in invent(8, seed=5)]
 FP32 = ["--set", "run.precision=fp32"]

@@ -5,8 +5,9 @@ import io
 import math
 
 import pytest
-from clients import invent
 from harness import json_lines
+
+from clients import invent
 
 
 def lines_of(rows):

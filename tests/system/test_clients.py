@@ -7,8 +7,9 @@ import signal
 import h5py
 import numpy as np
 import pytest
-from clients import SENTIMENT, invent, stored, tiny_encoder
 from harness import EVERY_STEP, process_state, wait_for
+
+from clients import SENTIMENT, invent, stored, tiny_encoder
 
 THREE = {**SENTIMENT, "neutral": "so"}
 SPAM = {"ham": "so", "junk": "spam"}

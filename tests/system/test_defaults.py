@@ -5,8 +5,9 @@ import io
 import json
 
 import pytest
-from clients import invent
 from harness import json_lines
+
+from clients import invent
 
 RUSSIAN = [
     "Отличный чайник, вода закипает быстро и тихо.",

@@ -192,3 +192,17 @@ def test_released_domain_models_still_answer(lab, folder, system):
         text="cat cat dog cat dog\n",
     )
     assert json_lines(job.stdout)[0]["domain"] == "Pets"
+
+
+def test_a_released_model_of_the_published_form_grows_by_training_all_again(lab):
+    shutil.copy(ROOT / "tests/fixtures/v2/domains-cbs.h5", lab.folder / "d.h5")
+    old = json.loads(lab.run("inspect", "d.h5", "--json").stdout)["domains"]
+    (lab.folder / "texts").mkdir()
+    for name in [*old, "Wine"]:
+        lines = (f"{name}{i % 5} {name}{i % 7} {name}{i % 3} the {i}\n" for i in range(40))
+        (lab.folder / f"texts/{name}.txt").write_text("text\n" + "".join(lines))
+    job = lab.run("domains", "add", "d.h5", "--name", "Wine", "--data", "texts")
+    assert all(name in job.stdout for name in old)
+    for name in [*old, "Wine"]:
+        answer = lab.run("domains", "predict", "d.h5", text=f"{name}1 {name}2 {name}0 the\n")
+        assert json_lines(answer.stdout)[0]["nearest"] == name

@@ -5,8 +5,9 @@ import stat
 import struct
 import subprocess
 
-from clients import invent
 from harness import KAN_DIST, json_lines
+
+from clients import invent
 
 
 def mode_of(path):

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from clients import invent, stored
 from harness import EVERY_STEP, numbers, read_json
+
+from clients import invent, stored
 
 TRAIN = ["--methods", "analytic", "--encoder", "encoder"]
 CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()

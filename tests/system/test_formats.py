@@ -1,4 +1,4 @@
-"""Stored files: every released version still opens, and h5py reads them as docs/formats.md says."""
+"""Stored files: every released version still opens, and h5py reads them as the manual says."""
 
 import gzip
 import json
@@ -126,23 +126,16 @@ def unpack_and_check_answers(lab, fixture, expected):
     assert probabilities == pytest.approx(expected, abs=1e-5)
 
 
-def test_a_released_best_model_answers_and_learns_as_it_did(lab):
+def test_a_released_best_model_answers_as_it_did_and_learns_to_read_its_ngrams(lab):
     unpack_and_check_answers(lab, "best.h5.gz", [0.779493, 0.830707])
 
     vectors = f"--vectors={FIXTURES}/vectors.h5"
     data = [f"--{split}={FIXTURES}/data/B_{split}.tsv" for split in ["train", "dev"]]
     lab.run("learn", "old.h5", "--task", "C", vectors, *data)
     settings = json.loads(lab.run("inspect", "old.h5", "--json").stdout)["settings"]
-    assert float(settings["best.distillation"]) == 0
-    assert settings["best.read_ngrams"] == settings["best.average_steps"] == "false"
-
-    newer = ["distillation=0.5", "read_ngrams=true", "average_steps=true"]
-    lab.run("learn", "old.h5", "--task", "D", vectors, *data, *(f"--set=best.{it}" for it in newer))
-    notes = tensors(lab.folder / "old.h5")["working/notes/weight"]
-    assert any(notes)
-    lab.run("learn", "old.h5", "--task", "E", vectors, *data, "--set=best.read_ngrams=false")
-    assert tensors(lab.folder / "old.h5")["working/notes/weight"] == notes
-    assert len(lab.predict("old.h5", "D", vectors)) == 3
+    assert "best.read_ngrams" not in settings
+    assert any(tensors(lab.folder / "old.h5")["working/ngram_inputs/weight"])
+    assert len(lab.predict("old.h5", "C", vectors)) == 3
 
 
 def test_a_released_best_model_that_reads_its_ngrams_answers_as_it_did(lab):
@@ -189,6 +182,6 @@ def test_a_released_run_is_not_resumed_under_a_newer_setting(lab):
 def test_files_of_a_newer_release_are_refused_and_kept(lab):
     shutil.copytree(FIXTURES / "stopped", lab.out)
     with h5py.File(lab.out / "kan/0/checkpoint.h5", "r+") as file:
-        file.attrs["format"] = np.bytes_("2")
-    lab.start("--config", FIXTURES / "settings.toml", "--out", "out").refuses("format 2", "upgrade")
+        file.attrs["format"] = np.bytes_("3")
+    lab.start("--config", FIXTURES / "settings.toml", "--out", "out").refuses("format 3", "upgrade")
     assert (lab.out / "kan/0/checkpoint.h5").exists()

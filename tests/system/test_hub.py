@@ -9,6 +9,7 @@ import socket
 import threading
 
 import pytest
+
 from clients import invent
 
 COMMIT = "c" * 40

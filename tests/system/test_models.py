@@ -10,11 +10,20 @@ import shutil
 import signal
 import struct
 import subprocess
-import tomllib
 
 import h5py
 import pytest
-from harness import EVERY_STEP, KAN_DIST, ROOT, epochs, json_lines, read_json, tensors, wait_for
+from harness import (
+    BEST_RECIPE,
+    EVERY_STEP,
+    KAN_DIST,
+    ROOT,
+    epochs,
+    json_lines,
+    read_json,
+    tensors,
+    wait_for,
+)
 
 TASKS = ["Baby", "Books", "Toys"]
 CONTINUAL = ["best", "kan", "ncl", "one", "ewc", "hat", "owm", "srk", "lsc", "kan-random"]
@@ -22,7 +31,7 @@ CONTINUAL = ["best", "kan", "ncl", "one", "ewc", "hat", "owm", "srk", "lsc", "ka
 
 def test_adding_tasks_one_by_one_equals_one_train_run(lab):
     runs, models = {}, {}
-    # On its own, best starts from the settings of configs/best.toml.
+    # On its own, best starts from its own recipe.
     for out, methods in [("best", CONTINUAL[:1]), ("out", [*CONTINUAL[1:], "joint"])]:
         order = ["--sequences", "1", "--order", "Baby,Books"]
         lab.run("--methods", ",".join(methods), *order, "--out", out)
@@ -72,23 +81,19 @@ def test_a_run_of_best_keeps_its_settings_when_the_built_in_ones_differ(lab):
     lab.run(
         *flags,
         "--set=best.ngram_weight=1",
-        "--set=best.distillation=0",
-        "--set=best.read_ngrams=false",
+        "--set=best.least_share=0.5",
     )
     model = (lab.out / "best/0/model.h5").read_bytes()
     lab.run(*flags)
     assert (lab.out / "best/0/model.h5").read_bytes() == model
-    lab.start(*flags, "--set=best.distillation=0.5").refuses("best.distillation was 0")
+    lab.start(*flags, "--set=best.least_share=0.1").refuses("best.least_share was 0.5")
 
 
 def test_a_new_model_is_best_and_turns_classes_that_sort_the_other_way(lab):
     lab.learn("Baby", "--vectors", "vectors.txt", config=False).ends_with(0)
     found = json.loads(lab.run("inspect", "m.h5", "--json").stdout)
-    config = tomllib.loads((ROOT / "configs/best.toml").read_text())
     assert found["method"] == "best"
-    assert {key: float(found["settings"][f"train.{key}"]) for key in config["train"]} == config[
-        "train"
-    ]
+    assert {key: float(found["settings"][key]) for key in BEST_RECIPE} == BEST_RECIPE
 
     shutil.copy(lab.folder / "m.h5", lab.folder / "turned.h5")
     lab.learn("Books", config=False).ends_with(0)
@@ -159,18 +164,18 @@ def test_an_update_that_hurts_an_earlier_task_is_refused_until_accepted(lab):
 
 
 def test_a_newer_config_changes_a_model_only_through_learn(lab):
-    older = ["read_ngrams=false", "average_steps=false", "ngram_weight=10"]
-    flags = ["--vectors", "vectors.txt", *(f"--set=best.{setting}" for setting in older)]
+    flags = ["--vectors", "vectors.txt", "--set=best.ngram_weight=10"]
     lab.learn("Baby", *flags, config=False).ends_with(0)
-    newer = ["--config", ROOT / "configs/best.toml"]
+    (lab.folder / "newer.toml").write_text("best.ngram_weight = 0.75")
+    newer = ["--config", "newer.toml"]
     assert lab.predict("m.h5", "Baby", *newer) == lab.predict("m.h5", "Baby")
     scores = lab.run("eval", "m.h5", "--task", "Baby", "data/Baby_test.tsv", "--json", *newer)
-    assert "best.read_ngrams = false; only learn can change that" in scores.stderr
+    assert "best.ngram_weight = 10; only learn can change that" in scores.stderr
 
     check = ["--check", "Baby=data/Baby_test.tsv", "--max-drop", "1", "--json"]
     report = json.loads(lab.learn("Books", *newer, *check, config=False).ends_with(0).stdout)
     assert report["checks"][0]["before"] == json.loads(scores.stdout)["accuracy"]
-    assert any(tensors(lab.folder / "m.h5")["notes/weight"])
+    assert report["changed_settings"] == ["best.ngram_weight from 10 to 0.75"]
 
 
 def test_an_update_resumes_from_a_checkpoint_that_another_release_named(lab):

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from clients import invent
 from harness import read_json
+
+from clients import invent
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

@@ -9,8 +9,9 @@ import random
 import h5py
 import numpy as np
 import pytest
-from clients import WORDS, invent
 from harness import require
+
+from clients import WORDS, invent
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

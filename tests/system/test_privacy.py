@@ -6,8 +6,9 @@ import shutil
 import stat
 
 import pytest
-from clients import invent, stored
 from harness import ONE_RUN
+
+from clients import invent, stored
 
 MODEL_ON_ITS_WAY = "m.h5.????????.kan-tmp"
 USUAL = {"umask": 0o022}

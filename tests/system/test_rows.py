@@ -6,8 +6,9 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from clients import SENTIMENT, invent, stored
 from harness import ROOT
+
+from clients import SENTIMENT, invent, stored
 
 KILLED_MIDWAY = {"fault": "fsync:2:kill", "env": {"KAN_FAULT_PATH": "unfinished/new-"}}
 OTHER = {"negative": "positive", "positive": "negative"}

@@ -3,15 +3,13 @@
 import json
 import re
 import shutil
-import tomllib
 from pathlib import Path
 
 import pytest
-from harness import KAN_DIST, ONE_RUN, ROOT, json_lines, numbers, read_json, tensors
+from harness import BEST_RECIPE, KAN_DIST, ONE_RUN, json_lines, numbers, read_json, tensors
 
 BUILD = Path(KAN_DIST).parents[1]
 TRAINING_STACK = re.compile(r"lib(torch|c10|mpi|cudart|nccl)[\w]*\.so")
-RECIPE = tomllib.loads((ROOT / "configs/best.toml").read_text())
 DATA = ["--data", "data", "--vectors", "vectors.txt", "--order", "Baby,Books", "--threads", "1"]
 
 
@@ -61,12 +59,7 @@ def test_the_name_best_gives_its_recipe_beside_any_method_and_the_user_still_win
     (lab.folder / "kan.toml").unlink()
     flags = [*DATA, "--sequences", "1", "--set", "train.patience=1"]
     lab.run("--methods", "best,kan", *flags, "--out", "out")
-    recipe = {
-        f"{section}.{key}": value
-        for section in ["model", "train", "best"]
-        for key, value in RECIPE[section].items()
-    }
-    assert settings_of(lab.out, "best").items() >= (recipe | {"train.patience": 1}).items()
+    assert settings_of(lab.out, "best").items() >= (BEST_RECIPE | {"train.patience": 1}).items()
     assert settings_of(lab.out, "kan")["model.hidden"] == 300
     for method in ["best", "kan"]:
         lab.run("--methods", method, *flags, "--out", method)
@@ -98,7 +91,7 @@ def test_each_method_reads_as_much_of_a_review_as_it_would_alone(lab):
 def test_runs_of_best_that_began_without_the_recipe_keep_their_settings(lab):
     (lab.folder / "kan.toml").unlink()
     flags = ["--methods", "best,ncl", *DATA, "--out", "out", "--set", "train.max_epochs=1"]
-    untuned = ["best.read_ngrams=false", "train.batch_size=64", "train.max_tokens=240"]
+    untuned = ["best.least_share=1", "train.batch_size=64", "train.max_tokens=240"]
     lab.run(*flags, "--sequences", "1", *(f"--set={setting}" for setting in untuned))
     lab.run(*flags, "--sequences", "2")
     first, second = (read_json(lab.out / f"best/{i}/result.json")["identity"] for i in range(2))

@@ -1,6 +1,6 @@
 """--device cuda against tests/stand_in, which checks each call and computes nothing.
 
-These show that a card would accept the calls. They say nothing of its results or its speed.
+These show that a GPU would accept the calls. They say nothing of its results or its speed.
 """
 
 import json
@@ -11,8 +11,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from clients import invent
 from harness import FAULT_SHIM, KAN_DIST, ONE_RUN, json_lines, read_json
+
+from clients import invent
 
 BIN = Path(KAN_DIST).parent
 STAND_IN = BIN / "libstand_in.so"
@@ -20,13 +21,13 @@ METHODS = "kan,ncl,one,ewc,hat,owm,srk,lsc,joint,kan-random,best"
 BRIEF = ["--set", "train.max_epochs=1"]
 
 
-def preloading(*others, cards=1):
+def preloading(*others, gpus=1):
     # Without LibTorch's cache each tensor is an allocation, so its very bounds are checked.
     return [
         "env",
         f"LD_PRELOAD={' '.join(map(str, [STAND_IN, *others]))}",
         "PYTORCH_NO_CUDA_MEMORY_CACHING=1",
-        f"KAN_STAND_IN_CARDS={cards}",
+        f"KAN_STAND_IN_GPUS={gpus}",
     ]
 
 
@@ -41,11 +42,11 @@ def trainer_with(lab, checker):
     return folder / "kan_dist"
 
 
-def start(lab, *arguments, ranks=0, cards=1, checker="echo sound", **options):
+def start(lab, *arguments, ranks=0, gpus=1, checker="echo sound", **options):
     """No kernel computes here, so only a script can pass them. None takes the real check."""
     launcher = ["mpirun", "-np", ranks] if ranks else []
     program = trainer_with(lab, checker) if checker else KAN_DIST
-    command = [*launcher, *preloading(cards=cards), program, *arguments, "--device", "cuda"]
+    command = [*launcher, *preloading(gpus=gpus), program, *arguments, "--device", "cuda"]
     return lab.spawn(*command, **options)
 
 
@@ -90,8 +91,7 @@ def test_the_stand_in_notices_mistakes(lab, mistake, complaint):
 )
 def test_every_method_trains_with_ten_runs_on_a_card_and_records_its_gru(lab, setting, gru, sign):
     flags = ["--methods", METHODS, "--sequences", "1", "--tasks", "2", "--set", setting]
-    best = ["read_ngrams=true", "average_steps=true", "distillation=0.5"]
-    (calls,) = calls_of(start(lab, *flags, *BRIEF, *(f"--set=best.{one}" for one in best)))
+    (calls,) = calls_of(start(lab, *flags, *BRIEF))
     assert grus_of(lab) == {name: None if name == "lsc" else [gru] for name in METHODS.split(",")}
     assert [one for one in ["cluster_kernels", "replays", "cudnn_calls"] if calls[one]] == [sign]
     assert not calls["tf32_products"]
@@ -131,7 +131,7 @@ def calls_of_a_step(lab, method, ranks):
         flags = ["--methods", method, "--sequences", "1", "--tasks", "1"]
         flags += ["--out", f"{method}-{size}-{ranks}"]
         flags += ["--group-size", max(ranks, 1), "--set", f"train.batch_size={size}", *BRIEF]
-        found.append(calls_of(start(lab, *flags, ranks=ranks, cards=2))[0])
+        found.append(calls_of(start(lab, *flags, ranks=ranks, gpus=2))[0])
     return Counter({key: (found[0][key] - found[1][key]) / 12 for key in found[0]})
 
 
@@ -154,13 +154,13 @@ def test_two_ranks_on_two_cards_make_the_same_sums_for_every_method(lab):
     flags = ["--methods", METHODS, "--sequences", "1", "--tasks", "2", "--group-size", "2", *BRIEF]
     # 49 leaves one rank with an empty shard of the last batch.
     flags += ["--set", "train.batch_size=49"]
-    first, second = calls_of(start(lab, *flags, ranks=2, cards=2))
+    first, second = calls_of(start(lab, *flags, ranks=2, gpus=2))
     assert first["sums"] > 40
     assert first["hash_of_sums"] == second["hash_of_sums"]
 
 
 def test_eight_ranks_share_four_cards(lab):
-    job = start(lab, *BRIEF, "--tasks", "2", "--sequences", "4", ranks=8, cards=4)
+    job = start(lab, *BRIEF, "--tasks", "2", "--sequences", "4", ranks=8, gpus=4)
     assert len(calls_of(job)) == 4
     start(lab, "--group-size", "2", "--out", "other", ranks=2).refuses("on the same GPU")
 
@@ -196,7 +196,7 @@ def test_the_encoder_makes_lawful_calls_on_two_cards(shop):
         "--encoder",
         "encoder",
     ]
-    job = start(shop.lab, "learn", "m.h5", *flags, ranks=2, cards=2)
+    job = start(shop.lab, "learn", "m.h5", *flags, ranks=2, gpus=2)
     # Nothing is computed here, so it gets as far as looking at the vectors.
     job.refuses("vectors are zero or not finite")
     assert "(bf16, LibTorch)" in job.stderr
@@ -204,7 +204,7 @@ def test_the_encoder_makes_lawful_calls_on_two_cards(shop):
 
 def test_adapting_makes_lawful_calls_and_the_same_sums_on_two_cards(shop):
     flags = ["--adapt", "--encoder", "encoder", "--data", "data", "--steps", "2"]
-    first, second = calls_of(start(shop.lab, "bench", *flags, ranks=2, cards=2))
+    first, second = calls_of(start(shop.lab, "bench", *flags, ranks=2, gpus=2))
     assert first["sums"] > 6
     assert first["hash_of_sums"] == second["hash_of_sums"]
 

@@ -5,6 +5,7 @@ import signal
 
 import h5py
 import pytest
+
 from clients import invent, stored
 
 TEMPORARY = "/m.h5.????????.kan-tmp"

@@ -2,13 +2,13 @@
 
 #include <array>
 
-#include "core/random.hpp"
-#include "core/text.hpp"
-#include "data/dates.hpp"
-#include "data/label_meaning.hpp"
+#include "base/random.hpp"
+#include "base/text.hpp"
+#include "encoder/tokenizers/untokenise.hpp"
 #include "support/scratch.hpp"
+#include "tables/dates.hpp"
+#include "tables/label_meaning.hpp"
 #include "text/tokenizer.hpp"
-#include "text/untokenise.hpp"
 
 namespace kan {
 namespace {

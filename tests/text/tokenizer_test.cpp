@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "core/random.hpp"
+#include "base/random.hpp"
 #include "support/scratch.hpp"
 
 namespace kan {
@@ -46,13 +46,13 @@ TEST(Tokenizer, UnknownTokensComeApartAtPunctuation) {
 }
 
 TEST(Tokenizer, ItsOwnOutputIsAFixedPoint) {
-  const std::vector<std::string> pieces{"a", "B", "n't", "'s", "'",  "\"",     ".",   "..",
-                                        ",", ":", "1",   " ",  " ",  "-",      "(",   "!",
-                                        "`", "é", "’",   "…",  "\t", "cannot", "\xff"};
+  const std::vector<std::string> fragments{"a", "B", "n't", "'s", "'",  "\"",     ".",   "..",
+                                           ",", ":", "1",   " ",  " ",  "-",      "(",   "!",
+                                           "`", "é", "’",   "…",  "\t", "cannot", "\xff"};
   Random random(Key(6));
   for (int trial = 0; trial < 5000; ++trial) {
     std::string text;
-    for (int i = random.below(12); i > 0; --i) text += pieces[random.below(pieces.size())];
+    for (int i = random.below(12); i > 0; --i) text += fragments[random.below(fragments.size())];
     const auto tokens = tokenize(text);
     ASSERT_EQ(tokenize(joined(tokens)), tokens) << text;
   }

@@ -1,14 +1,14 @@
 #include <algorithm>
 
-#include "analysis/aspects/benchmark.hpp"
-#include "analysis/aspects/files.hpp"
-#include "analysis/aspects/learn_heads.hpp"
-#include "analysis/aspects/summary.hpp"
 #include "apps/cli/inputs.hpp"
-#include "apps/records/json.hpp"
-#include "core/mean.hpp"
-#include "core/text.hpp"
-#include "train/update_folder.hpp"
+#include "base/json.hpp"
+#include "base/mean.hpp"
+#include "base/text.hpp"
+#include "clients/aspects/learn_heads.hpp"
+#include "model/learning/update_folder.hpp"
+#include "papers/lcrf/benchmark.hpp"
+#include "papers/lcrf/files.hpp"
+#include "papers/lcrf/summary.hpp"
 
 namespace kan::cli {
 namespace {
@@ -109,10 +109,10 @@ int aspects_extract(const Job& job, const ModelArguments& model, const AspectArg
   return alone(job, [&] {
     const Settings settings = layer(aspect_settings(), model.settings);
     const Extractor extractor = load_extractor(model.file);
-    std::optional<OpenModel> judging;
+    std::unique_ptr<const Predictor> judging;
     // The sentiment model does not know the settings under aspects.
     if (!arguments.sentiment.empty())
-      judging.emplace(arguments.sentiment, SettingArguments{.flags = model.settings.flags});
+      judging = api::open(arguments.sentiment, overrides_from({.flags = model.settings.flags}));
     const Sentences sentences = read_conllu(LineReader(arguments.input));
     Store store = exists(Path(arguments.store)) ? load_store(arguments.store) : Store();
     const std::string name =
@@ -122,7 +122,7 @@ int aspects_extract(const Job& job, const ModelArguments& model, const AspectArg
 
     std::vector<bool> positive;
     if (judging) {
-      const Predictor& predictor = *judging->predictor;
+      const Predictor& predictor = *judging;
       positive = judge(sentences, predictor, predictor.task_index(model.task), arguments.positive);
     }
     if (!arguments.store.empty()) extend_store(arguments.store, name, extraction.found);

@@ -1,7 +1,7 @@
 #include "apps/cli/inputs.hpp"
-#include "apps/records/json.hpp"
+#include "base/json.hpp"
+#include "clients/learner.hpp"
 #include "experiment/plan.hpp"
-#include "methods/analytic/train.hpp"
 
 namespace kan::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apps/records/json.hpp"
+#include "base/json.hpp"
 
 namespace kan::cli {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "apps/cli/flags.hpp"
-#include "core/settings.hpp"
+#include "base/settings.hpp"
 
 namespace kan::cli {
 namespace {
@@ -94,6 +94,23 @@ Commands add_commands(CLI::App& app, Arguments& given) {
   add_all(app, {add_adapt, add_embed, add_status, add_report, add_bench}, given, commands);
   add_analysis_commands(app, given, commands);
   return commands;
+}
+
+/// The commands under their headings, with the everyday ones first.
+std::string list_of_commands(const CLI::App& app) {
+  const std::vector<std::pair<const char*, Names>> groups{
+      {"Everyday commands", {"predict", "insights", "learn", "serve", "train"}},
+      {"Looking after a model", {"eval", "inspect", "refresh", "pin", "forget", "merge", "export"}},
+      {"Encoders and word vectors", {"adapt", "encode", "embed"}},
+      {"Experiments", {"status", "report", "bench"}},
+      {"Other published systems", {"topics", "domains", "aspects"}}};
+  std::string text = app.get_description() + "\n\nUsage: kan_dist [--help] [--version] COMMAND\n";
+  for (const auto& [heading, names] : groups) {
+    text += fmt::format("\n{}:\n", heading);
+    for (const std::string& name : names)
+      text += fmt::format("  {:10}{}\n", name, app.get_subcommand(name)->get_description());
+  }
+  return text + "\nkan_dist COMMAND --help gives a command's flags and examples.\n";
 }
 
 /// The arguments in CLI11's order, last first, with "train" put in where no command is named.
@@ -191,14 +208,13 @@ std::function<int(const Job&)> parse_command_line(std::span<char*> arguments) {
   keep_footer_lines(*app.get_formatter());
   Arguments given;
   const Commands commands = add_commands(app, given);
-  app.footer("kan_dist COMMAND --help gives a command's flags and examples.");
 
   Names words = with_command(app, arguments);
   const std::string command = words.back();
   try {
     app.parse(words);
   } catch (const CLI::CallForHelp&) {
-    return say(app.help());
+    return say(app.get_subcommands().empty() ? list_of_commands(app) : app.help());
   } catch (const CLI::CallForVersion&) {
     return say(app.version() + "\n");
   } catch (const CLI::ParseError& error) {

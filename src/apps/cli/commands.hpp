@@ -1,11 +1,12 @@
 #pragma once
 
-#include <cstdio>
 #include <string>
 #include <vector>
 
+#include <memory>
+#include "base/files.hpp"
 #include "comm/job.hpp"
-#include "core/files.hpp"
+#include "model/trainer.hpp"
 
 /// Each command returns the exit status. Every rank calls it; only rank 0 prints results.
 namespace kan::cli {
@@ -95,8 +96,6 @@ struct AspectArguments {
 int find_topics(const Job& job, const ModelArguments& model, const Path& out);
 int report_insights(const Job& job, const ModelArguments& model, const InsightArguments& own);
 int aspects_learn(const Job& job, const ModelArguments& model);
-int adapt_command(const Job& job, const ModelArguments& model, const LearnArguments& files,
-                  const Path& given, bool dry_run);
 int aspects_train(const Job& job, const ModelArguments& model);
 int aspects_extract(const Job& job, const ModelArguments& model, const AspectArguments& arguments);
 int aspects_benchmark(const Job& job, const ModelArguments& model, const Path& past);
@@ -104,7 +103,6 @@ int list_texts(const Job& job, const ModelArguments& arguments);
 int domains_train(const Job& job, const ModelArguments& model);
 int domains_add(const Job& job, const ModelArguments& model, const Path& file);
 int domains_predict(const Job& job, const ModelArguments& model, const PredictArguments& predict);
-int domains_benchmark(const Job& job, const ModelArguments& model, const OpenArguments& open);
 int learn(const Job& job, const ModelArguments& model, const LearnArguments& learn);
 int predict(const Job& job, const ModelArguments& model, const PredictArguments& predict);
 int eval(const Job& job, const ModelArguments& model, const Path& file, bool general);
@@ -116,13 +114,28 @@ int merge(const Job& job, const ModelArguments& model, const Path& output);
 int encode(const Job& job, const ModelArguments& arguments, PredictArguments files);
 int export_command(const Job& job, const ModelArguments& arguments, const Path& output);
 int inspect(const Job& job, const ModelArguments& arguments, bool unlabelled);
-int train(const Job& job, const SettingArguments& arguments, bool dry_run);
 int bench(const Job& job, const SettingArguments& arguments, const BenchArguments& bench);
-int bench_training(const Job& job, const SettingArguments& arguments, const BenchArguments& bench);
-int bench_adapting(const Job& job, const SettingArguments& arguments, const BenchArguments& bench);
 int embed(const Job& job, const Path& text, const Path& output);
 int status(const Job& job, const std::vector<std::string>& folders, bool json);
 int report(const Job& job, const std::vector<std::string>& folders, const std::string& output);
+
+// Only the trainer has these.
+inline TrainerPart<int(const Job& job, const SettingArguments& arguments, bool dry_run)> train;
+inline TrainerPart<int(const Job& job, const ModelArguments& model, const LearnArguments& files,
+                       const Path& given, bool dry_run)>
+    adapt_command;
+inline TrainerPart<int(const Job& job, const SettingArguments& arguments,
+                       const BenchArguments& bench)>
+    bench_training;
+inline TrainerPart<int(const Job& job, const SettingArguments& arguments,
+                       const BenchArguments& bench)>
+    bench_adapting;
+inline TrainerPart<int(const Job& job, const ModelArguments& model, const OpenArguments& open)>
+    domains_benchmark;
+
+/// kan_dist is linked twice, and only this differs. The trainer joins any MPI job, and provides
+/// every TrainerPart. The front program throws NeedsTrainer if a launcher started it.
+std::unique_ptr<Job> join_job();
 
 /// For a command that rank 0 carries out by itself, however long that takes.
 inline int alone(const Job& job, const std::function<void()>& work) {
@@ -131,13 +144,6 @@ inline int alone(const Job& job, const std::function<void()>& work) {
     if (job.world().leads()) work();
   });
   return 0;
-}
-
-/// Writes results to standard output. Throws if they could not be written.
-inline void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw Error("cannot write to standard output; check where it leads");
-  }
 }
 
 }  // namespace kan::cli

@@ -4,8 +4,8 @@
 #include <map>
 #include <mutex>
 
-#include "core/files.hpp"
-#include "core/hash.hpp"
+#include "base/files.hpp"
+#include "base/hash.hpp"
 
 namespace kan::cli {
 namespace {

@@ -1,58 +1,11 @@
 #include <fmt/ranges.h>
-
-#include "analysis/domains/train.hpp"
-#include "analysis/domains/train_benchmark.hpp"
 #include "apps/cli/inputs.hpp"
-#include "apps/records/json.hpp"
-#include "core/mean.hpp"
-#include "core/text.hpp"
-#include "experiment/statistics.hpp"
+#include "apps/cli/record_stream.hpp"
+#include "base/text.hpp"
+#include "papers/domains/train.hpp"
+#include "text/no_answer.hpp"
 
 namespace kan::cli {
-namespace {
-
-Json as_json(const std::vector<OpenResult>& results, const Settings& settings) {
-  Json json{{"format", 1},
-            {"repeats", results[0].figures.at("doc").size()},
-            {"max_rows", settings.get<DomainOptions>().max_rows},
-            {"max_tokens", settings.get<TextOptions>().max_tokens}};
-  std::map<std::string, std::vector<double>> overall;
-  for (const auto& [share, seen, figures] : results) {
-    Json& one = json["by_seen"].emplace_back(Json{{"seen", share}, {"domains", seen}});
-    for (const auto& [name, values] : figures) {
-      const bool is_score = std::ranges::count(open_systems, name) > 0;
-      (is_score ? one["macro_f1"] : one)[name] = mean(values);
-      if (is_score) overall[name].push_back(mean(values));
-    }
-    one["trials"] = figures;
-  }
-  for (const std::string& system : open_systems) json["macro_f1"][system] = mean(overall[system]);
-  return json;
-}
-
-std::string as_text(const std::vector<OpenResult>& results) {
-  std::vector<Names> rows{{"seen", "domains"}};
-  rows[0].insert(rows[0].end(), open_systems.begin(), open_systems.end());
-  rows[0].insert(rows[0].end(), {"retrained", "adding", "rebuilding"});
-  for (const auto& [share, seen, figures] : results) {
-    Names& row = rows.emplace_back(Names{fmt::format("{:g}%", 100 * share), std::to_string(seen)});
-    for (const std::string& system : open_systems) {
-      row.push_back(fmt::format("{:.3f}", mean(figures.at(system))));
-      if (const auto spread = standard_deviation(figures.at(system)))
-        row.back() += fmt::format(" ±{:.3f}", *spread);
-    }
-    row.push_back(fmt::format("{:.1f}", mean(figures.at("retrained"))));
-    for (const char* time : {"add_seconds", "rebuild_seconds"})
-      row.push_back(fmt::format("{:.2f}s", mean(figures.at(time))));
-  }
-  return format_table(rows) +
-         "\nFigures are macro-F1 over the seen domains and 'rejected', with the deviation over "
-         "repeats.\n"
-         "The last three are for adding the last domain to the rest, against training all of CBS "
-         "again.\n";
-}
-
-}  // namespace
 
 int domains_train(const Job& job, const ModelArguments& model) {
   const Settings settings = agreed_settings(job, domain_settings(), model.settings);
@@ -74,11 +27,28 @@ int domains_add(const Job& job, const ModelArguments& model, const Path& file) {
   });
 }
 
-int domains_benchmark(const Job& job, const ModelArguments& model, const OpenArguments& open) {
-  const Settings settings = agreed_settings(job, domain_settings(), model.settings);
-  const auto results = benchmark_domains(settings, open.seen, open.repeats, open.out, job.world());
-  return alone(job,
-               [&] { print(model.json ? to_line(as_json(results, settings)) : as_text(results)); });
+int domains_predict(const Job& job, const ModelArguments& model, const PredictArguments& predict) {
+  return alone(job, [&] {
+    DomainModel domains = open_domains(model.file, model.settings);
+    const auto answer = [&](const RecordBatch& batch, std::span<Json> lines) {
+      const std::vector<Verdict> verdicts = domains.recognise(batch.texts);
+      for (std::size_t i = 0; i < verdicts.size(); ++i) {
+        if (is_no_answer(batch.texts[i])) {
+          lines[i].update({{"domain", nullptr},
+                           {"nearest", nullptr},
+                           {"probability", nullptr},
+                           {"warning", no_text_warning}});
+          continue;
+        }
+        const std::string_view nearest = domains.names()[verdicts[i].domain];
+        lines[i].update({{"domain", verdicts[i].accepted ? nearest : unknown_domain},
+                         {"nearest", nearest},
+                         {"probability", rounded(verdicts[i].probability)}});
+      }
+    };
+    answer_records(predict, layer(domain_settings(), model.settings).get<ReadOptions>(),
+                   {"domain", "nearest", "probability", "warning"}, answer);
+  });
 }
 
 }  // namespace kan::cli

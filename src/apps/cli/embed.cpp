@@ -1,8 +1,8 @@
-#include "encoders/embed.hpp"
+#include "gru/vectors/embed.hpp"
 
 #include "apps/cli/commands.hpp"
-#include "core/log.hpp"
-#include "core/text.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
 
 namespace kan::cli {
 

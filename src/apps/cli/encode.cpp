@@ -2,8 +2,8 @@
 
 #include "apps/cli/inputs.hpp"
 #include "apps/cli/record_stream.hpp"
-#include "encoders/pretrained/sentence_encoder.hpp"
-#include "infer/scores.hpp"
+#include "encoder/sentence_encoder.hpp"
+#include "model/scores.hpp"
 
 namespace kan::cli {
 

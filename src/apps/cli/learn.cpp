@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "api/reports.hpp"
 #include "apps/cli/commands.hpp"
 #include "apps/cli/inputs.hpp"
-#include "apps/cli/training_stack.hpp"
-#include "apps/records/reports.hpp"
-#include "core/log.hpp"
-#include "core/text.hpp"
-#include "update/learn_client.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
 
 namespace kan::cli {
 namespace {
@@ -61,25 +59,25 @@ std::string as_text(const Measurement& measured, double majority) {
       majority);
 }
 
-std::string as_text(const TaskUpdate& update, const Outlook& outlook) {
+std::string as_text(const TaskUpdate& update, const ClientSummary& summary) {
   Names lines;
-  if (const auto& changes = outlook.changes) {
+  if (const auto& changes = summary.changes) {
     lines.push_back(fmt::format("{}, {} corrected and {} known already, for {:.0f} in all",
                                 count_of(changes->added, "new review"), changes->corrected,
-                                changes->known, outlook.rows));
+                                changes->known, summary.rows));
   }
   const auto& measured = update.measured;
-  if (measured) lines.push_back(as_text(*measured, outlook.majority));
+  if (measured) lines.push_back(as_text(*measured, summary.majority));
   Names sources;
-  for (const auto& [name, weight] : outlook.drew_on) sources.push_back(name);
+  for (const auto& [name, weight] : summary.drew_on) sources.push_back(name);
   lines.push_back("drew on " + (sources.empty() ? "no other task" : some_of(sources)));
   if (!sources.empty() && measured && measured->alone) {
     lines.back() += fmt::format(", for a gain of {:+.3f} over {:.3f} alone",
                                 measured->accuracy - *measured->alone, *measured->alone);
   }
-  if (!outlook.solved_again.empty())
+  if (!summary.solved_again.empty())
     lines.push_back("solved again the tasks that had drawn on it: " +
-                    some_of(outlook.solved_again));
+                    some_of(summary.solved_again));
   std::string text;
   for (const std::string& line : lines) text += fmt::format("{}: {}\n", update.task, line);
   return text;
@@ -87,7 +85,7 @@ std::string as_text(const TaskUpdate& update, const Outlook& outlook) {
 
 std::string as_text(const UpdateReport& report) {
   const TaskUpdate& update = report.update;
-  std::string text = report.outlook ? as_text(update, *report.outlook) : "";
+  std::string text = report.summary ? as_text(update, *report.summary) : "";
   if (update.dev_rows > 0) {
     text += fmt::format("{}: dev accuracy {:.4f} on {}; the majority answer scores {:.4f}\n",
                         update.task, update.dev_accuracy, count_of(update.dev_rows, "review"),
@@ -108,8 +106,8 @@ std::string as_text(const UpdateReport& report) {
 
 void announce(const UpdateRequest& request, const UpdateReport& report, bool json) {
   print(json ? to_line(as_json(report)) : as_text(report));
-  if (report.outlook) {
-    for (const std::string& warning : report.outlook->warnings)
+  if (report.summary) {
+    for (const std::string& warning : report.summary->warnings)
       log::warn("{}: {}", request.task, warning);
   } else if (report.update.dev_rows > 0 &&
              report.update.dev_accuracy <= report.update.dev_majority) {
@@ -137,22 +135,13 @@ void announce(const UpdateRequest& request, const UpdateReport& report, bool jso
 }  // namespace
 
 int learn(const Job& job, const ModelArguments& model, const LearnArguments& learn) {
-  Comm& world = job.world();
-  world.set_deadline(loading_seconds);
-  std::unique_ptr<UpdateStart> start;
-  together(world, [&] {
+  UpdateRequest request;
+  job.world().set_deadline(loading_seconds);
+  together(job.world(), [&] {
     job.require_connected();
-    start = std::make_unique<UpdateStart>(to_request(model, learn), overrides_from(model.settings));
+    request = to_request(model, learn);
   });
-  const UpdateRequest request = start->request;
-  require_agreement(world, start->model.identity.id.method, "data, settings or model");
-  UpdateReport report;
-  if (start->model.identity.is_analytic()) {
-    EncodingTeam team = encoding_team(start->settings, world);
-    report = learn_client(std::move(*start), std::move(team));
-  } else {
-    report = update_by_training(std::move(*start), world);
-  }
+  const UpdateReport report = api::learn(request, overrides_from(model.settings), job.world());
   return alone(job, [&] { announce(request, report, model.json); });
 }
 

@@ -4,9 +4,10 @@
 #include <cstdio>
 
 #include "apps/cli/command_line.hpp"
-#include "apps/cli/training_stack.hpp"
-#include "core/log.hpp"
-#include "core/stop.hpp"
+#include "apps/cli/commands.hpp"
+#include "apps/cli/hand_over.hpp"
+#include "base/log.hpp"
+#include "base/stop.hpp"
 
 namespace kan::cli {
 namespace {
@@ -29,6 +30,8 @@ int run(const Job& job, std::span<char*> arguments) {
     std::function<int(const Job&)> command;
     together(job.world(), [&] { command = parse_command_line(arguments); });
     return command(job);
+  } catch (const NeedsTrainer&) {
+    throw;
   } catch (const Stopped&) {
     if (job.world().leads()) log::info("stopped on request; run the same command to resume");
     return resume_status;
@@ -40,6 +43,17 @@ int run(const Job& job, std::span<char*> arguments) {
   }
 }
 
+int run_here_or_in_trainer(std::span<char*> arguments) {
+  try {
+    const auto job = join_job();
+    const int status = run(*job, arguments);
+    job->finish();
+    return status;
+  } catch (const NeedsTrainer&) {
+    hand_over(arguments);
+  }
+}
+
 }  // namespace
 }  // namespace kan::cli
 
@@ -48,10 +62,7 @@ int main(int count, char** arguments) {
     const std::span all(arguments, static_cast<std::size_t>(count));
     kan::cli::hold_standard_descriptors();
     kan::set_wording(kan::cli::flag_for);
-    const auto job = kan::cli::join_job(all);
-    const int status = kan::cli::run(*job, all);
-    job->finish();
-    return status;
+    return kan::cli::run_here_or_in_trainer(all);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());
     return 1;

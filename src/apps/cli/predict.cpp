@@ -1,10 +1,9 @@
 #include <algorithm>
 
-#include "analysis/domains/router.hpp"
 #include "apps/cli/coloured_words.hpp"
 #include "apps/cli/inputs.hpp"
 #include "apps/cli/to_label.hpp"
-#include "text/no_answer.hpp"
+#include "papers/domains/router.hpp"
 
 namespace kan::cli {
 namespace {
@@ -40,7 +39,7 @@ void write_answers(const PredictArguments& arguments, const ReadOptions& reading
 class Dispatcher {
  public:
   /// With a `router`, the question's task is not used. Without a `task`, each record needs its own.
-  Dispatcher(const Predictor& predictor, std::optional<int> task, Router* router,
+  Dispatcher(const Predictor& predictor, std::optional<Target> task, Router* router,
              const ReadOptions& reading, const PredictArguments& arguments)
       : predictor_(predictor),
         task_(task),
@@ -61,7 +60,7 @@ class Dispatcher {
   }
 
   void answer(const RecordBatch& batch, std::span<Json> lines) {
-    std::map<int, std::vector<std::size_t>> by_task;
+    std::map<Target, std::vector<std::size_t>> by_task;
     for (std::size_t i = 0; i < lines.size(); ++i) by_task[task_of(batch, i)].push_back(i);
     for (const auto& [task, places] : by_task) answer_some(task, places, batch, lines);
     if (unknown_) unknown_->flush();
@@ -72,7 +71,7 @@ class Dispatcher {
   }
 
  private:
-  [[nodiscard]] int task_of(const RecordBatch& batch, std::size_t record) const {
+  [[nodiscard]] Target task_of(const RecordBatch& batch, std::size_t record) const {
     if (const auto own = numbers_.find(batch.tasks[record]); own != numbers_.end())
       return own->second;
     if (router_ != nullptr) return routed_task;
@@ -85,7 +84,7 @@ class Dispatcher {
     }
   }
 
-  void answer_some(int task, const std::vector<std::size_t>& places, const RecordBatch& batch,
+  void answer_some(Target task, const std::vector<std::size_t>& places, const RecordBatch& batch,
                    std::span<Json> lines) {
     const bool by_domains = router_ != nullptr && task == routed_task;
     Question question = question_;
@@ -104,13 +103,13 @@ class Dispatcher {
       if (by_domains)
         line["domain_probability"] =
             answers[i].has_no_text ? Json() : Json(rounded(answers[i].similarity));
-      if (unknown_ && answers[i].task == unknown_task && !answers[i].has_no_text)
+      if (unknown_ && answers[i].task == routed_task && !answers[i].has_no_text)
         unknown_->add({{"id", line["id"]}, {"text", texts[i]}, {"label", ""}});
     }
   }
 
   const Predictor& predictor_;
-  std::optional<int> task_;
+  std::optional<Target> task_;
   Router* router_;
   const PredictArguments& arguments_;
   Question question_;
@@ -119,8 +118,8 @@ class Dispatcher {
 };
 
 /// Nothing if only the records can say.
-std::optional<int> task_asked(const Predictor& predictor, const ModelArguments& model,
-                              const PredictArguments& predict, const ReadOptions& reading) {
+std::optional<Target> task_asked(const Predictor& predictor, const ModelArguments& model,
+                                 const PredictArguments& predict, const ReadOptions& reading) {
   if (predict.general || predict.route) return predict.general ? general_task : routed_task;
   const bool may_have_fields = predict.input != "-" || reading.format != "auto" ||
                                reading.separator || !reading.text_columns.empty();
@@ -144,11 +143,11 @@ void require_place_for_unknown(const ModelArguments& model, const PredictArgumen
 int predict(const Job& job, const ModelArguments& model, const PredictArguments& predict) {
   return alone(job, [&] {
     if (!predict.unknown.empty()) require_place_for_unknown(model, predict);
-    const OpenModel opened(model.file, model.settings);
-    const Predictor& predictor = *opened.predictor;
-    auto reading = opened.settings.get<ReadOptions>();
+    const auto opened = api::open(model.file, overrides_from(model.settings));
+    const Predictor& predictor = *opened;
+    auto reading = predictor.settings().get<ReadOptions>();
     reading.finds_task = model.task.empty() && !predict.general;
-    const std::optional<int> task = task_asked(predictor, model, predict, reading);
+    const std::optional<Target> task = task_asked(predictor, model, predict, reading);
     if (task && !predict.aspects && !predict.route && !predict.explain && !predict.tokens)
       choose_aspect_column(predictor.task(*task), predict.input, reading);
     if (task && predict.least_sure > 0) {
@@ -171,30 +170,6 @@ int predict(const Job& job, const ModelArguments& model, const PredictArguments&
       dispatcher.answer(batch, lines);
     });
     dispatcher.finish();
-  });
-}
-
-int domains_predict(const Job& job, const ModelArguments& model, const PredictArguments& predict) {
-  return alone(job, [&] {
-    DomainModel domains = open_domains(model.file, model.settings);
-    const auto answer = [&](const RecordBatch& batch, std::span<Json> lines) {
-      const std::vector<Verdict> verdicts = domains.recognise(batch.texts);
-      for (std::size_t i = 0; i < verdicts.size(); ++i) {
-        if (is_no_answer(batch.texts[i])) {
-          lines[i].update({{"domain", nullptr},
-                           {"nearest", nullptr},
-                           {"probability", nullptr},
-                           {"warning", no_text_warning}});
-          continue;
-        }
-        const std::string_view nearest = domains.names()[verdicts[i].domain];
-        lines[i].update({{"domain", verdicts[i].accepted ? nearest : unknown_domain},
-                         {"nearest", nearest},
-                         {"probability", rounded(verdicts[i].probability)}});
-      }
-    };
-    answer_records(predict, layer(domain_settings(), model.settings).get<ReadOptions>(),
-                   {"domain", "nearest", "probability", "warning"}, answer);
   });
 }
 

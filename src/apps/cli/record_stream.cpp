@@ -1,14 +1,10 @@
 #include "apps/cli/record_stream.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <array>
 
-#include "core/log.hpp"
-#include "core/text.hpp"
-#include "data/reviews.hpp"
-#include "store/vector_file.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "tables/reviews.hpp"
 #include "text/no_answer.hpp"
 
 namespace kan::cli {
@@ -19,38 +15,6 @@ Json id_of(const std::string& spelled, bool is_number) {
   if (!is_number) return spelled;
   const auto whole = parse_number<std::int64_t>(spelled);
   return whole ? Json(*whole) : Json::binary({spelled.begin(), spelled.end()});
-}
-
-std::string cell_of(const Json& value) {
-  if (value.is_null()) return "";
-  if (value.is_binary()) return {value.get_binary().begin(), value.get_binary().end()};
-  if (value.is_array() && (value.empty() || value[0].is_primitive())) {
-    Names cells;
-    for (const Json& element : value) cells.push_back(cell_of(element));
-    return fmt::format("{}", fmt::join(cells, " "));
-  }
-  return value.is_string() ? value.get<std::string>() : std::string(trim(to_line(value)));
-}
-
-std::string line_of(Json answer) {
-  if (!answer["id"].is_binary()) return to_line(answer);
-  const std::string id = cell_of(std::exchange(answer["id"], 0));
-  return to_line(answer).replace(std::string_view(R"({"id":)").size(), 1, id);
-}
-
-/// A name with no extension, or a neutral one, promises nothing.
-AnswerWriter::Format format_for(const Path& output, bool csv) {
-  using Format = AnswerWriter::Format;
-  const std::string extension = ascii_lower(output.extension().string());
-  if (extension == ".csv") return Format::csv;
-  if (names_json(output) && !csv) return extension == ".json" ? Format::json : Format::json_lines;
-  constexpr std::array neutral{".txt", ".out", ".log", ".tmp", ".part"};
-  if (std::ranges::count(neutral, extension) > 0 ||
-      extension.find_first_not_of(".-_0123456789") == std::string::npos)
-    return csv ? Format::csv : Format::json_lines;
-  throw InputError("{} would hold {}; give it a name that ends in {}", show(output),
-                   csv ? "CSV" : "another format than its name says",
-                   csv ? ".csv" : ".csv, which spreadsheets open, in .jsonl or in .json");
 }
 
 class Batches {
@@ -112,58 +76,6 @@ class Batches {
 };
 
 }  // namespace
-
-bool names_json(const Path& output) {
-  constexpr std::array extensions{".json", ".jsonl", ".ndjson"};
-  return std::ranges::count(extensions, ascii_lower(output.extension().string())) > 0;
-}
-
-std::unique_ptr<PendingFile> open_output(const Path& output, const Path& input) {
-  if (std::error_code missing;
-      exists(output) && (!is_regular_file(output) || is_hdf5_file(output) ||
-                         equivalent(output, input == "-" ? "/dev/stdin" : input, missing))) {
-    throw InputError("{} is the input, a model or no plain file; give another name", show(output));
-  }
-  if (output.has_parent_path()) make_folder(output.parent_path());
-  remove_temporaries_of(output);
-  return std::make_unique<PendingFile>(output, Readers::usual, PendingFile::Naming::on_commit);
-}
-
-AnswerWriter::AnswerWriter(const Path& output, bool csv, Names columns, const Path& input)
-    : file_(output.empty() ? nullptr : open_output(output, input)),
-      format_(format_for(output, csv)),
-      columns_(std::move(columns)) {
-  if (format_ == Format::csv) waiting_ = csv_line(columns_);
-  if (format_ == Format::json) waiting_ = "[\n";
-}
-
-void AnswerWriter::add(const Json& answer) {
-  if (format_ != Format::csv) {
-    if (format_ == Format::json && std::exchange(has_answers_, true)) waiting_ += ',';
-    waiting_ += line_of(answer);
-    return;
-  }
-  Names cells;
-  for (const std::string& column : columns_) {
-    constexpr std::string_view nesting = " of ";
-    const std::size_t end = column.find(nesting);
-    Json value = answer.value(column.substr(0, end), Json());
-    if (value.is_object()) value = value.value(column.substr(end + nesting.size()), Json());
-    cells.push_back(cell_of(value));
-  }
-  waiting_ += csv_line(cells);
-}
-
-void AnswerWriter::flush() {
-  file_ ? file_->write(waiting_) : print(waiting_);
-  waiting_.clear();
-}
-
-void AnswerWriter::finish() {
-  if (format_ == Format::json) waiting_ += "]\n";
-  flush();
-  if (file_) file_->commit();
-}
 
 void answer_records(const PredictArguments& arguments, const ReadOptions& options, Names columns,
                     const BatchAnswerer& answerer) {

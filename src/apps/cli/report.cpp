@@ -1,9 +1,9 @@
 #include "experiment/report/report.hpp"
 
 #include "apps/cli/commands.hpp"
-#include "core/log.hpp"
+#include "base/log.hpp"
+#include "catalogue/settings.hpp"
 #include "experiment/status.hpp"
-#include "train/options.hpp"
 
 namespace kan::cli {
 

@@ -1,6 +1,6 @@
 #include "apps/cli/inputs.hpp"
-#include "apps/records/json.hpp"
 #include "apps/server/server.hpp"
+#include "base/json.hpp"
 #include "model/starter.hpp"
 
 namespace kan::cli {
@@ -16,7 +16,7 @@ int serve(const Job& job, const ModelArguments& model) {
                                                    {"serve", "run.gru", "fused"},
                                                    {"serve", "run.encoder", "fused"}});
     const auto open = [&] {
-      return OpenModel(model.file, for_model, options_of<server::ServerOptions>()).predictor;
+      return api::open(model.file, overrides_from(for_model), options_of<server::ServerOptions>());
     };
     server::serve({model_file(model.file), open, settings.get<HardwareOptions>().threads_alone()},
                   settings.get<server::ServerOptions>(),

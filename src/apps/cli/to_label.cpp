@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "core/log.hpp"
-#include "data/reviews.hpp"
+#include "base/log.hpp"
+#include "tables/reviews.hpp"
 
 namespace kan::cli {
 namespace {
@@ -23,7 +23,7 @@ void require_unlabelled(const Path& file, std::string_view flag) {
     throw InputError("{} holds labelled reviews; give {} another name", show(file), flag);
 }
 
-void write_least_sure(const Predictor& predictor, int task, const ReadOptions& reading,
+void write_least_sure(const Predictor& predictor, Target task, const ReadOptions& reading,
                       const PredictArguments& arguments) {
   const bool about = !reading.aspect_column.empty();
   AnswerWriter writer(arguments.output, arguments.csv,
@@ -51,10 +51,9 @@ void write_least_sure(const Predictor& predictor, int task, const ReadOptions& r
     writer.add(row);
   }
   writer.finish();
-  log::info(
-      "fill in the labels of these {}, and give the file to kan_dist learn {}",
-      count_of(ids.size(), "review"),
-      predictor.model().identity.is_analytic() ? "--add" : "--relearn, with the earlier ones");
+  log::info("fill in the labels of these {}, and give the file to kan_dist learn {}",
+            count_of(ids.size(), "review"),
+            predictor.family().keeps_statistics ? "--add" : "--relearn, with the earlier ones");
 }
 
 }  // namespace kan::cli

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "apps/cli/record_stream.hpp"
-#include "infer/predictor.hpp"
+#include "model/predictor.hpp"
 
 /// Files of reviews for a person to label.
 namespace kan::cli {
@@ -10,7 +10,7 @@ namespace kan::cli {
 void require_unlabelled(const Path& file, std::string_view flag);
 
 /// Writes the reviews whose two likeliest classes are closest, the closest first.
-void write_least_sure(const Predictor& predictor, int task, const ReadOptions& reading,
+void write_least_sure(const Predictor& predictor, Target task, const ReadOptions& reading,
                       const PredictArguments& arguments);
 
 }  // namespace kan::cli

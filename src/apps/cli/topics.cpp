@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "analysis/topics/lifelong.hpp"
 #include "apps/cli/inputs.hpp"
-#include "apps/records/json.hpp"
-#include "core/text.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "papers/topics/lifelong.hpp"
 
 namespace kan::cli {
 namespace {

@@ -1,8 +1,8 @@
-#include "update/upkeep.hpp"
+#include "clients/upkeep.hpp"
 
+#include "api/reports.hpp"
 #include "apps/cli/inputs.hpp"
-#include "apps/records/reports.hpp"
-#include "core/log.hpp"
+#include "base/log.hpp"
 
 namespace kan::cli {
 namespace {
@@ -60,8 +60,17 @@ int forget(const Job& job, const ModelArguments& model) {
 int merge(const Job& job, const ModelArguments& model, const Path& output) {
   return alone(job, [&] {
     const double rows = merge_tasks(model.file, model.task, output);
-    print(fmt::format("{}: the sums of {}, {:.1f} MB\n", show(output),
+    print(fmt::format("{}: the statistics of {}, {:.1f} MB\n", show(output),
                       count_of(static_cast<std::size_t>(rows), "review"),
+                      static_cast<double>(file_size(output)) / 1e6));
+  });
+}
+
+int export_command(const Job& job, const ModelArguments& model, const Path& output) {
+  return alone(job, [&] {
+    const std::string held =
+        api::export_model(model.file, model.task, output, overrides_from(model.settings));
+    print(fmt::format("{}: {}, {:.1f} MB\n", show(output), held,
                       static_cast<double>(file_size(output)) / 1e6));
   });
 }

@@ -8,13 +8,15 @@
 
 #include <cmath>
 
-#include "apps/records/answers.hpp"
-#include "apps/records/reports.hpp"
-#include "core/log.hpp"
-#include "core/stop.hpp"
-#include "model/starter.hpp"
-#include "train/options.hpp"
-#include "update/learn_client.hpp"
+#include <nanobind/stl/optional.h>
+#include "api/answers.hpp"
+#include "api/evaluate.hpp"
+#include "api/insights.hpp"
+#include "api/models.hpp"
+#include "api/reports.hpp"
+#include "base/log.hpp"
+#include "base/stop.hpp"
+#include "kernels/hardware.hpp"
 
 namespace kan::python {
 namespace {
@@ -24,9 +26,12 @@ namespace nb = nanobind;
 /// By key, each as --set would be given it.
 using Choices = std::map<std::string, std::string>;
 
-Settings with(Settings settings, const Choices& choices) {
-  for (const auto& [key, value] : choices) settings.set(key, value, "kan_dist");
-  return settings;
+/// `choices` must outlive it.
+Overrides overrides_from(const Choices& choices) {
+  return [&choices](Settings settings) {
+    for (const auto& [key, value] : choices) settings.set(key, value, "kan_dist");
+    return settings;
+  };
 }
 
 /// What Python code has raised under this thread's call, as a signal's handler does.
@@ -52,16 +57,11 @@ auto patiently(const Work& work) {
   std::rethrow_exception(std::exchange(raised, nullptr));
 }
 
-std::shared_ptr<Predictor> open(const Path& name, const Choices& choices) {
-  const Path path = model_file(name);
-  const Settings settings = with(default_settings(), choices);
-  const auto data = settings.get<DataOptions>();
-  auto predictor = std::make_unique<Predictor>(
-      load_model(path), path, data.vectors, settings.get<HardwareOptions>(), Backend(),
-      data.encoder, AspectFiles{data.aspect_heads, data.aspect_list});
+std::shared_ptr<const Predictor> open(const Path& name, const Choices& choices) {
   // A forked child would wait for ever for threads that it does not have.
-  return {predictor.release(), [owner = getpid()](Predictor* own) {
-            if (getpid() == owner) std::default_delete<Predictor>()(own);
+  return {api::open(name, overrides_from(choices)).release(),
+          [owner = getpid()](const Predictor* own) {
+            if (getpid() == owner) std::default_delete<const Predictor>()(own);
           }};
 }
 
@@ -69,7 +69,7 @@ struct Model {
   Model(const Path& name, const Choices& choices)
       : predictor(patiently([&] { return open(name, choices); })) {}
 
-  [[nodiscard]] std::string answer(const Names& texts, int task, bool explain, bool aspects,
+  [[nodiscard]] std::string answer(const Names& texts, Target task, bool explain, bool aspects,
                                    const Names& about) const {
     Json lines = Json::array();
     const Question question{
@@ -79,9 +79,10 @@ struct Model {
     return to_line(lines);
   }
 
-  [[nodiscard]] std::vector<std::vector<double>> probabilities(const Names& texts, int task) const {
+  [[nodiscard]] std::vector<std::vector<double>> probabilities(const Names& texts,
+                                                               Target task) const {
     std::vector<std::vector<double>> rows;
-    for (Answer& answer : predictor->answer(task, texts)) {
+    for (Answer& answer : predictor->answer({task}, texts)) {
       if (answer.has_no_text)
         answer.probabilities.assign(predictor->task(task).classes.size(), NAN);
       rows.push_back(std::move(answer.probabilities));
@@ -89,31 +90,58 @@ struct Model {
     return rows;
   }
 
+  [[nodiscard]] std::string evaluate(Target task, const Names& texts, const Names& labels,
+                                     const std::string& labels_name, const Names& about,
+                                     const Choices& choices) const {
+    predictor->require({task});
+    auto reading = overrides_from(choices)(predictor->settings()).get<ReadOptions>();
+    reading.classes = predictor->task(task).classes;
+    return patiently([&] {
+      return to_line(api::evaluate(
+          *predictor, task, reviews_of("labels", texts, labels, labels_name, reading, about)));
+    });
+  }
+
   std::shared_ptr<const Predictor> predictor;
 };
 
 std::string learn(UpdateRequest request, const Names& texts, const Names& labels,
                   const std::string& labels_name, const Names& about, const Choices& choices) {
-  return patiently([&] {
-    const Overrides overrides = [&](Settings base) { return with(std::move(base), choices); };
-    request.train = "labels";
-    UpdateStart start(std::move(request), overrides);
-    start.request.rows =
-        reviews_of(start.request.train, texts, labels, labels_name, start.reading(), about);
-    if (!start.model.identity.is_analytic()) {
-      throw InputError(
-          "Python learns only with the method analytic, and this model's is {}; use the command "
-          "kan_dist learn of the full package",
-          start.model.identity.id.method);
+  request.train = "labels";
+  request.rows = [&](const ReadOptions& reading) {
+    return reviews_of(request.train, texts, labels, labels_name, reading, about);
+  };
+  try {
+    return patiently([&] {
+      return to_line(as_json(api::learn(request, overrides_from(choices), *make_local_comm())));
+    });
+  } catch (const NeedsTrainer&) {
+    throw InputError(
+        "Python learns only with the method analytic, on the CPU; use the command kan_dist learn "
+        "of the full package");
+  }
+}
+
+/// `dates` and `groups` have one for each of the `texts`, or are empty.
+std::string find_insights(api::InsightRequest request, const std::optional<Names>& texts,
+                          const Names& dates, const Names& groups, const Choices& choices) {
+  if (texts) {
+    std::vector<Record>& records = request.records.emplace();
+    for (std::size_t i = 0; i < texts->size(); ++i) {
+      records.push_back({.text = (*texts)[i],
+                         .line = static_cast<std::int64_t>(i),
+                         .date = dates.empty() ? "" : dates.at(i),
+                         .group = groups.empty() ? "" : groups.at(i)});
     }
-    const auto world = make_local_comm();
-    EncodingTeam team = make_cpu_team(start.settings.get<HardwareOptions>(), *world);
-    return to_line(as_json(learn_client(std::move(start), std::move(team))));
+  }
+  return patiently([&] {
+    return to_line(
+        as_json(api::find_insights(request, overrides_from(choices), *make_local_comm())));
   });
 }
 
 int threads_of(const Choices& choices) {
-  return with(default_settings(), choices).get<HardwareOptions>().threads_alone();
+  return overrides_from(choices)(default_settings()).get<HardwareOptions>().threads_alone();
 }
 
 std::string keyword_for(std::string_view name) {
@@ -148,16 +176,20 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 
 void add_answering(nb::module_& module) {
   const nb::call_guard<nb::gil_scoped_release> without_gil;
+  nb::class_<Target>(module, "Target");  // NOLINT(bugprone-unused-raii)
   module.attr("GENERAL") = general_task;
   module.attr("NO_TEXT") = no_text_warning;
   module.attr("ROUTED") = routed_task;
   nb::class_<Model>(module, "Model")
       .def(nb::init<const Path&, const Choices&>())
       .def("tasks", [](const Model& model) { return model.predictor->model().task_names(); })
-      .def("index", [](const Model& model,
-                       const std::string& task) { return model.predictor->task_index(task); })
+      .def("index",
+           [](const Model& model, const std::string& task) {
+             return Target(model.predictor->task_index(task));
+           })
       .def("classes",
-           [](const Model& model, int task) { return model.predictor->task(task).classes; })
+           [](const Model& model, Target task) { return model.predictor->task(task).classes; })
+      .def("evaluate", &Model::evaluate)
       .def("answer", &Model::answer, without_gil)
       .def("probabilities", &Model::probabilities, without_gil);
 }
@@ -185,6 +217,29 @@ void add_learning(nb::module_& module) {
   module.def("pin", [](const Path& model, const std::string& task, bool pinned) {
     return patiently([&] { return set_pinned(model, task, pinned); });
   });
+  module.def("merge", [](const Path& model, const std::string& name, const Path& output) {
+    return patiently([&] { return merge_tasks(model, name, output); });
+  });
+  module.def("export", [](const Path& model, const std::string& task, const Path& output,
+                          const Choices& choices) {
+    return patiently(
+        [&] { return api::export_model(model, task, output, overrides_from(choices)); });
+  });
+}
+
+void add_insights(nb::module_& module) {
+  using api::InsightRequest;
+  nb::class_<InsightRequest>(module, "InsightRequest")
+      .def(nb::init())
+      .def_rw("model", &InsightRequest::model)
+      .def_rw("task", &InsightRequest::task)
+      .def_rw("input", &InsightRequest::input)
+      .def_rw("by", &InsightRequest::by)
+      .def_rw("date_column", &InsightRequest::date_column)
+      .def_rw("date_order", &InsightRequest::date_order)
+      .def_rw("outputs", &InsightRequest::outputs);
+  module.def("insights", find_insights, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
+             nb::arg());
 }
 
 }  // namespace
@@ -199,4 +254,5 @@ NB_MODULE(_native, module) {  // NOLINT: the macro's own code
   module.attr("VERSION") = KAN_VERSION;
   add_answering(module);
   add_learning(module);
+  add_insights(module);
 }

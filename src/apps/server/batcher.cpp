@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "apps/server/refusal.hpp"
+#include "clients/aspects/finder.hpp"
 #include "text/no_answer.hpp"
 
 namespace kan::server {
@@ -17,11 +18,6 @@ std::size_t likely_tokens(std::string_view text) {
   for (const unsigned char byte : text.substr(0, 8 * most_read))
     quarters += std::ispunct(byte) != 0 ? 4 : 1;
   return std::min(4 + quarters / 4, most_read) + text.size() / 256;
-}
-
-/// A GRU wants many more rows in a batch than a transformer does.
-std::size_t tokens_in_a_batch(const Predictor& predictor) {
-  return predictor.model().identity.is_analytic() ? 384 : 8192;
 }
 
 /// The mentions of a text's sentences arrive in any order.
@@ -70,7 +66,7 @@ struct Batcher::Batch {
     const Request& first = *places[0].request;
     return &other.predictor == &first.predictor && other.question == first.question &&
            other.is_at_a_sentence() == of_sentences &&
-           tokens + likely_tokens(other.next_piece()) <= tokens_in_a_batch(first.predictor);
+           tokens + likely_tokens(other.next_piece()) <= first.predictor.family().tokens_in_a_batch;
   }
 
   void run() {

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "infer/predictor.hpp"
+#include "model/predictor.hpp"
 
 namespace kan::server {
 

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "apps/server/refusal.hpp"
-#include "core/error.hpp"
+#include "base/error.hpp"
 
 namespace kan::server {
 namespace {

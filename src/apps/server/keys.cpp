@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "apps/server/refusal.hpp"
-#include "core/hash.hpp"
-#include "core/log.hpp"
-#include "core/text.hpp"
-#include "data/line_reader.hpp"
+#include "base/hash.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "tables/line_reader.hpp"
 
 namespace kan::server {
 namespace {

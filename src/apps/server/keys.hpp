@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "core/settings.hpp"
+#include "base/settings.hpp"
 
 namespace kan::server {
 

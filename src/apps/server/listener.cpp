@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <sys/resource.h>
 
-#include "core/error.hpp"
+#include "base/error.hpp"
 
 namespace kan::server {
 namespace {

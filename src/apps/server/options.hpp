@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/settings.hpp"
+#include "base/settings.hpp"
 
 namespace kan::server {
 

@@ -5,14 +5,14 @@
 #include <csignal>
 #include <future>
 
-#include "apps/server/api.hpp"
 #include "apps/server/assets.hpp"
 #include "apps/server/held_bytes.hpp"
 #include "apps/server/listener.hpp"
 #include "apps/server/metrics.hpp"
 #include "apps/server/refusal.hpp"
+#include "apps/server/routes.hpp"
 #include "apps/server/watched.hpp"
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 
 namespace kan::server {
 namespace {

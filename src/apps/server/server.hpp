@@ -1,7 +1,7 @@
 #pragma once
 
 #include "apps/server/options.hpp"
-#include "infer/predictor.hpp"
+#include "model/predictor.hpp"
 
 namespace kan::server {
 

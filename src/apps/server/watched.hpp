@@ -8,7 +8,7 @@
 #include <memory>
 #include <mutex>
 
-#include "core/log.hpp"
+#include "base/log.hpp"
 
 namespace kan::server {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/settings.hpp"
+#include "base/settings.hpp"
 
 /// Inline SVG. Every mark has a tooltip with its figure.
 namespace kan::reporting {

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "experiment/report/comparison.hpp"
 #include "experiment/report/plots.hpp"
 

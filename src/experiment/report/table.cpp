@@ -6,8 +6,8 @@
 #include <map>
 #include <span>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "experiment/metrics.hpp"
 #include "experiment/statistics.hpp"
 
@@ -100,12 +100,6 @@ std::string Column::spell(std::optional<double> figure) const {
     default:
       return fmt::format("{:.4f}", *figure);
   }
-}
-
-std::string escape_html(std::string_view text) {
-  static const Replacements replacements{
-      {'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}, {'\'', "&#39;"}};
-  return replace(text, replacements);
 }
 
 std::string to_text(const Table& table) {

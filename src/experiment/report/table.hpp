@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/settings.hpp"
+#include "base/settings.hpp"
+#include "base/text.hpp"
 
 /// A table of figures, and its spellings.
 namespace kan::reporting {
@@ -53,8 +54,5 @@ std::string to_csv(const Table& table);
 /// A tabular environment that needs no package.
 std::string to_latex(const Table& table);
 std::string to_html(const Table& table);
-
-/// Any text as HTML or SVG shows it.
-std::string escape_html(std::string_view text);
 
 }  // namespace kan::reporting

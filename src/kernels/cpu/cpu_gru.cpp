@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/balance.hpp"
-#include "core/error.hpp"
+#include "base/balance.hpp"
+#include "base/error.hpp"
 #include "kernels/cpu/buffer.hpp"
 #include "kernels/cpu/packed_weights.hpp"
 #include "kernels/cpu/simd.hpp"

@@ -64,7 +64,7 @@ struct Copy {
   KAN_HOST_DEVICE void operator()(std::size_t i) const { out[i] = from[i]; }
 };
 
-/// Carries rows to the card as kernel arguments, which needs no staging buffer and no wait.
+/// Carries rows to the GPU as kernel arguments, which needs no staging buffer and no wait.
 struct SetRows {
   static constexpr std::size_t capacity = 128;
   Row* out;

@@ -79,7 +79,7 @@ class CudaLauncher {
   cudaStream_t stream_;
 };
 
-// Creating or destroying a cuBLAS handle may synchronise the whole card, which would spoil a
+// Creating or destroying a cuBLAS handle may synchronise the whole GPU, which would spoil a
 // capture in another thread.
 inline std::mutex capture_mutex;
 
@@ -109,7 +109,7 @@ class CudaQueue : public CudaLauncher {
   CudaQueue(const CudaQueue&) = delete;
   CudaQueue& operator=(const CudaQueue&) = delete;
 
-  // In stream order, because cudaFree waits for the whole card, with no deadline.
+  // In stream order, because cudaFree waits for the whole GPU, with no deadline.
   void* reserve(int slot, std::size_t bytes) {
     Buffer& buffer = buffers_[slot];
     if (bytes > buffer.bytes) {
@@ -156,7 +156,7 @@ class CudaQueue : public CudaLauncher {
     return transpose ? CUBLAS_OP_T : CUBLAS_OP_N;
   }
 
-  /// Null if another thread spoiled the capture by synchronising the card; the next use tries
+  /// Null if another thread spoiled the capture by synchronising the GPU; the next use tries
   /// again.
   template <typename Body>
   cudaGraphExec_t capture(const Body& body) {

@@ -14,7 +14,7 @@ namespace kan {
 /// projected.
 ///
 /// Time steps are replayed in graphs of `steps_per_graph`. Lengths and the current step live in
-/// the card's memory, so a few graphs, one for each number of rows, serve every batch.
+/// the GPU's memory, so a few graphs, one for each number of rows, serve every batch.
 template <typename Queue>
 class GraphedGru final : public Gru {
  public:

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "adapt/torch/encoder.hpp"
+#include "adapt/torch/inputs.hpp"
+#include "encoder/adapt_options.hpp"
+#include "gru/torch/device.hpp"
+#include "gru/torch/method.hpp"
+
+namespace kan::adapt {
+
+/// Trains an encoder under a linear head, which is thrown away afterwards.
+class AdaptMethod final : public Method {
+ public:
+  /// `inputs` must have been studied, and must outlive it.
+  AdaptMethod(const Settings& settings, const Inputs& inputs, Engine& engine);
+
+  void begin_task(Tensors& tensors, const NewTask& task) const override;
+  [[nodiscard]] std::vector<Phase> phases(Tensors& tensors, int task) const override;
+  [[nodiscard]] at::Tensor logits(const Tensors& tensors, int task,
+                                  const Batch& batch) const override;
+
+  [[nodiscard]] const TrainableEncoder& encoder() const { return encoder_; }
+
+ private:
+  [[nodiscard]] at::Tensor classify(const Tensors& tensors, const at::Tensor& vectors,
+                                    const Batch& batch) const;
+
+  AdaptOptions options_;
+  const Inputs& inputs_;
+  TrainableEncoder encoder_;
+  at::Tensor centre_, anchors_;
+  at::Tensor shut_out_;  ///< for each class, what hides the classes of the other parts
+};
+
+/// An engine for which LibTorch itself uses the rank's threads, as the GRU's never needs it to.
+struct Workbench {
+  Workbench(Device& device, Comm& world);
+  ~Workbench();
+  Workbench(const Workbench&) = delete;
+  Workbench& operator=(const Workbench&) = delete;
+
+  EmbeddingTable no_vectors{1, {0}};
+  std::shared_ptr<Engine> engine;
+};
+
+/// The settings with which `fit` adapts.
+Settings for_fit(Settings settings);
+
+/// bf16, unless run.precision says otherwise or the processor would only imitate it.
+at::ScalarType product_type(const Settings& settings, const Engine& engine);
+
+}  // namespace kan::adapt

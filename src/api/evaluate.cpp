@@ -1,0 +1,101 @@
+#include "api/evaluate.hpp"
+#include <algorithm>
+#include <cmath>
+#include "base/log.hpp"
+#include "base/mean.hpp"
+#include "model/calibration.hpp"
+#include "model/scores.hpp"
+#include "tables/labels.hpp"
+
+namespace kan::api {
+
+namespace {
+
+double calibration_error(const std::vector<Answer>& answers, const std::vector<int>& labels) {
+  Calibration calibration;
+  for (std::size_t i = 0; i < answers.size(); ++i)
+    calibration.add(answers[i].probabilities, labels[i]);
+  return calibration.error();
+}
+
+/// How the reviews fare when their task is not given.
+Json measure_routing(const std::vector<TaskRecord>& tasks, int index,
+                     const std::vector<Answer>& routed, const std::vector<int>& told,
+                     const std::vector<int>& labels) {
+  std::vector<double> right;
+  std::vector<double> right_if_told;
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    if (routed[i].task == routed_task) continue;
+    const std::string& answer = tasks[std::get<int>(routed[i].task)].classes[routed[i].label];
+    right.push_back(meaning_of(answer) == meaning_of(tasks[index].classes[labels[i]]) ? 1 : 0);
+    right_if_told.push_back(told[i] == labels[i] ? 1 : 0);
+  }
+  return {{"accepted", right.size()},
+          {"to_own_task", std::ranges::count(routed, Target(index), &Answer::task)},
+          {"accuracy", mean(right)},
+          {"accuracy_with_own_task", mean(right_if_told)}};
+}
+
+/// Nothing unless the classes are three or more ratings.
+std::optional<double> mean_error_in_stars(const Names& classes, const std::vector<int>& given,
+                                          const std::vector<int>& labels) {
+  if (classes.size() < 3 || !std::ranges::all_of(classes, is_star, meaning_of)) return std::nullopt;
+  std::vector<double> errors;
+  errors.reserve(labels.size());
+  for (std::size_t i = 0; i < labels.size(); ++i)
+    errors.push_back(
+        std::abs(meaning_of(classes[given[i]]).first - meaning_of(classes[labels[i]]).first));
+  return mean(errors);
+}
+
+}  // namespace
+
+Json evaluate(const Predictor& predictor, Target target, ReviewFile file, Router* router) {
+  const TaskRecord& task = predictor.task(target);
+  skip_unjudged(file,
+                [&](std::string_view text) { return predictor.obstacle_in(text) != nullptr; });
+  const auto [texts, labels, aspects] =
+      Labels(task.classes,
+             target == general_task || predictor.model().latest_update(std::get<int>(target)).stars,
+             file)
+          .take_from(file);
+  for (const std::string& remark : remarks_on(file)) log::warn("{}", remark);
+
+  const std::vector<Answer> answers =
+      predictor.answer({.task = target, .about = file.of_aspects}, texts, aspects);
+  std::vector<int> given(answers.size());
+  std::ranges::transform(answers, given.begin(), &Answer::label);
+  const Confusion confusion(given, labels, static_cast<int>(task.classes.size()));
+  double right = 0;
+  double commonest = 0;
+  for (int label = 0; label < std::ssize(task.classes); ++label) {
+    right += confusion.counts()[label][label];
+    commonest = std::max<double>(commonest, confusion.actual(label));
+  }
+  const auto examples = static_cast<double>(labels.size());
+  Json json{{"format", 1},
+            {"task", task.name},
+            {"examples", labels.size()},
+            {"skipped", total_of(file.reading.skipped)},
+            {"accuracy", right / examples},
+            {"macro_f1", confusion.macro_f1()},
+            {"majority", commonest / examples},
+            {"calibration_error", calibration_error(answers, labels)}};
+  for (int label = 0; label < std::ssize(task.classes); ++label) {
+    json["classes"].push_back({{"label", task.classes[label]},
+                               {"examples", confusion.actual(label)},
+                               {"precision", confusion.precision(label)},
+                               {"recall", confusion.recall(label)},
+                               {"f1", confusion.f1(label)}});
+  }
+  if (const auto error = mean_error_in_stars(task.classes, given, labels))
+    json["mean_error_in_stars"] = *error;
+  json["confusion"] = confusion.counts();
+  if (router != nullptr) {
+    json["routing"] = measure_routing(predictor.model().identity.tasks, std::get<int>(target),
+                                      router->answer({}, texts), given, labels);
+  }
+  return json;
+}
+
+}  // namespace kan::api

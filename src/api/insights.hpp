@@ -1,0 +1,26 @@
+#pragma once
+
+#include "api/models.hpp"
+#include "insights/figures.hpp"
+#include "tables/record_reader.hpp"
+
+namespace kan::api {
+
+struct InsightRequest {
+  Path model = "starter";
+  std::string task;
+  Path input;
+  /// The reviews, if they are in memory. `input` then only names them.
+  std::optional<std::vector<Record>> records;
+  std::string by;             ///< the column whose values are compared
+  std::string date_column;    ///< empty to look for one
+  std::string date_order;     ///< "day-first", "month-first", or empty to work it out
+  std::vector<Path> outputs;  ///< each is written as its extension says
+};
+
+/// What reviews praise and blame. Collective; only the leader gets findings and writes files.
+/// Throws InputError.
+insights::Findings find_insights(const InsightRequest& request, const Overrides& overrides,
+                                 Comm& world);
+
+}  // namespace kan::api

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <mutex>
+
+#include "clients/aspects/heads.hpp"
+#include "clients/aspects/list.hpp"
+#include "encoder/sentence_encoder.hpp"
+#include "model/answer.hpp"
+
+namespace kan {
+
+/// Sets `start` and `end` from the places of mentions that are in order.
+void count_in_code_points(std::vector<Mention>& mentions, std::string_view text);
+
+struct AspectFiles {
+  Path heads;  ///< empty for the ready model's
+  Path list;   ///< may be empty
+};
+
+/// Any number of threads may call it.
+class AspectFinder {
+ public:
+  /// `encoder` must outlive it. Throws InputError for a file that was named and will not do.
+  AspectFinder(const SentenceEncoder& encoder, AspectFiles files);
+
+  /// Null if there are none for this encoder.
+  [[nodiscard]] const aspects::Heads* heads() const;
+  /// Throws InputError, with the remedy, in that case.
+  void require_heads() const;
+
+  /// Each text's mentions in order, as `judge` labels them. `with_doubtful` adds those that only
+  /// more evidence would make aspects.
+  [[nodiscard]] std::vector<std::vector<Mention>> find(std::span<const std::string> texts,
+                                                       const analytic::Head& judge,
+                                                       bool with_doubtful) const;
+
+ private:
+  [[nodiscard]] std::vector<Mention> find_in(std::string_view sentence,
+                                             std::span<const Piece> pieces,
+                                             std::span<const float> states,
+                                             const analytic::Head& judge, bool with_doubtful) const;
+
+  const SentenceEncoder& encoder_;
+  AspectFiles files_;
+  aspects::AspectList list_;
+  mutable std::once_flag loaded_;
+  mutable std::optional<aspects::Heads> heads_;
+  mutable std::string made_for_;
+};
+
+}  // namespace kan

@@ -1,0 +1,82 @@
+#include "clients/update/inputs.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "clients/client_model.hpp"
+#include "clients/stored_encoder.hpp"
+#include "encoder/corpus.hpp"
+#include "encoder/pretrained.hpp"
+#include "model/options.hpp"
+
+namespace kan {
+
+ClientInputs::ClientInputs(UpdateStart start) : UpdateStart(std::move(start)) {
+  if (!is_first()) require_sums(model, origin, "learning");
+  read_reviews();
+  Task& read = corpus.tasks.at(request.task);
+  for (const auto& [index, reviews] : read_checks(read))
+    checks.emplace_back(
+        index, documents_of(reviews, tokeniser_for(*corpus.pretrained, !reviews.aspects.empty())));
+  aim_at(read, corpus.pretrained->fingerprint(), corpus.pretrained->place());
+  goal.encoder_commit = corpus.pretrained->commit();
+  settle_terms(read);
+}
+
+void ClientInputs::read_reviews() {
+  TaskText text = read_task();
+  text.needs_dev = false;
+  std::optional<Labels> learned;
+  if (request.add) {
+    const int index = model.task_index(request.task, origin);
+    if (model.identity.tasks[index].of_aspects != text.train.of_aspects) {
+      throw InputError("{} learned from {}; {} `data.aspect_column`, or name another task",
+                       quote(request.task), text.train.of_aspects ? "whole reviews" : "aspects",
+                       text.train.of_aspects ? "leave out" : "give");
+    }
+    learned = Labels::extended(model.identity.tasks[index].classes,
+                               model.latest_update(index).stars, text.train);
+  } else {
+    // Before any download, so that a wrong file is refused at once.
+    Labels(text.train).require_trainable(text.train);
+  }
+  const std::string place = settings.get<DataOptions>().encoder;
+  corpus =
+      corpus_for(is_first() ? std::make_shared<Pretrained>(place, settings.get<EncoderOptions>())
+                            : encoder_of(model.identity, origin, place),
+                 settings.get<SplitOptions>().drop_leaked);
+  settings.load(corpus.pretrained->settings(), origin);
+  corpus.tasks[request.task] =
+      load_task(request.task, text, tokeniser_for(*corpus.pretrained, text.train.of_aspects),
+                corpus.options, learned ? &*learned : nullptr);
+}
+
+void ClientInputs::settle_terms(const Task& read) {
+  if (read.replaces) {
+    const auto& tasks = model.identity.tasks;
+    const auto heads = blaming(
+        origin, [&] { return analytic::Heads::load(model.learner.group(tensors_group), tasks); });
+    terms = heads.terms.at(analytic::places_by_name(tasks)[*read.replaces]);
+    if (terms.pinned && !already_done) {
+      throw InputError(
+          "{} is pinned, and learning would change its answers; first run kan_dist pin with `undo`",
+          quote(read.name));
+    }
+    if (tasks[*read.replaces].classes != read.classes) terms.positive = -1;
+    terms.pooled = terms.pooled && request.add;
+  }
+  terms.of_aspects = read.of_aspects;
+  terms.is_private |= request.is_private;
+  terms.balanced |= request.balanced;
+  if (terms.positive < 0 && are_negative_and_positive(read.classes)) terms.positive = 1;
+  if (request.positive.empty()) return;
+  const auto named = std::ranges::find(read.classes, meaning_of(request.positive), meaning_of);
+  if (named == read.classes.end() || read.classes.size() != 2) {
+    throw InputError("`positive` must name one of two classes, and {} has {}", quote(read.name),
+                     quote(fmt::format("{}", fmt::join(read.classes, ", "))));
+  }
+  terms.positive = static_cast<int>(named - read.classes.begin());
+}
+
+}  // namespace kan

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "encoder/pretrained.hpp"
+#include "text/passages.hpp"
+
+/// An aspect's vector: the mean of its sentence's states, weighed by their nearness to it.
+namespace kan {
+
+/// Each piece's weight. They are equal if there are no `places`.
+std::vector<float> focus_on(std::span<const Stretch> places, std::string_view text,
+                            std::span<const Piece> pieces);
+
+/// The tokens of what `text` says about `aspect`, with their focus. Without an aspect that is the
+/// whole text, evenly.
+EncodedText tokenise_about(const Pretrained& pretrained, std::string_view aspect,
+                           std::string_view text);
+
+/// At length 1. `states` has a row for each of the weights.
+std::vector<float> focused_vector(std::span<const float> states, std::span<const float> focus);
+
+}  // namespace kan

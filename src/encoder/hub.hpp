@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/files.hpp"
+
+namespace kan {
+
+struct EncoderFolder {
+  Path path;
+  std::string place;   ///< how a model records it: the hub's name, or the folder's full path
+  std::string commit;  ///< of the hub's repository; empty for a folder
+};
+
+struct WantedEncoder {
+  /// A folder, or a model of the Hugging Face hub as NAME or NAME@REVISION. Empty for the default.
+  std::string name;
+  std::string commit = {};  ///< if given, it takes the revision's place
+  /// Cached files are hashed, and fetched again if they are damaged. A caller that compares the
+  /// encoder's fingerprint can do without, which is quicker.
+  bool verify = true;
+};
+
+/// A model of the hub is fetched into the cache of the hub's own client, unless it is there
+/// already. Throws InputError.
+EncoderFolder find_encoder(const WantedEncoder& wanted);
+
+}  // namespace kan

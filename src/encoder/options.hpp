@@ -1,0 +1,25 @@
+#pragma once
+
+#include "base/settings.hpp"
+
+namespace kan {
+
+constexpr const char* default_encoder = "intfloat/e5-base-v2";
+constexpr const char* default_encoder_commit = "f52bf8ec8c7124536f0efb74aca902b2995e5bcd";
+
+/// With the weights, these decide what a text's vector is.
+struct EncoderOptions : OptionGroup {
+  int layer =
+      integer("encoder.layer", 0,
+              "the layer whose states are averaged, from 1; 0 for five sixths of the way up",
+              {0, 256, /*fixed=*/true});
+  int max_tokens =
+      integer("encoder.max_tokens", 512,
+              "most tokens of a review, half from each end; no more than the encoder takes",
+              {3, 65'536, /*fixed=*/true});
+  std::string prefix = text("encoder.prefix", "auto",
+                            "put before each review; auto is 'query: ' for E5 and else nothing", {},
+                            {.fixed = true});
+};
+
+}  // namespace kan

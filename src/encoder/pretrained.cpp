@@ -1,0 +1,99 @@
+#include "encoder/pretrained.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "encoder/tokenizers/untokenise.hpp"
+
+namespace kan {
+namespace {
+
+bool is_e5(const std::string& place) {
+  constexpr std::array names{"e5-small", "e5-base", "e5-large"};
+  return std::ranges::any_of(
+      names, [&](auto name) { return ascii_lower(place).find(name) != std::string::npos; });
+}
+
+}  // namespace
+
+Pretrained::Pretrained(const WantedEncoder& wanted, EncoderOptions options)
+    : folder_(find_encoder(wanted)),
+      options_(std::move(options)),
+      weights_(folder_.path / "model.safetensors", settle_options()),
+      tokenizer_(PretrainedTokenizer::load(folder_.path)),
+      opening_{{tokenizer_.first}},
+      fingerprint_(find_fingerprint()) {
+  for (const Piece& piece : tokenizer_.split(options_.prefix)) opening_.push_back({piece.id});
+  if (std::ssize(opening_) + 1 >= options_.max_tokens)
+    throw InputError("encoder.prefix leaves no room for a review; raise encoder.max_tokens");
+}
+
+BertConfig Pretrained::settle_options() {
+  BertConfig config = BertConfig::read(folder_.path / "config.json");
+  const auto layers = static_cast<int>(config.shape.layers);
+  if (options_.layer == 0) options_.layer = config.usual_layer;
+  if (options_.prefix == "auto" && config.usual_prefix) options_.prefix = *config.usual_prefix;
+  if (options_.layer > layers) {
+    throw TooFewLayers("{} has {}, and encoder.layer is {}; lower it", printable(place()),
+                       count_of(layers, "layer"), options_.layer);
+  }
+  if (options_.layer == 0) options_.layer = layers - layers / 6;
+  if (options_.prefix == "auto") options_.prefix = is_e5(place()) ? "query: " : "";
+  options_.max_tokens = std::min(options_.max_tokens, config.longest_text());
+  config.shape.layers = options_.layer;
+  return config;
+}
+
+std::string Pretrained::find_fingerprint() const {
+  Hasher hasher;
+  hasher.add(weights_.fingerprint());
+  for (const Piece& piece : tokenizer_.split("A very good thing, or a bad one? It cost 25 pounds."))
+    hasher.add_values(std::array{piece.id});
+
+  Hasher rest;
+  const BertConfig& config = weights_.config();
+  rest.add(fmt::format("{} {} {} {} {} {} {} {}", config.shape.width, config.shape.heads,
+                       config.shape.inner, config.shape.epsilon, config.shape.vocabulary,
+                       config.positions, config.token_types, config.padding));
+  rest.add(fmt::format("{} {} {} {}", tokenizer_.subwords->fingerprint(), tokenizer_.first,
+                       tokenizer_.last, tokenizer_.unknown));
+  for (const auto& [token, id] : tokenizer_.special) rest.add(token).add_values(std::array{id});
+  return hasher.hex() + "-" + rest.hex();
+}
+
+SpelledSettings Pretrained::settings() const {
+  Settings settled(options_of<EncoderOptions>());
+  settled.set("encoder.layer", std::to_string(options_.layer), place());
+  settled.set("encoder.max_tokens", std::to_string(options_.max_tokens), place());
+  settled.set("encoder.prefix", options_.prefix, place());
+  return settled.spelled();
+}
+
+EncodedText Pretrained::tokenise(std::string_view text, std::vector<Piece>* pieces) const {
+  const auto [plain, origins] = untokenise(text);
+  std::vector<Piece> found = tokenizer_.split(plain);
+  Hasher identity;
+  EncodedText encoded{.length = static_cast<int>(opening_.size() + found.size() + 1)};
+  for (Piece& piece : found) {
+    identity.add_values(std::array{piece.id});
+    if (piece.id == tokenizer_.unknown) {
+      // Two emoji are one token to the encoder, but they are not the same review.
+      identity.add(std::string_view(plain).substr(piece.begin, piece.end - piece.begin));
+      ++encoded.unknown;
+    }
+    piece = {piece.id, origins.at(piece.begin), origins.at(piece.end)};
+  }
+  encoded.identity = identity.value();
+  if (const int room = options_.max_tokens - static_cast<int>(opening_.size()) - 1;
+      std::ssize(found) > room)
+    found.erase(found.begin() + (room - room / 2), found.end() - room / 2);
+  found.insert(found.begin(), opening_.begin(), opening_.end());
+  found.push_back({tokenizer_.last});
+  for (const Piece& piece : found) encoded.tokens.push_back(piece.id);
+  if (pieces != nullptr) *pieces = std::move(found);
+  return encoded;
+}
+
+}  // namespace kan

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include "encoder/torch/packed_texts.hpp"
+
+namespace kan {
+
+/// One of the six parts of a layer that have weights.
+struct BertPart {
+  const char* name;
+  Affine LayerWeights::* weights;
+  bool is_dense;
+};
+inline constexpr std::array bert_parts{
+    BertPart{"attention_in", &LayerWeights::attention_in, true},
+    BertPart{"attention_out", &LayerWeights::attention_out, true},
+    BertPart{"attention_norm", &LayerWeights::attention_norm, false},
+    BertPart{"expand", &LayerWeights::expand, true},
+    BertPart{"contract", &LayerWeights::contract, true},
+    BertPart{"output_norm", &LayerWeights::output_norm, false}};
+
+/// A part's weights on the device. A dense part may have a low-rank update, `up` times `down` (Hu
+/// et al. 2022).
+struct PartTensors {
+  at::Tensor weight, bias, down, up;
+};
+
+/// Host copies, in fp32.
+at::Tensor tensor_of(const std::vector<float>& values);
+at::Tensor tensor_of(const Array<float>& array);
+
+/// BERT's forward pass in LibTorch, for encoding and for adapting. It holds the embeddings, which
+/// never change.
+class TorchBert {
+ public:
+  using Upload = std::function<at::Tensor(const at::Tensor& host)>;
+  /// `part` is a place in bert_parts.
+  using PartOf = std::function<PartTensors(std::size_t layer, std::size_t part)>;
+  /// The fused kernels' gradients do not repeat their bits on a GPU, so training spells attention
+  /// out.
+  enum class Attention : std::uint8_t { fused, spelled_out };
+
+  /// States keep the type that `upload` gives. Matrix multiplications are in `type`.
+  TorchBert(const TransformerWeights& weights, const Upload& upload, at::ScalarType type,
+            Attention attention);
+
+  /// [tokens, width]
+  [[nodiscard]] at::Tensor last_states(const PackedTexts& texts, const PartOf& part_of) const;
+
+ private:
+  [[nodiscard]] at::Tensor dense(const PartTensors& part, const at::Tensor& rows) const;
+  [[nodiscard]] at::Tensor normalise(const PartTensors& part, const at::Tensor& rows) const;
+  [[nodiscard]] at::Tensor attend(const at::Tensor& projected, const PackedTexts& texts) const;
+
+  const TransformerWeights& weights_;
+  at::ScalarType type_;
+  Attention attention_;
+  at::Tensor words_, positions_;
+  PartTensors embedding_norm_;
+};
+
+}  // namespace kan

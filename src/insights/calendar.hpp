@@ -1,0 +1,37 @@
+#pragma once
+
+#include <set>
+
+#include "insights/findings.hpp"
+#include "tables/record_reader.hpp"
+
+namespace kan::insights {
+
+enum class DateOrder : std::uint8_t { automatic, day_first, month_first };
+
+/// A file's dates. Whether 03/04 is in March or in April is known only once all have been seen.
+class Calendar {
+ public:
+  explicit Calendar(DateOrder order) : order_(order) {}
+
+  DateReadings add(std::string_view date, std::int64_t line);
+
+  /// Sets the periods and the middle, or warns of why it cannot.
+  void settle(const std::string& file, Findings& findings);
+
+  /// Once settled. Nothing for a review without a usable date.
+  [[nodiscard]] std::optional<Day> day_of(const DateReadings& readings) const;
+
+ private:
+  /// Whether dates such as 24-03-14 lie closer together if the year comes first.
+  [[nodiscard]] bool may_start_with_year() const;
+
+  DateOrder order_;
+  std::map<Day, std::int64_t> day_first_, month_first_;
+  std::set<Day> year_first_;
+  bool year_cannot_lead_ = false;
+  bool has_dots_ = false;
+  Tally only_day_first_, only_month_first_, either_, unreadable_;
+};
+
+}  // namespace kan::insights

@@ -1,0 +1,121 @@
+#include "insights/synonyms.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "base/text.hpp"
+
+namespace kan::insights {
+namespace {
+
+/// The encoder finds most synonyms, but not with the certainty that these deserve.
+constexpr std::array usual_synonyms{"price,cost,pricing",
+                                    "screen,display",
+                                    "picture,photo,image,pic",
+                                    "sound,audio",
+                                    "delivery,shipping",
+                                    "staff,employee,personnel",
+                                    "smell,scent,odor,odour",
+                                    "taste,flavor,flavour",
+                                    "atmosphere,ambience,ambiance,vibe",
+                                    "waiter,waitress,waitstaff",
+                                    "lift,elevator",
+                                    "installation,install,setup",
+                                    "size,sizing",
+                                    "packaging,package",
+                                    "instruction,manual,direction"};
+
+bool are_usual_synonyms(const std::string& one, const std::string& other) {
+  return std::ranges::any_of(usual_synonyms, [&](const char* line) {
+    const auto words = split(line, ',');
+    return std::ranges::count(words, one) > 0 && std::ranges::count(words, other) > 0;
+  });
+}
+
+/// Whether one letter was added or dropped, or two were swapped. A changed one is too often another
+/// word.
+bool is_slip_of(std::string_view one, std::string_view other) {
+  if (one.size() < other.size()) std::swap(one, other);
+  if (other.size() < 5) return false;
+  const std::size_t at = std::ranges::mismatch(one, other).in1 - one.begin();
+  if (one.size() == other.size() + 1)
+    return at > 0 && at < other.size() - 1 && one.substr(at + 1) == other.substr(at);
+  return one.size() == other.size() && at + 1 < one.size() && one[at] == other[at + 1] &&
+         one[at + 1] == other[at] && one.substr(at + 2) == other.substr(at + 2);
+}
+
+/// "battery life" is about the battery, and "thai food" about the food.
+std::string core_of(const std::string& spelling) {
+  constexpr std::array vague{"quality", "life"};
+  const std::size_t space = spelling.rfind(' ');
+  if (space == std::string::npos) return "";
+  const std::string last = spelling.substr(space + 1);
+  return aspect_key(std::ranges::count(vague, last) > 0 ? spelling.substr(0, space) : last);
+}
+
+/// Each term's meaning at length 1, less what the file's terms share; empty if that is not known
+/// well.
+std::vector<std::vector<float>> distinctive_meanings(std::span<const Term* const> terms) {
+  constexpr std::int64_t fewest_opinions = 2;
+  constexpr double fewest_terms = 15;
+  std::vector<std::vector<float>> meanings(terms.size());
+  std::vector<float> shared;
+  float known = 0;
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    if (terms[i]->sure_opinions < fewest_opinions) continue;
+    meanings[i] = terms[i]->meaning;
+    for (float& value : meanings[i]) value /= static_cast<float>(terms[i]->sure_opinions);
+    shared.resize(meanings[i].size());
+    std::ranges::transform(shared, meanings[i], shared.begin(), std::plus());
+    ++known;
+  }
+  for (std::vector<float>& meaning : meanings) {
+    if (known < fewest_terms) meaning.clear();
+    for (std::size_t i = 0; i < meaning.size(); ++i) meaning[i] -= shared[i] / known;
+    const float length =
+        std::sqrt(std::inner_product(meaning.begin(), meaning.end(), meaning.begin(), 1e-12F));
+    for (float& value : meaning) value /= length;
+  }
+  return meanings;
+}
+
+}  // namespace
+
+const std::string& usual_spelling(const Term& term) {
+  return std::ranges::max_element(term.spellings, {}, [](auto& one) { return one.second; })->first;
+}
+
+std::vector<std::size_t> find_leaders(std::span<const Term* const> terms) {
+  // Among the labelled products' aspects, nearly all pairs above this are synonyms.
+  constexpr float least_cosine = 0.75;
+  const auto meanings = distinctive_meanings(terms);
+  std::vector<std::size_t> leaders(terms.size());
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    const Term& term = *terms[i];
+    const std::string core = core_of(usual_spelling(term));
+    const auto belongs_with = [&](std::size_t other) {
+      const std::string& key = terms[other]->key;
+      if (terms[other]->listed) return false;
+      if (key == core || core_of(usual_spelling(*terms[other])) == term.key)
+        return key == core || usual_spelling(*terms[other]).starts_with(usual_spelling(term));
+      // Water is no slip for waiter.
+      const bool may_be_slip =
+          !term.is_in_vocabulary && 3 * term.opinions <= terms[other]->opinions;
+      if (are_usual_synonyms(key, term.key) || (may_be_slip && is_slip_of(key, term.key)))
+        return true;
+      // Only with a leader, or a chain of near words would lead anywhere.
+      return leaders[other] == other && !meanings[i].empty() &&
+             meanings[other].size() == meanings[i].size() &&
+             std::transform_reduce(meanings[i].begin(), meanings[i].end(), meanings[other].begin(),
+                                   0.0F) >= least_cosine;
+    };
+    std::size_t other = term.listed ? i : 0;
+    while (other < i && !belongs_with(other)) ++other;
+    leaders[i] = other == i ? i : leaders[other];
+  }
+  return leaders;
+}
+
+}  // namespace kan::insights

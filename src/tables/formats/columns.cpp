@@ -1,0 +1,294 @@
+#include "tables/formats/columns.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <unordered_set>
+
+#include "base/text.hpp"
+#include "tables/dates.hpp"
+#include "tables/formats/column_names.hpp"
+
+namespace kan::formats {
+namespace {
+
+constexpr double implausible = -100;
+
+/// What a column holds. All but `distinct` count cells.
+struct Profile {
+  Profile(std::span<const Row> rows, std::size_t column) {
+    std::unordered_set<std::string_view> values;
+    for (const Row& row : rows) {
+      if (column >= row.cells.size() || row.cells[column].empty()) continue;
+      const std::string& cell = row.cells[column];
+      const LabelMeaning meaning = meaning_of(cell);
+      const bool is_date = read_date(cell).any();
+      values.insert(cell);
+      ++filled;
+      dates += is_date ? 1 : 0;
+      ratings += is_rating(meaning) ? 1 : 0;
+      sentiments += is_sentiment_word(meaning) ? 1 : 0;
+      const bool has_space = cell.find(' ') != std::string::npos;
+      if (meaning.second.empty() || is_date || (cell.starts_with("http") && !has_space)) continue;
+      ++words;
+      phrases += has_space ? 1 : 0;
+      // Spaces, and letters of scripts that may do without them.
+      prose += 1 + static_cast<double>(std::ranges::count_if(
+                       cell, [](char byte) { return byte == ' ' || byte < 0; }));
+    }
+    distinct = static_cast<double>(values.size());
+  }
+
+  /// Lower for labels: fewer distinct values or, in a tiny file, fewer phrases and more numbers.
+  [[nodiscard]] auto variety() const { return std::array{distinct, phrases, words}; }
+  [[nodiscard]] bool mostly(double count) const { return 2 * count > filled; }
+  [[nodiscard]] bool repeats() const { return filled >= 6 && 2 * distinct <= filled; }
+
+  double filled = 0, distinct = 0, dates = 0, ratings = 0, sentiments = 0;
+  double words = 0;  ///< neither numbers, dates nor links
+  double phrases = 0, prose = 0;
+};
+
+/// Scores are in doublings: twice the prose, or twice the variety, is worth 1.
+double text_score(const Profile& cells, double name, const Sample& sample) {
+  const bool named = name >= fitting_name;
+  if (cells.filled == 0 || (named && cells.filled < 4 && cells.words == 0))
+    return named ? name - (sample.whole_file ? 20 : 3) : implausible;
+  const bool is_long = cells.prose >= 20 * cells.filled && !cells.repeats();
+  if (!cells.mostly(2 * cells.words) || (name < 0 && !is_long)) return implausible;
+  const double content = std::log2(cells.prose / static_cast<double>(sample.rows.size()) *
+                                   cells.distinct / cells.filled);
+  if (!cells.repeats()) return name + content;
+  // A product's name repeats, and so does a verdict of one word.
+  if (!named) return sample.names.empty() || cells.distinct > 20 ? content : implausible;
+  return (cells.mostly(cells.phrases) ? name : name / 4) + content;
+}
+
+double label_score(const Profile& cells, double name, const Sample& sample) {
+  const auto rows = static_cast<double>(sample.rows.size());
+  const bool is_varied = cells.distinct > std::max(2.0, std::min(rows - 1, 5 + rows / 4));
+  const bool is_prose = cells.phrases == rows && cells.distinct == rows;
+  // A column that starts with one value may be the label of a sorted file.
+  const bool is_constant = cells.distinct == 1 && rows > 1;
+  // Many a column beside the label holds numbers from 1 to 5.
+  const double for_ratings = name >= usual_name ? 3 : 1;
+  const double meaning =
+      cells.mostly(cells.sentiments) ? 3 : for_ratings * (cells.mostly(cells.ratings) ? 1 : 0);
+  const bool are_too_many =
+      cells.distinct > 10 && (name < plain_name ? is_varied : 2 * cells.distinct > rows);
+  if (name >= fitting_name && are_too_many && meaning == 0) return name - plain_name - 2;
+  if (name >= fitting_name)
+    return cells.filled == 0 ? name - 6 : std::max(name, std::min(plain_name, name + meaning));
+  if (is_varied || is_prose || name < 0 || 2 * cells.filled < rows || cells.mostly(cells.dates) ||
+      (is_constant && sample.whole_file))
+    return implausible;
+  if (cells.mostly(cells.sentiments)) return name + meaning;
+  return name - (is_constant && cells.words > 0 ? 2 : 0);
+}
+
+class Chooser {
+ public:
+  Chooser(const Sample& sample, const Input& input) : sample_(sample), input_(input) {
+    for (std::size_t column = 0; column < sample.width; ++column) {
+      free_.push_back(column);
+      profiles_.emplace_back(sample.rows, column);
+    }
+  }
+
+  Columns choose() {
+    const ReadOptions& options = input_.options;
+    const bool labelled = input_.labelled();
+    Columns columns;
+    for (const std::string& name : options.text_columns)
+      columns.text.push_back(take(find(name, worded("`data.text_column`"))));
+    columns.label = given(labelled ? options.label_column : "", worded("`data.label_column`"));
+    columns.id = given(options.id_column, worded("`data.id_column`"));
+    columns.aspect = given(options.aspect_column, worded("`data.aspect_column`"));
+    columns.date = given(options.date_column, worded("`date_column`"));
+    columns.group = given(options.group_column, worded("`by`"));
+    if (!columns.id) columns.id = best_named(Role::id);
+    if (options.finds_date && !columns.date) columns.date = best_named(Role::date);
+    if (const auto task = find_named(sample_.names, "task");
+        options.finds_task && !sample_.of_fields && task && free_.size() > 1)
+      columns.task = take(*task);
+
+    if (columns.text.empty() && !columns.label && labelled && are_two_nameless()) {
+      const bool first = profiles_[free_[0]].variety() < profiles_[free_[1]].variety();
+      const std::size_t text = free_[first ? 1 : 0];
+      if (score(text, Role::text) > implausible) columns.text = {take(text)};
+    }
+    if (columns.text.empty()) columns.text = {take(best(Role::text))};
+    if (!columns.label && labelled) columns.label = take(best(Role::label));
+    if (!columns.id && sample_.names.empty() && !labelled && first_column_tells_rows_apart())
+      columns.id = 0;
+    return columns;
+  }
+
+ private:
+  std::size_t take(std::size_t column) {
+    std::erase(free_, column);
+    return column;
+  }
+
+  [[nodiscard]] std::size_t find(const std::string& wanted, const std::string& option) const {
+    const auto number = sample_.of_fields ? std::nullopt : parse_number<std::size_t>(wanted);
+    if (number && *number >= 1 && *number <= sample_.width) return *number - 1;
+    if (const auto column = find_named(sample_.names, wanted)) return *column;
+    refuse(fmt::format("there is no {} {}", noun(), quote(wanted)), option);
+  }
+
+  std::optional<std::size_t> given(const std::string& wanted, const std::string& option) {
+    return wanted.empty() ? std::nullopt : std::optional(take(find(wanted, option)));
+  }
+
+  [[nodiscard]] double named(std::size_t column, Role role) const {
+    return sample_.names.empty() ? 0 : name_score(sample_.names[column], role);
+  }
+
+  [[nodiscard]] double score(std::size_t column, Role role) const {
+    const double name = named(column, role);
+    const Profile& cells = profiles_[column];
+    if (sample_.of_fields && name < fitting_name) return implausible;
+    if (role == Role::text) {
+      const bool has_no_rival = sample_.width == 1 || (free_.size() == 1 && !input_.labelled() &&
+                                                       name >= 0 && cells.words > 0);
+      return has_no_rival ? 0 : text_score(cells, name, sample_);
+    }
+    if (role == Role::label) {
+      const bool is_last =
+          free_.size() == 1 && name >= 0 && !cells.mostly(cells.dates) &&
+          (cells.filled < 3 || !cells.mostly(cells.phrases) || cells.distinct < cells.filled);
+      return std::max(label_score(cells, name, sample_), is_last ? -20 : implausible);
+    }
+    if (role == Role::id) return name >= usual_name ? name : implausible;
+    // Even if its dates cannot be read, so that the user is told.
+    if (name == settling_name && cells.filled > 0) return cells.mostly(cells.dates) ? name : -1;
+    // A number passes for a date only under such a name.
+    const bool is_spelled = std::ranges::any_of(
+        sample_.rows.first(std::min<std::size_t>(1, sample_.rows.size())), [&](const Row& row) {
+          return column < row.cells.size() && !parse_number<double>(row.cells[column]);
+        });
+    return cells.mostly(cells.dates) && (name > 0 || (name == 0 && is_spelled)) ? name
+                                                                                : implausible;
+  }
+
+  [[nodiscard]] std::vector<std::pair<double, std::size_t>> ranking(Role role) const {
+    std::vector<std::pair<double, std::size_t>> ranked;
+    for (const std::size_t column : free_) {
+      if (const double found = score(column, role); found > implausible)
+        ranked.emplace_back(-found, column);
+    }
+    std::ranges::sort(ranked);
+    return ranked;
+  }
+
+  std::optional<std::size_t> best_named(Role role) {
+    const auto ranked = ranking(role);
+    return ranked.empty() ? std::nullopt : std::optional(take(ranked[0].second));
+  }
+
+  [[nodiscard]] std::size_t best(Role role) const {
+    const bool text = role == Role::text;
+    const std::string option = text ? worded("`data.text_column`") : worded("`data.label_column`");
+    const auto ranked = ranking(role);
+    if (ranked.empty() && text)
+      refuse(fmt::format("no {} holds the reviews' text", noun()), option);
+    if (ranked.empty() && free_.empty())
+      input_.refuse(sample_.line,
+                    "the file has no labels, which are needed here; add a column of them");
+    if (ranked.empty())
+      refuse("the file seems to have no labels, which are needed here",
+             "add them, or give " + option, true);
+    // Two usual names tie whatever their lengths, since a title and a body both have one.
+    const auto are_close = [&](const auto& one, const auto& other) {
+      const double name = named(one.second, role);
+      const bool alike = text && name >= usual_name && name == named(other.second, role);
+      return other.first - one.first < (alike ? 2 : 1);
+    };
+    if (ranked.size() > 1 && are_close(ranked[0], ranked[1])) {
+      refuse(fmt::format("both {} and {} could be the {}", spell(ranked[0].second),
+                         spell(ranked[1].second), text ? "text" : "label"),
+             option);
+    }
+    return ranked[0].second;
+  }
+
+  [[nodiscard]] bool are_two_nameless() const {
+    return free_.size() == 2 && std::ranges::none_of(free_, [&](std::size_t column) {
+             return named(column, Role::text) >= fitting_name ||
+                    named(column, Role::label) >= fitting_name;
+           });
+  }
+
+  [[nodiscard]] bool first_column_tells_rows_apart() const {
+    return !free_.empty() && free_[0] == 0 && profiles_[0].phrases == 0 &&
+           profiles_[0].distinct == static_cast<double>(sample_.rows.size());
+  }
+
+  [[nodiscard]] const char* noun() const { return sample_.of_fields ? "field" : "column"; }
+  [[nodiscard]] std::string spell(std::size_t column) const {
+    return sample_.names.empty() ? fmt::format("column {}", column + 1)
+                                 : quote(sample_.names[column]);
+  }
+
+  [[noreturn]] void refuse(std::string_view cause, const std::string& option,
+                           bool has_verb = false) const {
+    Names choices;
+    if (!sample_.names.empty()) choices.push_back(list_names(sample_.names));
+    if (!sample_.of_fields) choices.push_back(fmt::format("the numbers 1 to {}", sample_.width));
+    input_.refuse(sample_.line, fmt::format("{}; {}{} one of {}", cause, has_verb ? "" : "give ",
+                                            option, fmt::join(choices, " or ")));
+  }
+
+  const Sample& sample_;
+  const Input& input_;
+  std::vector<Profile> profiles_;
+  std::vector<std::size_t> free_;
+};
+
+}  // namespace
+
+Record Columns::read(const std::function<std::string(std::size_t)>& cell) const {
+  std::string joined;
+  for (const std::size_t column : text) joined += (joined.empty() ? "" : "\n") + cell(column);
+  Record record{.text = std::move(joined)};
+  if (id) record.id = cell(*id);
+  for (const auto& [column, field] : {std::pair{label, &Record::label},
+                                      {aspect, &Record::aspect},
+                                      {task, &Record::task},
+                                      {date, &Record::date},
+                                      {group, &Record::group}}) {
+    if (column) record.*field = cell(*column);
+  }
+  return record;
+}
+
+void Columns::describe(const Names& names, Reading& reading) const {
+  const auto spell = [&](std::size_t column) {
+    return names.empty() || names[column].empty() ? std::to_string(column + 1) : names[column];
+  };
+  Names spelled;
+  std::ranges::transform(text, std::back_inserter(spelled), spell);
+  reading.text_column = fmt::format("{}", fmt::join(spelled, ","));
+  if (label) reading.label_column = spell(*label);
+  if (id) reading.id_column = spell(*id);
+  if (date) reading.date_column = spell(*date);
+}
+
+Columns choose_columns(const Sample& sample, const Input& input) {
+  return Chooser(sample, input).choose();
+}
+
+std::size_t least_varied_column(std::span<const Row> rows, std::size_t width) {
+  std::vector<std::size_t> columns(width);
+  std::iota(columns.begin(), columns.end(), 0);
+  return std::ranges::min(columns, {}, [&](std::size_t column) {
+    const Profile profile(rows, column);
+    return std::pair(profile.distinct <= 1 && width > 2, profile.variety());
+  });
+}
+
+}  // namespace kan::formats

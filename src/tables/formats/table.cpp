@@ -1,0 +1,151 @@
+// CSV and TSV.
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "tables/formats/columns.hpp"
+#include "tables/formats/table_shape.hpp"
+
+namespace kan::formats {
+namespace {
+
+std::string name_of(char separator) {
+  if (separator == '\n') return "";
+  return separator == '\t' ? "tab" : printable(std::string{separator});
+}
+
+class Table final : public Parser {
+ public:
+  explicit Table(Input& input) : input_(input) {
+    obey_separator_line();
+    const std::int64_t lines_above = input.lines.line_number();
+    const TableShape shape = find_shape(input);
+    dialect_ = shape.dialect;
+    input.reading.format = dialect_.tabs ? "tsv" : "csv";
+    input.reading.separator = name_of(dialect_.separator);
+    if (trim(input.lines.unread()).empty() ||
+        (!shape.header && shape.rows.empty() && shape.regularity == 1)) {
+      return;
+    }
+    if (dialect_.width > most_columns) {
+      input.refuse(1, worded("there are over {} columns; check `data.separator`", most_columns));
+    }
+    if (dialect_.width == 1 && input.labelled()) {
+      input.refuse(1,
+                   worded("the file has no labels, which are needed here: each line is one "
+                          "column. Add a column of labels or, if a mark other than a tab, comma, "
+                          "semicolon or bar sets them off, give `data.separator`"));
+    }
+    Sample sample{.rows = shape.rows, .width = dialect_.width, .whole_file = shape.whole_file};
+    if (shape.header) {
+      pass_header(shape, lines_above);
+      sample.line = input.reading.header_line;
+      sample.names = header_;
+    }
+    columns_ = choose_columns(sample, input);
+    columns_.describe(sample.names, input.reading);
+  }
+
+  std::optional<Record> next() override {
+    while (const auto row = next_row()) {
+      if (row->blank() && !is_empty_review()) {
+        input_.reading.ignored["blank"].add(row->line);
+      } else if (repeats_header(*row)) {
+        input_.reading.ignored["repeated header"].add(row->line);
+      } else {
+        return to_record(*row);
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  /// Excel takes the separator from a first line such as "sep=;".
+  void obey_separator_line() {
+    const std::string_view lines = input_.lines.whole_lines();
+    const std::string_view line = lines.substr(0, lines.find_first_of("\r\n"));
+    if (line.size() != 5 || !ascii_lower(line).starts_with("sep=")) return;
+    if (!input_.options.separator) input_.options.separator = line.back();
+    input_.lines.next();
+    input_.reading.ignored["title"].add(1);
+  }
+
+  void pass_header(const TableShape& shape, std::int64_t lines_above) {
+    if (!shape.header) return;
+    header_ = shape.header->cells;
+    header_.resize(dialect_.width);
+    Reading& reading = input_.reading;
+    reading.header_line = lines_above + shape.header->line;
+    for (const Row& title : shape.titles) reading.ignored["title"].add(lines_above + title.line);
+    while (input_.lines.line_number() + 1 < reading.header_line) input_.lines.next();
+    input_.lines.skip(shape.header->bytes);
+  }
+
+  std::optional<Row> next_row() {
+    LineReader& lines = input_.lines;
+    for (std::string_view text; !(text = lines.whole_lines()).empty(); lines.read_more()) {
+      // A stray quote in a TSV must not hold up an answer.
+      const bool may_wait = input_.labelled() || lines.more_is_ready() || !dialect_.tabs ||
+                            dialect_.quotes.has_value();
+      const bool has_room = lines.unread().size() <= LineReader::longest_line;
+      if (auto row = cut_row(text, dialect_, !lines.ended() && has_room && may_wait)) {
+        row->line = lines.line_number() + 1;
+        has_quotes_ = text.starts_with('"');
+        lines.skip(row->bytes);
+        return row;
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// In a table of one column, a blank row above others keeps the answers beside their rows.
+  [[nodiscard]] bool is_empty_review() const {
+    const LineReader& lines = input_.lines;
+    return dialect_.width == 1 && !columns_.text.empty() &&
+           (has_quotes_ || !lines.ended() ||
+            lines.unread().find_first_not_of(" \t\r\n") != std::string::npos);
+  }
+
+  [[nodiscard]] bool repeats_header(const Row& row) const {
+    const auto same = [](std::string_view name, std::string_view cell) {
+      return ascii_lower(name) == ascii_lower(cell.starts_with("\ufeff") ? cell.substr(3) : cell);
+    };
+    return header_.size() > 1 && row.fits(header_.size()) &&
+           std::equal(header_.begin(), header_.end(), row.cells.begin(), same);
+  }
+
+  Record to_record(const Row& row) {
+    if (row.unclosed || columns_.text.empty()) {
+      throw BadRecord(
+          row.line,
+          worded("a quote opens here and does not close at the end of its cell; close it, or "
+                 "give `data.quotes` no"));
+    }
+    const std::size_t last_needed = std::max(
+        {std::ranges::max(columns_.text), columns_.label.value_or(0), columns_.id.value_or(0)});
+    if (row.filled_width() > dialect_.width || row.cells.size() <= last_needed) {
+      throw BadRecord(
+          row.line,
+          worded("found {} where the table has {}; put text that holds a separator ({}) or a "
+                 "line break in quotes, or give `data.separator`",
+                 count_of(std::min(row.cells.size(), most_columns), "column"), dialect_.width,
+                 input_.reading.separator));
+    }
+    Record record = columns_.read([&](std::size_t column) {
+      return column < row.cells.size() ? input_.decode(row.cells[column], row.line) : "";
+    });
+    record.line = row.line;
+    return record;
+  }
+
+  Input& input_;
+  Dialect dialect_;
+  Columns columns_;
+  Names header_;
+  bool has_quotes_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Parser> parse_table(Input& input) { return std::make_unique<Table>(input); }
+
+}  // namespace kan::formats
