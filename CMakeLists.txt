@@ -27,6 +27,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # unnamed namespace must be unique within its target.
 option(CMAKE_UNITY_BUILD "Compile the files of a target in groups" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 32)
+# With relative paths in the groups, ccache serves one checkout with what another compiled.
+set(CMAKE_UNITY_BUILD_RELOCATABLE ON)
 # The static libraries also go into libkan, which shows only include/kan/model.hpp.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)

@@ -58,6 +58,8 @@ def faults_under(root: Path) -> Iterator[str]:
     for file in sorted((root / "src").rglob("*.[ch]*")):
         path = file.relative_to(root / "src").as_posix()
         own = reach.get(path.split("/")[0], set())
+        if not own:
+            yield f"src/{path}: its folder is no target"
         for number, line in enumerate(file.read_text().splitlines(), start=1):
             yield from (f"src/{path}:{number}: {fault}" for fault in faults_in(path, line, own))
     for header in (root / "include").rglob("*.hpp"):

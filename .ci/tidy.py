@@ -16,8 +16,8 @@ def with_headers(path: Path, found: set[Path]) -> set[Path]:
     if path not in found and path.is_file():
         found.add(path)
         for name in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE):
-            for root in INCLUDE_ROOTS:
-                with_headers(root / name, found)
+            for root in [path.parent, Path(), *INCLUDE_ROOTS]:
+                with_headers((root / name).resolve(), found)
     return found
 
 

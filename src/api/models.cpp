@@ -35,8 +35,6 @@ void require_method_can(const UpdateStart& start) {
     if (asked && !family.keeps_statistics)
       throw needs_statistics(start.model.identity, start.origin, what);
   }
-  if (family.reads_encoder && !data.vectors.empty())
-    log::warn("{} is an analytic model, so `data.vectors` is not used", show(start.origin));
   if (!start.method->continual) {
     throw InputError(
         "a {} model learns all its tasks at once; use kan_dist train, or another method",
@@ -98,12 +96,15 @@ std::unique_ptr<const Predictor> open(const Path& model, const Overrides& overri
   const SpelledSettings own =
       method.recorded_settings(stored.identity, path).spelled(method.options);
   const SpelledSettings asked = settings.spelled();
+  settings.load(own, path);
+  auto predictor =
+      std::make_unique<Predictor>(std::move(stored), path, *method.family, std::move(settings));
+  // The warnings come last, or the trainer would repeat them if it is needed.
   for (const auto& [key, value] : own) {
     if (asked.at(key) != value)
       log::warn("{} answers with {} = {}; only learn can change that", show(path), key, value);
   }
-  settings.load(own, path);
-  return std::make_unique<Predictor>(std::move(stored), path, *method.family, std::move(settings));
+  return predictor;
 }
 
 UpdateReport learn(const UpdateRequest& request, const Overrides& overrides, Comm& world) {

@@ -9,7 +9,10 @@
 #include <optional>
 #include <sstream>
 
+#include <atomic>
 #include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/retired_settings.hpp"
 #include "base/text.hpp"
 
 namespace kan {
@@ -173,7 +176,12 @@ void Settings::load_toml(std::string_view toml, const Path& origin) {
         "{}:{}: {}. Write TOML in UTF-8, with text in quotes; `dry_run` prints a sample",
         show(origin), error.source().begin.line, printable(error.description()));
   }
+  Names retired;
   for_each_leaf(table, "", [&](const std::string& key, const toml::node& node) {
+    if (std::ranges::count(retired_settings, key) > 0) {
+      retired.push_back(key);
+      return;
+    }
     const std::string place = fmt::format("{}:{}", show(origin), node.source().begin.line);
     const Option& option = entry(key, place).option;
     auto value =
@@ -184,6 +192,10 @@ void Settings::load_toml(std::string_view toml, const Path& origin) {
     }
     store(option, std::move(*value), place);
   });
+  // A command reads its config once for each method.
+  if (static std::atomic_flag warned; !retired.empty() && !warned.test_and_set())
+    log::warn("{}: ignoring {}, which this release no longer has", show(origin),
+              fmt::join(retired, ", "));
 }
 
 void Settings::set(std::string_view key, std::string_view text, std::string_view origin) {
@@ -235,6 +247,8 @@ std::string Settings::to_toml(const std::map<std::string, std::string>& left_ope
 const Settings::Entry& Settings::entry(std::string_view key, std::string_view origin) const {
   const auto found = entries_.find(key);
   if (found == entries_.end()) {
+    if (std::ranges::count(retired_settings, key) > 0)
+      throw InputError("{}: this release no longer has the setting {}; leave it out", origin, key);
     Names keys;
     for (const auto& known : entries_) keys.push_back(known.first);
     throw InputError("{}: unknown setting {}; did you mean '{}'?", origin, quote(key),

@@ -25,7 +25,7 @@ void ClientModel::save(const Path& path) && {
   StoredModel model{std::move(identity), std::move(lineage)};
   model.learner.nest(tensors_group, clients.heads().save());
   model.sums = std::move(clients).into_sums();
-  save_model_and_sums(path, std::move(model));
+  save_model(path, std::move(model));
 }
 
 }  // namespace kan

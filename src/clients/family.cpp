@@ -1,4 +1,5 @@
 #include "clients/family.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "clients/heads.hpp"
 #include "clients/stored_encoder.hpp"
@@ -30,6 +31,8 @@ void keep_precision(UpdateStart& start) {
 UpdateReport learn_statistics(UpdateStart start, Comm& world) {
   if (start.request.add) together(world, [&] { keep_precision(start); });
   EncodingTeam team = encoding_team(start.settings, world);
+  if (world.leads() && !start.settings.get<DataOptions>().vectors.empty())
+    log::warn("{} is an analytic model, so `data.vectors` is not used", show(start.origin));
   return learn_client(std::move(start), std::move(team));
 }
 

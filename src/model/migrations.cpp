@@ -1,6 +1,7 @@
 #include "model/migrations.hpp"
 
 #include <algorithm>
+#include "base/retired_settings.hpp"
 
 namespace kan {
 namespace {
@@ -70,9 +71,8 @@ void migrate(RunIdentity& identity) {
   }
   SpelledSettings& settings = identity.settings;
   settings.emplace("train.tail_tokens", "0");
-  for (const char* key : {"best.distillation", "best.average_steps", "best.read_ngrams",
-                          "lsc.content_words", "lsc.keep_mass"})
-    identity.retired.insert(settings.extract(key));
+  for (const std::string_view key : retired_settings)
+    identity.retired.insert(settings.extract(std::string(key)));
   if (identity.id.method == "kan") {
     settings.insert({{"kan.embedding_mean", "0"},
                      {"kan.embedding_scale", "1"},

@@ -99,7 +99,11 @@ StoredModel load_model(const Path& path, Parts parts) {
 }
 
 void save_model(const Path& path, StoredModel model) {
-  save_state(path, model_format, state_to_store(model));
+  if (model.sums.empty()) {
+    save_state(path, model_format, state_to_store(model));
+  } else {
+    save_model_and_sums(path, std::move(model));
+  }
 }
 
 void save_model_and_vectors(const Path& path, StoredModel model, const WordVectors& vectors,

@@ -114,6 +114,13 @@ TEST(Lsc, OnlyContentWordsCountAndNegatedOnesCountApart) {
   EXPECT_EQ(bag_of(documents, 0, {}, Counted::all_words).length, 8);
 }
 
+TEST(Lsc, AStoredTableThatHoldsAStopWordStillAnswersByIt) {
+  const NaiveBayes model{{{word_hash("the")}, {{1, 2}, {-3, -1}}}, {0, 0}};
+  Documents review;
+  review.add(std::array{0}, 0, std::array{word_hash("the")});
+  EXPECT_THAT(model.logits(review, {}).values, ElementsAre(-2, 0));
+}
+
 TEST(Lsc, TheOrderOfPastTasksNeverMatters) {
   const auto bags = random_bags(0, 2);
   const auto trained = [&](const std::vector<WordTable>& past) {

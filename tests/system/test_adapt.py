@@ -66,6 +66,9 @@ def test_a_killed_job_resumes_to_the_same_bytes(shop):
         == -signal.SIGKILL
     )
     assert not (shop.folder / "broken").exists()
+    # A job with other settings must leave that checkpoint as it is.
+    fault = {"fault": "rename:3:kill", "env": {"KAN_FAULT_PATH": ".unfinished/"}}
+    assert adapt(shop, "broken", *EVERY_STEP, "--seed=5", **fault).wait() == -signal.SIGKILL
     assert "resuming" in adapt(shop, "broken").ends_with(0).stderr
     assert weights(shop, "broken") == weights(shop, "unbroken")
 

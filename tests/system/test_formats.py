@@ -173,6 +173,24 @@ def test_a_model_of_version_5_answers_and_knows_its_rows(lab):
     assert (report["new_rows"], report["known_rows"]) == (0, 6)
 
 
+def test_a_released_folders_settings_file_still_resumes_it(lab):
+    train_on_fixtures(lab, "finished")
+    with (lab.out / "settings.toml").open("a") as file:
+        file.write('[cbs]\nform = "contrast"\n')
+    saved = (lab.out / "settings.toml").read_text().replace("[best]", "[best]\nread_ngrams = false")
+    (lab.out / "settings.toml").write_text(saved)
+    job = lab.run("--config", "out/settings.toml")
+    assert job.stderr.count("ignoring best.read_ngrams, cbs.form") == 1
+    lab.start("--set=best.read_ngrams=false").refuses("no longer has the setting best.read_ngrams")
+
+
+def test_a_checkpoint_of_version_2_resumes_to_the_same_model(lab):
+    shutil.copytree(FIXTURES / "stopped", lab.out)
+    shutil.copy(FIXTURES.with_name("v5") / "checkpoint.h5", lab.out / "kan/0")
+    assert "resuming" in lab.run("--config", FIXTURES / "settings.toml", "--out", "out").stderr
+    assert numbers(lab.out)["kan/0"][:2] == numbers(FIXTURES / "finished")["kan/0"][:2]
+
+
 def test_a_released_run_is_not_resumed_under_a_newer_setting(lab):
     shutil.copytree(FIXTURES / "stopped", lab.out)
     flags = ["--config", FIXTURES / "settings.toml", "--out", "out", "--set", "kan.compensate=true"]

@@ -175,7 +175,7 @@ def test_a_newer_config_changes_a_model_only_through_learn(lab):
     check = ["--check", "Baby=data/Baby_test.tsv", "--max-drop", "1", "--json"]
     report = json.loads(lab.learn("Books", *newer, *check, config=False).ends_with(0).stdout)
     assert report["checks"][0]["before"] == json.loads(scores.stdout)["accuracy"]
-    assert report["changed_settings"] == ["best.ngram_weight from 10 to 0.75"]
+    assert "Books changed best.ngram_weight from 10 to 0.75" in lab.run("inspect", "m.h5").stdout
 
 
 def test_an_update_resumes_from_a_checkpoint_that_another_release_named(lab):

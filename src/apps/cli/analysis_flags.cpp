@@ -161,7 +161,8 @@ void add_analysis_commands(CLI::App& app, Arguments& given, Commands& commands) 
   add_all(domains, {add_domains_train, add_domains_add, add_domains_predict, add_domains_benchmark},
           given, commands);
   domains.footer("Example:\n  kan_dist domains train domains.h5 --data reviews");
-  CLI::App& aspects = *app.add_subcommand("aspects", "Train and compare what finds aspects");
+  CLI::App& aspects = *app.add_subcommand(
+      "aspects", "Extract aspects with L-CRF, or train an encoder's aspect heads");
   add_all(aspects,
           {add_aspects_learn, add_aspects_train, add_aspects_extract, add_aspects_benchmark}, given,
           commands);

@@ -55,17 +55,14 @@ std::optional<std::string> settle_commit(const Path& file,
   return removed;
 }
 
-Path checkpoint_of(const Path& file, const std::string& parent, const RunIdentity& goal) {
-  return folder_of(file) / (prefix_for(parent) + Hasher().add(to_json_text(goal)).hex() + ".h5");
-}
-
 /// A checkpoint is named by its goal, which an earlier release spelled with other settings.
-void migrate_checkpoint_names(const Path& file, const std::string& parent) {
-  for (const Path& old : checkpoints_in(folder_of(file))) {
+void migrate_checkpoint_name(const Path& named, const std::string& parent,
+                             const RunIdentity& goal) {
+  for (const Path& old : checkpoints_in(named.parent_path())) {
     if (!old.filename().string().starts_with(prefix_for(parent))) continue;
     try {
-      const Path named = checkpoint_of(file, parent, read_checkpoint(old).result.identity);
-      if (!exists(named)) std::filesystem::rename(old, named);
+      if (to_json_text(read_checkpoint(old).result.identity) == to_json_text(goal))
+        std::filesystem::rename(old, named);
     } catch (const InputError& error) {
       log::detail("passing over another update's checkpoint: {}", error.what());
     }
@@ -81,7 +78,8 @@ UpdateFolder::UpdateFolder(const Path& file, VersionOf version_of, std::string p
       parent_(std::move(parent)),
       goal_(std::move(goal)) {
   goal_.vectors_place.clear();
-  checkpoint_ = checkpoint_of(file, parent_, goal_);
+  checkpoint_ =
+      folder_of(file) / (prefix_for(parent_) + Hasher().add(to_json_text(goal_)).hex() + ".h5");
 }
 
 bool UpdateFolder::has_checkpoint_from(const Path& file, const std::string& parent) {
@@ -120,7 +118,7 @@ void UpdateFolder::lock() {
   remove_temporaries_of(file_);
   remove_temporaries_of(previous_version_of(file_));
   removed_task_ = settle_commit(file_, version_of_);
-  if (!exists(checkpoint_)) migrate_checkpoint_names(file_, parent_);
+  if (!exists(checkpoint_)) migrate_checkpoint_name(checkpoint_, parent_, goal_);
 }
 
 void UpdateFolder::save(State learner) const {

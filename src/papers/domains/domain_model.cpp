@@ -27,10 +27,6 @@ StoredDomains::StoredDomains(const Path& path)
     : state(load_state(path, domains_format)),
       identity(from_json_text<RunIdentity>(state.text("about"), path)),
       settings(domain_settings()) {
-  // These trained CBS's published form, whose stored tensors answer without them.
-  for (const char* retired :
-       {"cbs.form", "cbs.cost", "cbs.gamma", "cbs.positive_weight", "cbs.negative_weight"})
-    identity.settings.erase(retired);
   for (const auto& [key, value] : identity.settings) {
     if (decides_domains(key) && key != "domains.system") settings.load({{key, value}}, path);
   }
