@@ -33,7 +33,7 @@ void require_method_can(const UpdateStart& start) {
         {!start.settings.get<ReadOptions>().aspect_column.empty(), worded("`data.aspect_column`")},
         {!data.encoder.empty(), worded("`data.encoder`")}}) {
     if (asked && !family.keeps_statistics)
-      throw needs_statistics(start.model.identity, start.origin, what);
+      refuse_without_statistics(start.model.identity, start.origin, what);
   }
   if (!start.method->continual) {
     throw InputError(
@@ -90,7 +90,7 @@ std::unique_ptr<const Predictor> open(const Path& model, const Overrides& overri
   });
   const MethodEntry& method = find_method(stored.identity.id.method);
   if (!method.family->reads_encoder && !settings.get<DataOptions>().encoder.empty())
-    throw needs_statistics(stored.identity, path, worded("`data.encoder`"));
+    refuse_without_statistics(stored.identity, path, worded("`data.encoder`"));
 
   // A method's own options say what its weights mean, so a newer config must not change them.
   const SpelledSettings own =

@@ -5,7 +5,7 @@ namespace kan {
 
 void require_sums(const StoredModel& model, const Path& origin, std::string_view what) {
   if (model.identity.id.method != analytic_method)
-    throw needs_statistics(model.identity, origin, what);
+    refuse_without_statistics(model.identity, origin, what);
   if (model.holds_sums()) return;
   throw InputError(
       "{} is an export, which holds heads only, and {} needs its sufficient statistics; use the "

@@ -57,7 +57,7 @@ class WordAnswerer final : public Answerer {
 
   void require(const Question& question) const override {
     const auto refuse = [&](std::string_view what) {
-      throw needs_statistics(model_.identity, origin_, what);
+      refuse_without_statistics(model_.identity, origin_, what);
     };
     if (question.explain) refuse(worded("`explain`"));
     if (question.aspects) refuse("finding aspects");

@@ -15,9 +15,9 @@ Settings MethodEntry::recorded_settings(const RunIdentity& identity, const Path&
   return settings;
 }
 
-InputError needs_statistics(const RunIdentity& identity, const Path& origin,
-                            std::string_view what) {
-  return InputError(
+void refuse_without_statistics(const RunIdentity& identity, const Path& origin,
+                               std::string_view what) {
+  throw InputError(
       "{} is a {} model, and {} needs the method analytic; kan_dist learn makes such a model when "
       "it is given no vectors",
       show(origin), printable(identity.id.method), what);

@@ -57,7 +57,8 @@ struct MethodEntry {
   [[nodiscard]] Settings recorded_settings(const RunIdentity& identity, const Path& origin) const;
 };
 
-/// The error for a model whose family cannot do `what`. It names the method that can.
-InputError needs_statistics(const RunIdentity& identity, const Path& origin, std::string_view what);
+/// Throws InputError for a model whose family cannot do `what`, and names the method that can.
+[[noreturn]] void refuse_without_statistics(const RunIdentity& identity, const Path& origin,
+                                            std::string_view what);
 
 }  // namespace kan

@@ -112,7 +112,7 @@ int pin(const Job& job, const ModelArguments& model, bool undo);
 int forget(const Job& job, const ModelArguments& model);
 int merge(const Job& job, const ModelArguments& model, const Path& output);
 int encode(const Job& job, const ModelArguments& arguments, PredictArguments files);
-int export_command(const Job& job, const ModelArguments& arguments, const Path& output);
+int export_command(const Job& job, const ModelArguments& model, const Path& output);
 int inspect(const Job& job, const ModelArguments& arguments, bool unlabelled);
 int bench(const Job& job, const SettingArguments& arguments, const BenchArguments& bench);
 int embed(const Job& job, const Path& text, const Path& output);

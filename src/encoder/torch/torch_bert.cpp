@@ -45,7 +45,7 @@ at::Tensor TorchBert::last_states(const PackedTexts& texts, const PartOf& part_o
 
 at::Tensor TorchBert::dense(const PartTensors& part, const at::Tensor& rows) const {
   const at::Tensor inputs = rows.to(type_);
-  const at::Tensor outputs = at::linear(inputs, part.weight.to(type_), part.bias.to(type_));
+  at::Tensor outputs = at::linear(inputs, part.weight.to(type_), part.bias.to(type_));
   if (!part.down.defined()) return outputs;
   return outputs.addmm_(at::linear(inputs, part.down.to(type_)), part.up.to(type_).t());
 }
