@@ -21,11 +21,10 @@ from sklearn.preprocessing import FunctionTransformer
 
 sys.path.append(str(Path(__file__).parents[1] / "system"))
 import kan_dist
+from clients import WORDS, invent, stored, tiny_encoder
 from kan_dist.sklearn import Classifier
 from opinions import opinions, write_guestbook, write_opinions
 from random_encoder import write_encoder
-
-from clients import WORDS, invent, stored, tiny_encoder
 
 PROGRAM = Path(sys.executable).with_name("kan_dist")
 TEXTS = ["good1 good2 book3", "bad1 toy2 bad3", "so1", "so2 é😀"]

@@ -3,9 +3,8 @@ import shutil
 import pytest
 
 pytest.register_assert_rewrite("harness")
-from harness import Lab, require  # noqa: E402
-
 from clients import Shop  # noqa: E402
+from harness import Lab, require  # noqa: E402
 
 
 def pytest_addoption(parser):

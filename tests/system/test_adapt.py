@@ -4,9 +4,8 @@ import json
 import signal
 
 import numpy as np
-from harness import EVERY_STEP, read_json
-
 from clients import invent
+from harness import EVERY_STEP, read_json
 
 TEXTS = [text for text, _ in invent(8, seed=5)]
 FP32 = ["--set", "run.precision=fp32"]

@@ -5,9 +5,8 @@ import io
 import math
 
 import pytest
-from harness import json_lines
-
 from clients import invent
+from harness import json_lines
 
 
 def lines_of(rows):

@@ -7,9 +7,8 @@ import signal
 import h5py
 import numpy as np
 import pytest
-from harness import EVERY_STEP, process_state, wait_for
-
 from clients import SENTIMENT, invent, stored, tiny_encoder
+from harness import EVERY_STEP, process_state, wait_for
 
 THREE = {**SENTIMENT, "neutral": "so"}
 SPAM = {"ham": "so", "junk": "spam"}

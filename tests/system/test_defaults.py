@@ -5,9 +5,8 @@ import io
 import json
 
 import pytest
-from harness import json_lines
-
 from clients import invent
+from harness import json_lines
 
 RUSSIAN = [
     "Отличный чайник, вода закипает быстро и тихо.",

@@ -5,9 +5,8 @@ import stat
 import struct
 import subprocess
 
-from harness import KAN_DIST, json_lines
-
 from clients import invent
+from harness import KAN_DIST, json_lines
 
 
 def mode_of(path):

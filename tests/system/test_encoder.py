@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import EVERY_STEP, numbers, read_json
-
 from clients import invent, stored
+from harness import EVERY_STEP, numbers, read_json
 
 TRAIN = ["--methods", "analytic", "--encoder", "encoder"]
 CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()

@@ -9,7 +9,6 @@ import socket
 import threading
 
 import pytest
-
 from clients import invent
 
 COMMIT = "c" * 40

@@ -9,9 +9,8 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from harness import KAN_DIST, ONE_RUN, ROOT, json_lines, require, snapshot, wait_for
-
 from clients import TEXTS, invent
+from harness import KAN_DIST, ONE_RUN, ROOT, json_lines, require, snapshot, wait_for
 
 BUILD = Path(KAN_DIST).parents[1]
 SCRIPTS = {"KAN_CACHE": os.environ.get("KAN_CACHE", ""), "KAN_BUILD": BUILD.name}

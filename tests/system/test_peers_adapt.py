@@ -4,9 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import read_json
-
 from clients import invent
+from harness import read_json
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

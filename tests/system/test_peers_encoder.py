@@ -9,9 +9,8 @@ import random
 import h5py
 import numpy as np
 import pytest
-from harness import require
-
 from clients import WORDS, invent
+from harness import require
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

@@ -4,10 +4,9 @@ launch/test.sh runs these with the Python of launch/environments/peer.txt.
 """
 
 import pytest
+from clients import invent
 from harness import wait_for
 from servers import Server
-
-from clients import invent
 
 KEY = "k3y-" * 5
 HOSTILE = "<img src=x onerror=\"document.title='owned'\">"

@@ -6,9 +6,8 @@ import shutil
 import stat
 
 import pytest
-from harness import ONE_RUN
-
 from clients import invent, stored
+from harness import ONE_RUN
 
 MODEL_ON_ITS_WAY = "m.h5.????????.kan-tmp"
 USUAL = {"umask": 0o022}

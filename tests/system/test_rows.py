@@ -6,9 +6,8 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from harness import ROOT
-
 from clients import SENTIMENT, invent, stored
+from harness import ROOT
 
 KILLED_MIDWAY = {"fault": "fsync:2:kill", "env": {"KAN_FAULT_PATH": "unfinished/new-"}}
 OTHER = {"negative": "positive", "positive": "negative"}

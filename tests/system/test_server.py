@@ -9,12 +9,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from clients import TEXTS, WORDS, invent
 from harness import wait_for
 from opinions import equip
 from random_encoder import write_encoder
 from servers import Server, request, rest_of
-
-from clients import TEXTS, WORDS, invent
 
 BOOK_KEY, ALL_KEY = "b00k" * 5, "a11-" * 5
 

@@ -11,9 +11,8 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import FAULT_SHIM, KAN_DIST, ONE_RUN, json_lines, read_json
-
 from clients import invent
+from harness import FAULT_SHIM, KAN_DIST, ONE_RUN, json_lines, read_json
 
 BIN = Path(KAN_DIST).parent
 STAND_IN = BIN / "libstand_in.so"

@@ -5,7 +5,6 @@ import signal
 
 import h5py
 import pytest
-
 from clients import invent, stored
 
 TEMPORARY = "/m.h5.????????.kan-tmp"
