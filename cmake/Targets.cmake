@@ -45,9 +45,7 @@ function(kan_library folder)
   if(NOT given_OPTIMISE)
     set(given_OPTIMISE 2)
   endif()
-  if(NOT KAN_SANITIZE)
-    target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O${given_OPTIMISE}>)
-  endif()
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O${given_OPTIMISE}>)
 
   # Linked by itself, a target shows any call to a folder that it does not declare. The
   # programs themselves show that for apps.

@@ -26,6 +26,8 @@ kan_library(kernels OPTIMISE 3
           cpu/packed_weights.cpp cpu/simd.cpp cpu/step_kernels.cpp
   USES kan_base
   HIDES hwy::hwy)
+# The build type Quick optimises nothing else, but unoptimised SIMD code is too slow even for tests.
+target_compile_options(kan_kernels PRIVATE $<$<CONFIG:Quick>:-O1>)
 # Highway includes this file again for each instruction set.
 set_source_files_properties(kernels/cpu/simd.cpp kernels/cuda/cuda_kernels.cu PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)

@@ -3,10 +3,12 @@
 #include <future>
 #include <limits>
 
-#include "api/models.hpp"
 #include "base/random.hpp"
+#include "gru/family.hpp"
 #include "gru/vectors/synthetic.hpp"
+#include "model/predictor.hpp"
 #include "support/scratch.hpp"
+#include "tables/task_source.hpp"
 
 namespace kan {
 namespace {
@@ -42,10 +44,10 @@ class Predicting : public testing::Test {
   }
 
   [[nodiscard]] std::unique_ptr<const Predictor> open(int threads) const {
-    return api::open(file, [&](Settings settings) {
-      settings.set("run.threads", std::to_string(threads), "the test");
-      return settings;
-    });
+    Settings settings(options_of<DataOptions, HardwareOptions, TextOptions>());
+    settings.set("run.threads", std::to_string(threads), "the test");
+    settings.assign("run.device=cpu");
+    return std::make_unique<Predictor>(model, file, *gru_methods().front().entry.family, settings);
   }
 
   static std::vector<double> shares(const std::vector<Answer>& answers) {
@@ -93,7 +95,6 @@ TEST_F(Predicting, TheCallersArithmeticKeepsItsDenormals) {
 
 TEST_F(Predicting, AFailureOnAHelpersThreadReachesTheCaller) {
   model.learner.set("tensors/tasks/1/head/bias", Array<float>{{2}, {NAN, 0}});
-  save_model(file, model);
   const auto predictor = open(3);
   EXPECT_THAT([&] { std::ignore = predictor->answer({1}, texts); },
               test::refuses("model.h5 is damaged", "not finite"));
