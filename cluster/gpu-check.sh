@@ -59,7 +59,7 @@ source "$bundle/mpi.sh"
 prepare_mpi
 prepare_single_host
 
-count_cards() {
+count_gpus() {
   gpus=1
   [[ $device == cpu ]] || gpus=$(python3 -c 'import torch; print(torch.cuda.device_count())')
   ((gpus > 0)) || die "no GPU is visible; --rehearse runs without one"
@@ -181,7 +181,7 @@ stage_commands() {
 stage_nccl() {
   local test=(neural_tests --gtest_filter='GpuRanks.*')
   [[ $device == cuda ]] || test=(neural_tests --gtest_filter='Ranks.*')
-  count_cards
+  count_gpus
   if ((gpus > 1)); then
     google_test mpirun -np 2 "${test[@]}"
     return
@@ -193,7 +193,7 @@ stage_nccl() {
 
 # The test trains with --device auto, so on the GPU if there is one.
 stage_resume() {
-  count_cards
+  count_gpus
   google_test neural_tests --gtest_filter=Program.AKilledRunResumesIdentically
   python3 "$work/source/cluster/gpu-check-resume.py" "$results/resume" "$device"
 }

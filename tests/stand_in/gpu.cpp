@@ -42,7 +42,7 @@ void fault(const std::string& what) {
 }
 
 int gpu_count() {
-  const char* count = std::getenv("KAN_STAND_IN_CARDS");
+  const char* count = std::getenv("KAN_STAND_IN_GPUS");
   return count == nullptr ? 1 : std::stoi(count);
 }
 

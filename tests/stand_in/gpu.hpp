@@ -12,7 +12,7 @@
 
 /// A stand-in for NVIDIA's libraries, preloaded by tests/system/test_stand_in.py. It copies bytes
 /// and computes nothing, but ends the process at any call that a GPU would refuse or get wrong.
-/// KAN_STAND_IN_CARDS sets the number of GPUs.
+/// KAN_STAND_IN_GPUS sets the number of GPUs.
 namespace stand_in {
 
 [[noreturn]] void fault(const std::string& what);

@@ -88,7 +88,7 @@ def test_the_stand_in_notices_mistakes(lab, mistake, complaint):
         ("run.gru=reference", "cuda-libtorch-tf32", "cudnn_calls"),
     ],
 )
-def test_every_method_trains_with_ten_runs_on_a_card_and_records_its_gru(lab, setting, gru, sign):
+def test_every_method_trains_with_ten_runs_on_a_gpu_and_records_its_gru(lab, setting, gru, sign):
     flags = ["--methods", METHODS, "--sequences", "1", "--tasks", "2", "--set", setting]
     (calls,) = calls_of(start(lab, *flags, *BRIEF))
     assert grus_of(lab) == {name: None if name == "lsc" else [gru] for name in METHODS.split(",")}
@@ -149,7 +149,7 @@ def test_a_step_makes_few_launches_copies_and_allocations_and_a_group_adds_no_wa
     assert len(waits) == 1
 
 
-def test_two_ranks_on_two_cards_make_the_same_sums_for_every_method(lab):
+def test_two_ranks_on_two_gpus_make_the_same_sums_for_every_method(lab):
     flags = ["--methods", METHODS, "--sequences", "1", "--tasks", "2", "--group-size", "2", *BRIEF]
     # 49 leaves one rank with an empty shard of the last batch.
     flags += ["--set", "train.batch_size=49"]
@@ -158,7 +158,7 @@ def test_two_ranks_on_two_cards_make_the_same_sums_for_every_method(lab):
     assert first["hash_of_sums"] == second["hash_of_sums"]
 
 
-def test_eight_ranks_share_four_cards(lab):
+def test_eight_ranks_share_four_gpus(lab):
     job = start(lab, *BRIEF, "--tasks", "2", "--sequences", "4", ranks=8, gpus=4)
     assert len(calls_of(job)) == 4
     start(lab, "--group-size", "2", "--out", "other", ranks=2).refuses("on the same GPU")
@@ -186,7 +186,7 @@ def test_learn_and_doc_and_then_both_models_on_one_thread(lab):
     assert [line["task"] for line in json_lines(job.stdout)] == ["Baby", "Baby"]
 
 
-def test_the_encoder_makes_lawful_calls_on_two_cards(shop):
+def test_the_encoder_makes_lawful_calls_on_two_gpus(shop):
     flags = [
         "--task",
         "book",
@@ -201,7 +201,7 @@ def test_the_encoder_makes_lawful_calls_on_two_cards(shop):
     assert "(bf16, LibTorch)" in job.stderr
 
 
-def test_adapting_makes_lawful_calls_and_the_same_sums_on_two_cards(shop):
+def test_adapting_makes_lawful_calls_and_the_same_sums_on_two_gpus(shop):
     flags = ["--adapt", "--encoder", "encoder", "--data", "data", "--steps", "2"]
     first, second = calls_of(start(shop.lab, "bench", *flags, ranks=2, gpus=2))
     assert first["sums"] > 6
