@@ -85,6 +85,11 @@ def files_of(packages: set[str]) -> set[Path]:
     return {target for path in files for target in with_link_targets(path)}
 
 
+def cld2_files() -> set[Path]:
+    """No package owns them, since launch/cld2.sh builds them."""
+    return {ENVIRONMENT / "lib/libcld2.a", *(ENVIRONMENT / "include/cld2").rglob("*.h")}
+
+
 def pack(archive: Path, members: Iterable[Member]) -> None:
     """Only plain files and symbolic links, each once: hard links and repeats fail to unpack."""
     print(f"packing {archive.name}", file=sys.stderr)
@@ -134,7 +139,7 @@ def copy_dependencies(folder: Path, scratch: Path) -> None:
     kept.mkdir(parents=True, exist_ok=True)
     packed: set[Path] = set()
     for archive, packages in ARCHIVES.items():
-        files = files_of(packages) - packed
+        files = (files_of(packages) | cld2_files()) - packed
         packed |= files
         links = [
             Member(f"prefix/lib/{name}", target)

@@ -43,12 +43,12 @@ file(RELATIVE_PATH kan_bin_from_data
 configure_file(cmake/installed.sh.in installed.sh @ONLY)
 install(DIRECTORY configs examples DESTINATION "${kan_data}")
 install(DIRECTORY starter DESTINATION share/kan_dist USE_SOURCE_PERMISSIONS)
-foreach(file aspects.h5 starter.h5)
+foreach(file aspects.h5 multilingual.h5 starter.h5)
   configure_file(starter/${file} share/kan_dist/starter/${file} COPYONLY)
 endforeach()
 install(DIRECTORY cluster DESTINATION "${kan_data}" COMPONENT training USE_SOURCE_PERMISSIONS
   REGEX "/(bundle\\.|gpu-check|__pycache__)" EXCLUDE)
-install(FILES launch/common.sh launch/mpi.sh launch/amazon24.sha256 "${PROJECT_BINARY_DIR}/installed.sh"
+install(FILES launch/common.sh launch/cld2.sh launch/mpi.sh launch/amazon24.sha256 "${PROJECT_BINARY_DIR}/installed.sh"
   DESTINATION "${kan_data}/launch" COMPONENT training)
 install(PROGRAMS launch/fetch-data.sh DESTINATION "${kan_data}/launch" COMPONENT training)
 install(FILES CHANGELOG.md README.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")

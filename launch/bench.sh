@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # launch/bench.sh [NAME] [ARGS]: runs bench/NAME, by default the comparison with PyTorch. Run nothing
-# else meanwhile. NAME is compare, encoder, adapt, insights, claims, clients, server, serving, scaling,
-# libraries, pooled or crfsuite.
+# else meanwhile. NAME is compare, encoder, adapt, insights, starter, claims, clients, server, serving,
+# scaling, libraries, pooled or crfsuite.
 set -euo pipefail
 # shellcheck source=launch/common.sh
 source "$(dirname "$(readlink -f "$0")")/common.sh"
@@ -16,7 +16,7 @@ install_encoder_peers() {
 }
 
 benchmark=compare
-if [[ ${1:-} =~ ^(compare|encoder|adapt|insights|claims|clients|server|serving|scaling|libraries|pooled|crfsuite)$ ]]; then
+if [[ ${1:-} =~ ^(compare|encoder|adapt|insights|starter|claims|clients|server|serving|scaling|libraries|pooled|crfsuite)$ ]]; then
   benchmark=$1
   shift
 fi

@@ -8,6 +8,8 @@ KAN_BUILDS=${KAN_BUILD_DIR:-$KAN_ROOT/build}
 MICROMAMBA_VERSION=2.3.2-0
 # shellcheck source=launch/mpi.sh
 source "$KAN_ROOT/launch/mpi.sh"
+# shellcheck source=launch/cld2.sh
+source "$KAN_ROOT/launch/cld2.sh"
 
 say() { printf 'kan_dist: %s\n' "$*" >&2; }
 die() { say "$1"; exit "${2:-1}"; }
@@ -128,6 +130,7 @@ activate_front() {
 }
 
 enter_environment() {
+  [[ -e $ENVIRONMENT/lib/libcld2.a ]] || locked "$ENVIRONMENT.lock" install_cld2
   BUILD_DIR=$KAN_BUILDS/$FLAVOUR
   export PATH=$BUILD_DIR/bin:$ENVIRONMENT/bin:$PATH
   export CCACHE_DIR=${CCACHE_DIR:-$KAN_CACHE/ccache} CCACHE_BASEDIR=$KAN_ROOT CCACHE_NOHASHDIR=1

@@ -158,7 +158,10 @@ def main() -> None:
         # Unlike a run path, this outranks LD_LIBRARY_PATH, which a site's modules set.
         place = f"$ORIGIN/{os.path.relpath(home, binary.parent)}"
         tool("patchelf", "--force-rpath", "--set-rpath", place, binary)
-    copy_licences(set(libraries.values()), given.tree / "share/doc/kan_dist/licences")
+    licences = given.tree / "share/doc/kan_dist/licences"
+    copy_licences(set(libraries.values()), licences)
+    # CLD2 is linked statically, and is no package.
+    shutil.copytree(ENVIRONMENT / "share/cld2", licences / "cld2", dirs_exist_ok=True)
 
 
 if __name__ == "__main__":

@@ -8,9 +8,13 @@ kan_library(base
         ${CMAKE_DL_LIBS})
 
 kan_library(text
-  SOURCES no_answer.cpp normalise.cpp passages.cpp tokenizer.cpp unicode.cpp
+  SOURCES emoji.cpp language.cpp no_answer.cpp normalise.cpp passages.cpp tokenizer.cpp unicode.cpp
   USES kan_base
-  HIDES dependency::utf8proc)
+  HIDES dependency::cld2 dependency::utf8proc)
+file(READ text/emoji_names.tsv emoji_names)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS text/emoji_names.tsv)
+configure_file(text/emoji_names.hpp.in text/emoji_names.hpp @ONLY)
+target_include_directories(kan_text PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 kan_library(tables
   SOURCES byte_source.cpp dates.cpp encoding.cpp label_meaning.cpp labels.cpp line_reader.cpp
@@ -38,10 +42,10 @@ kan_library(comm
   USES kan_base dependency::cereal)
 
 kan_library(model
-  SOURCES family.cpp json.cpp migrations.cpp predictor.cpp schema.cpp scores.cpp starter.cpp
-          trainer.cpp learning/audit.cpp learning/checkpoint.cpp learning/checkpointer.cpp
-          learning/corpus.cpp learning/learner.cpp learning/shared_work.cpp learning/start.cpp
-          learning/update_folder.cpp
+  SOURCES classes.cpp family.cpp json.cpp migrations.cpp predictor.cpp schema.cpp scores.cpp
+          starter.cpp trainer.cpp learning/audit.cpp learning/checkpoint.cpp
+          learning/checkpointer.cpp learning/corpus.cpp learning/learner.cpp
+          learning/shared_work.cpp learning/start.cpp learning/update_folder.cpp
   USES kan_comm kan_kernels kan_tables
   HIDES ${CMAKE_DL_LIBS})
 target_compile_definitions(kan_model PRIVATE KAN_HAS_CUDA=$<IF:$<BOOL:${KAN_CUDA}>,true,false>)
@@ -49,7 +53,7 @@ target_compile_definitions(kan_model PRIVATE KAN_HAS_CUDA=$<IF:$<BOOL:${KAN_CUDA
 kan_library(encoder
   SOURCES bert.cpp corpus.cpp encoding_team.cpp focus.cpp hub.cpp pretrained.cpp safetensors.cpp
           sentence_encoder.cpp tokenizers/tokenizer_files.cpp tokenizers/untokenise.cpp
-          tokenizers/word_piece.cpp
+          tokenizers/word_piece.cpp words.cpp
   USES kan_model)
 kan_either(kan_encoder KAN_HUB encoder/download CURL::libcurl OpenSSL::Crypto)
 kan_either(kan_encoder KAN_SENTENCEPIECE encoder/tokenizers/sentence_piece dependency::sentencepiece
@@ -57,14 +61,17 @@ kan_either(kan_encoder KAN_SENTENCEPIECE encoder/tokenizers/sentence_piece depen
 
 kan_library(clients
   SOURCES answerer.cpp client.cpp client_model.cpp clients.cpp discriminant.cpp encoding.cpp
-          explanation.cpp family.cpp general.cpp heads.cpp known_rows.cpp learner.cpp regression.cpp
-          ridge.cpp routes.cpp statistics.cpp stored_encoder.cpp upkeep.cpp validation.cpp
-          aspects/chain.cpp aspects/crf.cpp aspects/finder.cpp aspects/heads.cpp
-          aspects/learn_heads.cpp aspects/learn_tagger.cpp aspects/list.cpp aspects/tagger.cpp
-          update/encoded_rows.cpp update/inputs.cpp update/row_changes.cpp update/summary.cpp
-          update/update.cpp
+          explanation.cpp family.cpp general.cpp heads.cpp known_rows.cpp learner.cpp minimise.cpp
+          regression.cpp routes.cpp statistics.cpp stored_encoder.cpp upkeep.cpp validation.cpp
+          ready/fit.cpp ready/languages.cpp ready/make.cpp ready/prior.cpp update/encoded_rows.cpp
+          update/inputs.cpp update/row_changes.cpp update/summary.cpp update/update.cpp
+          aspects/chain.cpp aspects/crf.cpp aspects/finder.cpp aspects/first_heads.cpp
+          aspects/heads.cpp aspects/learn_heads.cpp aspects/learn_network.cpp aspects/list.cpp
+          aspects/marker.cpp aspects/network.cpp
   USES kan_encoder
   HIDES dependency::eigen dependency::lbfgs)
+# This puts the aspects in a group of their own, which another core compiles.
+set_target_properties(kan_clients PROPERTIES UNITY_BUILD_BATCH_SIZE 28)
 
 kan_library(gru OPTIMISE 3
   SOURCES answerer.cpp classifier.cpp corpus.cpp family.cpp gru_chooser.cpp shards.cpp
@@ -140,7 +147,7 @@ kan_library(apps/cli OPTIMISE 1
   SOURCES analysis_flags.cpp aspects.cpp bench_encoder.cpp coloured_words.cpp command_line.cpp
           config_text.cpp domains.cpp embed.cpp encode.cpp eval.cpp hand_over.cpp inputs.cpp
           insights.cpp inspect.cpp learn.cpp main.cpp model_flags.cpp predict.cpp record_stream.cpp
-          report.cpp serve.cpp status.cpp to_label.cpp topics.cpp upkeep.cpp
+          report.cpp serve.cpp starter.cpp status.cpp to_label.cpp topics.cpp upkeep.cpp
   USES kan_server
   HIDES CLI11::CLI11)
 target_compile_definitions(kan_cli PRIVATE KAN_TRAINER_FROM_BIN="../${KAN_TRAINER_DIR}/kan_dist")

@@ -62,10 +62,14 @@ def labels_for(texts: list[str], labels: Iterable[object]) -> tuple[list[str], s
     return names, str(getattr(labels, "name", None) or "")
 
 
+def classes_of(classes: Iterable[object] | None) -> list[str]:
+    return [] if classes is None else [str(name) for name in column(classes, "classes")]
+
+
 def model_path(model: PathName) -> Path:
     """Raises what open() does for a file that cannot be read."""
     path = Path(model)
-    if path != Path("starter"):
+    if str(path) not in {"starter", "starter-multilingual"}:
         path.open("rb").close()
     return path
 

@@ -17,6 +17,7 @@ from kan_dist._arguments import (
     Settings,
     aspects_for,
     choices_of,
+    classes_of,
     labels_for,
     model_path,
     texts_of,
@@ -46,10 +47,9 @@ def in_pieces(count: int, work: Callable[[slice], list[Result]]) -> list[Result]
 def warn_of_unjudged(unjudged: list[bool]) -> None:
     if any(unjudged):
         logging.getLogger("kan_dist").warning(
-            "texts[%d], and %d more, got no label: %s",
+            "texts[%d], and %d more, got no label: no text to judge, or none that can be read",
             unjudged.index(True),
             sum(unjudged) - 1,
-            _native.NO_TEXT,
         )
 
 
@@ -102,13 +102,15 @@ class Model:
         general: bool = False,
         route: bool = False,
         about: Iterable[str] | None = None,
+        classes: Iterable[str] | None = None,
     ) -> list[str | None]:
         """Each text's label, or that of the aspect of it that `about` names.
 
         A text that cannot be judged, such as an empty one or "N/A", gets None; answer() says why.
-        `general` answers without a task, and `route` finds each one's.
+        `general` answers without a task, and `route` finds each one's. `classes` restricts the
+        choice.
         """
-        lines = self.answer(texts, task, general=general, route=route, about=about)
+        lines = self.answer(texts, task, general=general, route=route, about=about, classes=classes)
         labels = [line["label"] for line in lines]
         warn_of_unjudged([label is None for label in labels])
         return labels
@@ -118,14 +120,24 @@ class Model:
         return [line["aspects"] for line in self.answer(texts, task, aspects=True)]
 
     def predict_proba(
-        self, texts: Iterable[str], task: str | None = None, *, general: bool = False
+        self,
+        texts: Iterable[str],
+        task: str | None = None,
+        *,
+        general: bool = False,
+        classes: Iterable[str] | None = None,
     ) -> NDArray[np.float64]:
         """A row for each text, with columns in the order of classes(). NaN for no text."""
         index = self._index(task, general)
         given = texts_of(texts)
-        rows = in_pieces(len(given), lambda piece: self._model.probabilities(given[piece], index))
+        chosen = classes_of(classes)
+        rows = in_pieces(
+            len(given), lambda piece: self._model.probabilities(given[piece], index, chosen)
+        )
         warn_of_unjudged([math.isnan(row[0]) for row in rows])
-        return np.array(rows, dtype=np.float64).reshape(-1, len(self._model.classes(index)))
+        return np.array(rows, dtype=np.float64).reshape(
+            -1, len(rows[0] if rows else chosen or self._model.classes(index))
+        )
 
     def answer(
         self,
@@ -137,14 +149,15 @@ class Model:
         explain: bool = False,
         aspects: bool = False,
         about: Iterable[str] | None = None,
+        classes: Iterable[str] | None = None,
     ) -> list[dict[str, Any]]:
         """What the command predict prints for each text, with every class's probability."""
         index = self._index(task, general, route)
         given = texts_of(texts)
-        named = aspects_for(given, about)
+        named, chosen = aspects_for(given, about), classes_of(classes)
 
         def answer_piece(piece: slice) -> list[dict[str, Any]]:
-            text = self._model.answer(given[piece], index, explain, aspects, named[piece])
+            text = self._model.answer(given[piece], index, explain, aspects, named[piece], chosen)
             return list(json.loads(text))
 
         return in_pieces(len(given), answer_piece)
@@ -157,6 +170,7 @@ class Model:
         *,
         general: bool = False,
         about: Iterable[str] | None = None,
+        classes: Iterable[str] | None = None,
         stars: Literal["merge", "keep"] | None = None,
     ) -> dict[str, Any]:
         """What the command eval prints with --json: accuracy, F1, calibration and confusion."""
@@ -164,7 +178,13 @@ class Model:
         names, heading = labels_for(given, labels)
         choices = {"data.stars": str(stars)} if stars else {}
         index, named = self._index(task, general), aspects_for(given, about)
-        return dict(json.loads(self._model.evaluate(index, given, names, heading, named, choices)))
+        return dict(
+            json.loads(
+                self._model.evaluate(
+                    index, classes_of(classes), given, names, heading, named, choices
+                )
+            )
+        )
 
     def _index(self, task: str | None, general: bool, route: bool = False) -> _native.Target:
         if (task is not None) + general + route > 1:

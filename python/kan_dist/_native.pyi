@@ -8,7 +8,6 @@ class Target: ...
 VERSION: str
 GENERAL: Target
 ROUTED: Target
-NO_TEXT: str
 
 class Model:
     def __init__(self, path: _Path, choices: dict[str, str], /) -> None: ...
@@ -16,12 +15,22 @@ class Model:
     def index(self, task: str, /) -> Target: ...
     def classes(self, task: Target, /) -> list[str]: ...
     def answer(
-        self, texts: list[str], task: Target, explain: bool, aspects: bool, about: list[str], /
+        self,
+        texts: list[str],
+        task: Target,
+        explain: bool,
+        aspects: bool,
+        about: list[str],
+        classes: list[str],
+        /,
     ) -> str: ...
-    def probabilities(self, texts: list[str], task: Target, /) -> list[list[float]]: ...
+    def probabilities(
+        self, texts: list[str], task: Target, classes: list[str], /
+    ) -> list[list[float]]: ...
     def evaluate(
         self,
         task: Target,
+        classes: list[str],
         texts: list[str],
         labels: list[str],
         labels_name: str,

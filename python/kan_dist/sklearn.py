@@ -75,7 +75,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         probabilities = self._opened[1].predict_proba(X, TASK)
         # A classifier has no way to give no label, so this is refused as NaN in a table is.
         for row in np.flatnonzero(np.isnan(probabilities[:, 0])):
-            raise ValueError(f"X[{row}] has no text to judge; drop such rows")
+            raise ValueError(f"X[{row}] has no text to judge, or is foreign; drop such rows")
         return probabilities
 
     def predict(self, X: Iterable[str]) -> NDArray[Any]:

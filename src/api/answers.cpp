@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "model/classes.hpp"
 #include "papers/domains/domain_model.hpp"
 #include "text/normalise.hpp"
 
@@ -30,13 +31,14 @@ void spell_aspects(const TaskRecord& judge, const std::vector<Mention>& mentions
   }
 }
 
-void spell_label(const TaskRecord& task, const Answer& answer, bool with_probabilities,
-                 Json& json) {
+void spell_label(const TaskRecord& task, const Names& classes, const Answer& answer,
+                 bool with_probabilities, Json& json) {
   json["task"] = task.name;
   json["label"] = task.classes[answer.label];
   json["probability"] = rounded(answer.probabilities[answer.label]);
-  for (std::size_t i = 0; with_probabilities && i < task.classes.size(); ++i)
-    json["probabilities"][task.classes[i]] = rounded(answer.probabilities[i]);
+  if (!with_probabilities) return;
+  for (const int label : chosen_classes(task, classes))
+    json["probabilities"][task.classes[label]] = rounded(answer.probabilities[label]);
 }
 
 }  // namespace
@@ -55,11 +57,14 @@ void spell_answer(const Predictor& predictor, const Question& question, const An
     json.update({{"task", unknown_domain}, {"label", unknown_domain}, {"probability", nullptr}});
   } else {
     const TaskRecord& task = predictor.task(answer.task);
-    spell_label(task, answer, with_probabilities, json);
+    spell_label(task, question.classes, answer, with_probabilities, json);
     if (question.tokens) json["tokens"] = answer.tokens;
     if (question.explain) spell_explanation(task, answer.explanation, json);
   }
   if (question.aspects) spell_aspects(predictor.aspect_judge(question.task), answer.aspects, json);
+  if (!answer.language.empty()) json["language"] = answer.language;
+  if (question.aspects && !answer.language.empty() && answer.aspects.empty())
+    json["warning"] = "aspects are found only in English";
   if (answer.has_no_aspect) json["warning"] = "the aspect is blank, so the whole text was judged";
   if (answer.has_no_text) json["warning"] = answer.why_no_text;
   if (question.task != routed_task) return;

@@ -4,6 +4,7 @@
 #include "base/log.hpp"
 #include "base/mean.hpp"
 #include "model/calibration.hpp"
+#include "model/classes.hpp"
 #include "model/scores.hpp"
 #include "tables/labels.hpp"
 
@@ -48,21 +49,45 @@ std::optional<double> mean_error_in_stars(const Names& classes, const std::vecto
   return mean(errors);
 }
 
+/// Without the reviews of other classes, which `file` then lists as skipped.
+LabelledTexts take_chosen(const Labels& labels, const std::vector<int>& chosen, ReviewFile& file) {
+  std::erase_if(file.reviews, [&](const Review& review) {
+    const std::optional<int> label = labels.classify(file.path, review);
+    const bool is_other = label && std::ranges::count(chosen, *label) == 0;
+    if (is_other) file.reading.skipped["a class that is not chosen from"].add(review.line);
+    return is_other;
+  });
+  if (file.reviews.empty())
+    throw InputError("{} has no review of the classes that are chosen from; give other `classes`",
+                     show(file.path));
+  return labels.take_from(file);
+}
+
 }  // namespace
 
-Json evaluate(const Predictor& predictor, Target target, ReviewFile file, Router* router) {
+Json evaluate(const Predictor& predictor, Target target, Names classes, ReviewFile file,
+              Router* router) {
   const TaskRecord& task = predictor.task(target);
-  skip_unjudged(file,
-                [&](std::string_view text) { return predictor.obstacle_in(text) != nullptr; });
-  const auto [texts, labels, aspects] =
-      Labels(task.classes,
-             target == general_task || predictor.model().latest_update(std::get<int>(target)).stars,
-             file)
-          .take_from(file);
+  skip_unjudged(
+      file, [&](std::string_view text) { return predictor.obstacle_in(target, text) != nullptr; });
+  const Labels known(
+      task.classes,
+      target == general_task || predictor.model().latest_update(std::get<int>(target)).stars, file);
+  // Three stars are as often mixed as neutral, and other tasks are not scored on them either.
+  const auto is_neutral = [&](const Review& review) {
+    return !is_star(meaning_of(review.label)) && known.classify(file.path, review) == 1;
+  };
+  if (task.is_ready && classes.empty() && std::ranges::none_of(file.reviews, is_neutral)) {
+    log::info("{}", worded("no review is labelled neutral, so the answers are those of `classes` "
+                           "negative,positive"));
+    classes = {"negative", "positive"};
+  }
+  const std::vector<int> chosen = chosen_classes(task, classes);
+  const auto [texts, labels, aspects] = take_chosen(known, chosen, file);
   for (const std::string& remark : remarks_on(file)) log::warn("{}", remark);
 
-  const std::vector<Answer> answers =
-      predictor.answer({.task = target, .about = file.of_aspects}, texts, aspects);
+  const std::vector<Answer> answers = predictor.answer(
+      {.task = target, .about = file.of_aspects, .classes = classes}, texts, aspects);
   std::vector<int> given(answers.size());
   std::ranges::transform(answers, given.begin(), &Answer::label);
   const Confusion confusion(given, labels, static_cast<int>(task.classes.size()));
@@ -81,7 +106,7 @@ Json evaluate(const Predictor& predictor, Target target, ReviewFile file, Router
             {"macro_f1", confusion.macro_f1()},
             {"majority", commonest / examples},
             {"calibration_error", calibration_error(answers, labels)}};
-  for (int label = 0; label < std::ssize(task.classes); ++label) {
+  for (const int label : chosen) {
     json["classes"].push_back({{"label", task.classes[label]},
                                {"examples", confusion.actual(label)},
                                {"precision", confusion.precision(label)},
@@ -90,7 +115,10 @@ Json evaluate(const Predictor& predictor, Target target, ReviewFile file, Router
   }
   if (const auto error = mean_error_in_stars(task.classes, given, labels))
     json["mean_error_in_stars"] = *error;
-  json["confusion"] = confusion.counts();
+  for (const int label : chosen) {
+    Json& row = json["confusion"].emplace_back();
+    for (const int answer : chosen) row.push_back(confusion.counts()[label][answer]);
+  }
   if (router != nullptr) {
     json["routing"] = measure_routing(predictor.model().identity.tasks, std::get<int>(target),
                                       router->answer({}, texts), given, labels);

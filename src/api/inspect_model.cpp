@@ -57,6 +57,7 @@ std::string describe_clients(const StoredModel& model, const analytic::Clients& 
                                       {"pinned", terms.pinned},
                                       {"balanced", terms.balanced},
                                       {"pooled", terms.pooled},
+                                      {"ready", terms.is_ready},
                                       {"sentiment", terms.positive >= 0},
                                       {"source", client.is_source()}}) {
       task[name] = holds;

@@ -6,9 +6,11 @@
 #include "clients/explanation.hpp"
 #include "clients/family.hpp"
 #include "clients/heads.hpp"
+#include "clients/ready/languages.hpp"
 #include "clients/stored_encoder.hpp"
 #include "encoder/encoding_team.hpp"
 #include "encoder/focus.hpp"
+#include "model/classes.hpp"
 #include "model/scores.hpp"
 #include "tables/labels.hpp"
 #include "tables/task_source.hpp"
@@ -16,16 +18,6 @@
 
 namespace kan {
 namespace {
-
-/// With the same bits as the transformer's own.
-std::vector<float> mean_of(std::span<const float> states, std::size_t width) {
-  std::vector<float> mean(width);
-  for (std::size_t first = 0; first < states.size(); first += width)
-    std::ranges::transform(mean, states.subspan(first, width), mean.begin(), std::plus());
-  const std::size_t rows = states.size() / width;
-  for (float& value : mean) value /= static_cast<float>(rows);
-  return mean;
-}
 
 EncoderBackend backend_of(const Settings& settings) {
   const auto hardware = settings.get<HardwareOptions>();
@@ -45,6 +37,7 @@ class EncoderAnswerer final : public Answerer {
                                                       opening.model.identity.tasks);
                        })),
         places_(analytic::places_by_name(opening.model.identity.tasks)),
+        shared_rules_(TextRules::shared_by(heads_.text_rules)),
         encoder_(encoder_of(opening.model.identity, origin_, data.encoder), backend),
         aspects_(encoder_, {data.aspect_heads, data.aspect_list}) {
     if (std::cmp_not_equal(heads_.width(), encoder_.pretrained().width()))
@@ -84,20 +77,28 @@ class EncoderAnswerer final : public Answerer {
                           : answer_whole(question, texts);
   }
 
-  [[nodiscard]] bool can_read(std::string_view text) const override {
+  [[nodiscard]] const char* obstacle_in(Target task, std::string_view text) const override {
+    const TextRules rules = rules_of(task);
+    if (rules.refuses_foreign && !language_of(text).empty()) return foreign_warning;
+    if (has_plain_word(text)) return nullptr;
     std::vector<Piece> pieces;
-    std::ignore = encoder_.pretrained().tokenise(text, &pieces);
-    return std::ranges::any_of(pieces, [&](const Piece& piece) {
+    std::ignore = encoder_.pretrained().tokenise(text, &pieces, rules.handling);
+    const auto is_known = [&](const Piece& piece) {
       return !encoder_.pretrained().is_unknown(piece) &&
              !is_no_answer(text.substr(piece.begin, piece.end - piece.begin));
-    });
+    };
+    return std::ranges::any_of(pieces, is_known) ? nullptr : unreadable_warning;
+  }
+
+  [[nodiscard]] std::string language_of(std::string_view text) const override {
+    return encoder_.pretrained().foreign_language_of(text);
   }
 
   // No task of aspects is ever routed to, so one head judges them all.
   [[nodiscard]] std::vector<std::vector<Mention>> mentions(Target task,
                                                            std::span<const std::string> texts,
                                                            bool with_doubtful) const override {
-    return aspects_.find(texts, judge_of(task), with_doubtful);
+    return aspects_.find(texts, is_of_aspects(task) ? &head_of(task) : nullptr, with_doubtful);
   }
 
  private:
@@ -106,30 +107,47 @@ class EncoderAnswerer final : public Answerer {
     return index != nullptr && tasks_.at(*index).of_aspects;
   }
 
-  [[nodiscard]] const analytic::Head& judge_of(Target task) const {
-    return is_of_aspects(task) ? head_of(task) : aspects_.heads()->sentiment;
+  [[nodiscard]] const TaskRecord& record_of(Target task) const {
+    return task == general_task ? general_record() : tasks_.at(std::get<int>(task));
+  }
+
+  [[nodiscard]] TextRules rules_of(Target task) const {
+    const int* const index = std::get_if<int>(&task);
+    return index == nullptr ? shared_rules_ : heads_.text_rules[places_.at(*index)];
   }
 
   [[nodiscard]] std::vector<Answer> answer_about(Target task, std::span<const std::string> texts,
                                                  std::span<const std::string> about) const {
-    // A head of whole reviews also reads an aspect's vector, but the ready one is better at it.
-    const bool is_sentiment =
-        task == general_task || are_negative_and_positive(tasks_.at(std::get<int>(task)).classes);
-    const analytic::Head& head =
-        is_sentiment && aspects_.heads() != nullptr ? judge_of(task) : head_of(task);
-    std::vector<EncodedText> encoded(texts.size());
-    std::vector<TokenIds> tokens(texts.size());
+    // A head of whole reviews also reads an aspect's vector, but the aspect heads are better at it.
+    const int positive = positive_class_of(record_of(task).classes);
+    const aspects::Heads* const judges =
+        positive >= 0 && !is_of_aspects(task) ? aspects_.heads() : nullptr;
+    const TextHandling handling =
+        judges == nullptr ? rules_of(task).handling : judges->text.handling;
+    std::vector<std::string_view> passages(texts.size());
+    std::vector<std::vector<Piece>> pieces(texts.size());
+    std::vector<std::vector<std::int32_t>> tokens(texts.size());
     for (std::size_t i = 0; i < texts.size(); ++i) {
-      encoded[i] = tokenise_about(encoder_.pretrained(), about[i], texts[i]);
-      tokens[i] = encoded[i].tokens;
+      passages[i] = passage_about(about[i], texts[i], handling);
+      tokens[i] = encoder_.pretrained().tokenise(passages[i], &pieces[i], handling).tokens;
     }
     std::vector<Answer> answers(texts.size());
-    encoder_.for_each_text(
-        tokens, Pooling::none, [&](std::size_t i, std::span<const float> states) {
-          const std::vector<float> logits = head.logits(focused_vector(states, encoded[i].focus));
-          answers[i] = {
-              .label = best_class(logits), .probabilities = probabilities(logits, 1), .task = task};
-        });
+    const auto judge = [&](std::size_t i, std::span<const float> states) {
+      const std::vector<Stretch> places = places_of(about[i], passages[i]);
+      std::vector<float> logits;
+      if (judges != nullptr)
+        logits = judges->marker->mark({passages[i], pieces[i], states}).judge(places);
+      if (logits.empty()) {
+        logits =
+            head_of(task).logits(focused_vector(states, focus_on(places, passages[i], pieces[i])));
+      } else if (positive == 1) {
+        logits.erase(logits.begin() + 1);
+      }
+      answers[i] = {
+          .label = best_class(logits), .probabilities = probabilities(logits, 1), .task = task};
+    };
+    encoder_.for_each_text(std::vector<TokenIds>(tokens.begin(), tokens.end()), Pooling::none,
+                           judge);
     return answers;
   }
 
@@ -138,33 +156,52 @@ class EncoderAnswerer final : public Answerer {
     std::vector<std::vector<Piece>> pieces(texts.size());
     std::vector<std::vector<std::int32_t>> tokens(texts.size());
     for (std::size_t i = 0; i < texts.size(); ++i)
-      tokens[i] = encoder_.pretrained().tokenise(texts[i], &pieces[i]).tokens;
-    std::vector<Answer> answers(texts.size());
-    encoder_.for_each_text(std::vector<TokenIds>(tokens.begin(), tokens.end()),
-                           question.explain ? Pooling::none : Pooling::mean,
-                           [&](std::size_t i, std::span<const float> states) {
-                             answers[i] = answer_one(question, texts[i], pieces[i], states);
-                           });
+      tokens[i] = encoder_.pretrained()
+                      .tokenise(texts[i], &pieces[i], rules_of(question.task).handling)
+                      .tokens;
+    const Array<float> vectors =
+        encoder_.encode(std::vector<TokenIds>(tokens.begin(), tokens.end()));
+    std::vector<Answer> answers;
+    for (int i = 0; i < std::ssize(texts); ++i) {
+      const Answer start = question.task == routed_task ? route(row_of(vectors, i), question.among)
+                                                        : Answer{.task = question.task};
+      answers.push_back(start.task == routed_task
+                            ? start
+                            : label(start, question, texts[i], pieces[i], row_of(vectors, i)));
+    }
     return answers;
   }
 
-  [[nodiscard]] Answer answer_one(const Question& question, std::string_view text,
-                                  std::span<const Piece> pieces,
-                                  std::span<const float> states) const {
-    std::vector<float> vector = mean_of(states, heads_.width());
-    const double length = scale_to_unit(vector, vector);
-    Answer answer = question.task == routed_task ? route(vector, question.among)
-                                                 : Answer{.task = question.task};
-    if (answer.task == routed_task) return answer;
-
+  [[nodiscard]] Answer label(Answer answer, const Question& question, std::string_view text,
+                             std::vector<Piece> pieces, std::span<const float> vector) const {
+    // The task that routing found may read the text otherwise than the others do.
+    Array<float> own;
+    if (const TextRules rules = rules_of(answer.task); rules != rules_of(question.task)) {
+      if (const char* const obstacle = obstacle_in(answer.task, text)) {
+        answer.has_no_text = true;
+        answer.why_no_text = obstacle;
+        return answer;
+      }
+      const std::vector<Piece> before = pieces;
+      const EncodedText encoded = encoder_.pretrained().tokenise(text, &pieces, rules.handling);
+      if (!std::ranges::equal(before, encoded.tokens, {}, &Piece::id)) {
+        own = encoder_.encode(std::array{TokenIds(encoded.tokens)});
+        vector = own.values;
+      }
+    }
     const analytic::Head& head = head_of(answer.task);
     const std::vector<float> logits = head.logits(vector);
     answer.label = best_class(logits);
     answer.probabilities = probabilities(logits, 1);
-    if (question.explain) answer.explanation = explain(head, logits, text, pieces, states, length);
-    for (const Piece& piece : question.tokens ? pieces : pieces.first(0)) {
-      const std::string_view spelled = trim(text.substr(piece.begin, piece.end - piece.begin));
-      if (!spelled.empty()) answer.tokens.emplace_back(spelled);
+    if (question.explain)
+      answer.explanation =
+          explain(encoder_, head, logits, chosen_classes(record_of(answer.task), question.classes),
+                  text, pieces);
+    for (std::size_t i = 0; question.tokens && i < pieces.size(); ++i) {
+      const Stretch place{pieces[i].begin, pieces[i].end};
+      // An emoji's name may be several pieces.
+      if (i > 0 && place == Stretch{pieces[i - 1].begin, pieces[i - 1].end}) continue;
+      if (!trim(place.of(text)).empty()) answer.tokens.emplace_back(trim(place.of(text)));
     }
     return answer;
   }
@@ -195,6 +232,7 @@ class EncoderAnswerer final : public Answerer {
   const std::vector<TaskRecord>& tasks_;
   analytic::Heads heads_;
   std::vector<std::size_t> places_;
+  TextRules shared_rules_;
   SentenceEncoder encoder_;
   AspectFinder aspects_;
   mutable std::once_flag made_finder_;
@@ -204,8 +242,10 @@ class EncoderAnswerer final : public Answerer {
 }  // namespace
 
 std::unique_ptr<Answerer> make_encoder_answerer(const Opening& opening) {
-  return std::make_unique<EncoderAnswerer>(opening, opening.settings.get<DataOptions>(),
-                                           backend_of(opening.settings));
+  return with_other_languages(
+      std::make_unique<EncoderAnswerer>(opening, opening.settings.get<DataOptions>(),
+                                        backend_of(opening.settings)),
+      opening);
 }
 
 }  // namespace kan

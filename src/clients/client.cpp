@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "clients/discriminant.hpp"
+#include "clients/ready/prior.hpp"
 #include "kernels/linear.hpp"
 
 namespace kan::analytic {
@@ -141,11 +142,23 @@ class Solver::Sources {
   std::vector<float> directions_;  ///< [sources, width]
 };
 
-Solver::Solver(std::span<const Client> clients) : sources_(std::make_unique<Sources>(clients)) {}
+Solver::Solver(std::span<const Client> clients)
+    : clients_(clients), sources_(std::make_unique<Sources>(clients)) {}
 Solver::~Solver() = default;
 
 Solution Solver::solve(const Client& client, Head* alone) const {
   const Moments task(client.sums);
+  Solution solution = solve_with_sources(client, task, alone);
+  const auto ready = std::ranges::find_if(clients_, [](auto& one) { return one.terms.is_ready; });
+  if (ready == clients_.end() || !suits_ready_head(task, client.terms, ready->solution.head))
+    return solution;
+  solution.head =
+      mix_with_ready(solution.head, client.terms, own_share_at(task.rows), ready->solution.head);
+  solution.access.at(ready - clients_.begin()) = 1;
+  return solution;
+}
+
+Solution Solver::solve_with_sources(const Client& client, const Moments& task, Head* alone) const {
   const Regression regression(task);
   const Fit unaided = fit_alone(regression);
   const auto head_of = [&](const Fit& fit) {
@@ -161,7 +174,7 @@ Solution Solver::solve(const Client& client, Head* alone) const {
     return {head_of(unaided), unaided.explained(task), std::vector<float>(sources_->tasks())};
 
   Head head = head_of(*aided);
-  if (client.terms.positive >= 0) pull_threshold(head, task, *prior);
+  if (client.terms.positive >= 0 && head.classes() == 2) pull_threshold(head, task, *prior);
   return {std::move(head), aided->explained(task), std::move(prior->access)};
 }
 

@@ -7,8 +7,11 @@
 #include "clients/head.hpp"
 #include "clients/known_rows.hpp"
 #include "clients/statistics.hpp"
+#include "clients/text_rules.hpp"
 
 namespace kan::analytic {
+
+struct Moments;
 
 /// What a task offers the others as a source. It depends on its own sums alone.
 struct SourceDirection {
@@ -24,8 +27,12 @@ struct Terms {
   bool pinned = false;      ///< refreshing leaves its head alone
   bool balanced = false;    ///< its classes are taken to be equally common
   bool pooled = false;      ///< it is many tasks merged, and nobody's domain
-  int positive = -1;        ///< of two classes of sentiment; otherwise -1
+  int positive = -1;        ///< of two or three classes of sentiment; otherwise -1
   bool of_aspects = false;  ///< as its TaskRecord says
+  bool is_ready = false;    ///< as its TaskRecord says
+  TextRules text;
+
+  [[nodiscard]] int negative() const { return positive == 0 ? 1 : 0; }
 
   bool operator==(const Terms&) const = default;
 };
@@ -68,6 +75,10 @@ class Solver {
 
  private:
   class Sources;
+
+  [[nodiscard]] Solution solve_with_sources(const Client& client, const Moments& task,
+                                            Head* alone) const;
+  std::span<const Client> clients_;
   std::unique_ptr<const Sources> sources_;
 };
 

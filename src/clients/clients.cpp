@@ -101,6 +101,14 @@ void Clients::set(const std::string& name, Terms terms, Sums sums, KnownRows row
                      {.access = std::vector<float>(clients_.size())}};
 }
 
+void Clients::set_ready(const std::string& name, TextRules text, Sums sums, Head head) {
+  set(name, {.balanced = true, .pooled = true, .positive = 2, .is_ready = true, .text = text},
+      std::move(sums), {});
+  Client& client = clients_[place_of(name)];
+  client.solution.head = std::move(head);
+  client.solution.fit = client.as_source.fit;
+}
+
 Names Clients::drawing_on(const std::string& name) const {
   const std::size_t place = place_of(name);
   Names names;
@@ -124,6 +132,12 @@ Names Clients::unpinned() const {
   return names;
 }
 
+std::vector<TextRules> Clients::text_rules() const {
+  std::vector<TextRules> rules;
+  for (const Client& client : clients_) rules.push_back(client.terms.text);
+  return rules;
+}
+
 void Clients::solve(const Names& names, ThreadPool& pool) {
   const Solver solver(clients_);
   std::atomic<bool> stopped = false;
@@ -131,20 +145,18 @@ void Clients::solve(const Names& names, ThreadPool& pool) {
     if (interrupted()) stopped = true;
     if (stopped) throw Stopped();
     Client& client = clients_.at(place_of(names[index]));
-    client.solution = solver.solve(client);
+    // The other threads read a ready head meanwhile.
+    if (!client.terms.is_ready) client.solution = solver.solve(client);
   });
 }
 
 Heads Clients::heads() const {
-  Heads heads{.routes = Routes::fit(clients_)};
+  Heads heads{.routes = Routes::fit(clients_), .text_rules = text_rules()};
   for (const Client& client : clients_) {
     heads.tasks.push_back(client.solution.head);
     heads.terms.push_back(client.terms);
   }
-  // A new client's share of praise is not known, so the general head assumes none.
-  if (std::optional<Sums> merged = merge_sentiment(clients_))
-    heads.general =
-        Solver({}).solve({.terms = {.balanced = true}, .sums = std::move(*merged)}).head;
+  heads.general = general_head(clients_);
   return heads;
 }
 

@@ -25,12 +25,15 @@ class Clients {
   /// for sums from which no head follows.
   void set(const std::string& name, Terms terms, Sums sums, KnownRows rows, Names files = {});
 
+  /// Adds the task of a ready model, whose head is never solved again.
+  void set_ready(const std::string& name, TextRules text, Sums sums, Head head);
   /// The tasks whose heads drew on that one.
   [[nodiscard]] Names drawing_on(const std::string& name) const;
   /// Those must then be solved again.
   void remove(const std::string& name);
 
   [[nodiscard]] Names unpinned() const;
+  [[nodiscard]] std::vector<TextRules> text_rules() const;
   void solve(const Names& names, ThreadPool& pool);
 
   /// With the general head and the routes, which follow from all the sums.

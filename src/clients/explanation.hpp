@@ -1,15 +1,16 @@
 #pragma once
 
-#include <string>
-
+#include <span>
+#include <string_view>
 #include "clients/head.hpp"
-#include "encoder/tokenizers/subwords.hpp"
+#include "encoder/sentence_encoder.hpp"
 #include "model/answer.hpp"
 
 namespace kan::analytic {
 
-/// `states` are the pieces', and their mean had that `length` before it gave the `logits`.
-Explanation explain(const Head& head, std::span<const float> logits, std::string_view text,
-                    std::span<const Piece> pieces, std::span<const float> states, double length);
+/// Leaves out each word in turn. The head gave these `logits` to the text's `pieces`, and only its
+/// `classes` are to choose from.
+Explanation explain(const SentenceEncoder& encoder, const Head& head, std::span<const float> logits,
+                    std::vector<int> classes, std::string_view text, std::span<const Piece> pieces);
 
 }  // namespace kan::analytic

@@ -1,6 +1,7 @@
 #include "clients/general.hpp"
 
 #include "clients/moments.hpp"
+#include "clients/ready/prior.hpp"
 
 namespace kan::analytic {
 namespace {
@@ -8,9 +9,10 @@ namespace {
 /// From the negative class's mean to the positive's.
 Vector class_gap(const Client& client) {
   const ClassMoments moments(client.sums);
-  const Vector signs{{-1.0, 1.0}};
-  return (client.terms.positive == 1 ? 1 : -1) * moments.cross *
-         signs.cwiseProduct(moments.inverse_roots.cwiseAbs2()) / moments.rows;
+  const auto mean_of = [&](int label) {
+    return Vector(moments.cross.col(label) / std::max(1.0, client.sums.counts[label]));
+  };
+  return mean_of(client.terms.positive) - mean_of(client.terms.negative());
 }
 
 /// Each task's direction across each other's gap, where across its own it is 1.
@@ -33,7 +35,10 @@ Matrix agreements(std::span<const Client* const> tasks) {
 std::optional<Sums> merge_sentiment(std::span<const Client> clients) {
   std::vector<const Client*> tasks;
   for (const Client& client : clients) {
-    if (client.terms.positive >= 0 && client.is_source()) tasks.push_back(&client);
+    // Neutral rows cannot be taken out of a scatter again.
+    const bool has_neutral_rows = client.sums.classes() == 3 && client.sums.counts[1] > 0;
+    if (client.terms.positive >= 0 && !has_neutral_rows && client.is_source())
+      tasks.push_back(&client);
   }
   // An aspect's vector is unlike a review's, so those serve only where there is no other.
   const auto is_of_aspects = [](const Client* task) { return task->terms.of_aspects; };
@@ -52,10 +57,26 @@ std::optional<Sums> merge_sentiment(std::span<const Client> clients) {
 
   std::vector<Part> parts;
   for (Eigen::Index i = 0; i < votes.size(); ++i) {
-    const int positive = tasks[i]->terms.positive;
-    if (agrees(leader, i) > 0) parts.push_back({&tasks[i]->sums, {1 - positive, positive}});
+    if (agrees(leader, i) == 0) continue;
+    std::vector<int> class_of(tasks[i]->sums.classes(), -1);
+    class_of[tasks[i]->terms.negative()] = 0;
+    class_of[tasks[i]->terms.positive] = 1;
+    parts.push_back({&tasks[i]->sums, std::move(class_of)});
   }
   return merge(parts, 2);
+}
+
+std::optional<Head> general_head(std::span<const Client> clients) {
+  std::optional<Sums> merged = merge_sentiment(clients);
+  if (!merged) return std::nullopt;
+  const double rows = merged->rows();
+  // A new client's share of praise is not known, so the general head assumes none.
+  const Head head =
+      Solver({}).solve({.terms = {.balanced = true}, .sums = std::move(*merged)}).head;
+  const auto ready = std::ranges::find_if(clients, [](auto& one) { return one.terms.is_ready; });
+  if (ready == clients.end()) return head;
+  const double others_share = std::max(0.0, 1 - ready->sums.rows() / rows);
+  return mix_with_ready(head, {.positive = 1}, others_share, ready->solution.head);
 }
 
 bool is_reversed(const Client& client, std::span<const Client> clients) {

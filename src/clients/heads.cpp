@@ -47,11 +47,21 @@ std::vector<Terms> read_terms(State& tensors, std::span<const std::int64_t> clas
   std::vector<Terms> terms;
   for (std::size_t task = 0; task < classes.size(); ++task) {
     const auto row = std::span(table).subspan(task * terms_columns, terms_columns);
-    if (row[4] < -1 || row[4] > (classes[task] == 2 ? 1 : -1))
+    if (row[4] != -1 && !(classes[task] == 2 && (row[4] == 0 || row[4] == 1)) &&
+        !(classes[task] == 3 && row[4] == 2))
       throw InputError("a positive class is out of range");
     terms.push_back({row[0] != 0, row[1] != 0, row[2] != 0, row[3] != 0, static_cast<int>(row[4])});
   }
   return terms;
+}
+
+std::vector<TextRules> read_text_rules(State& tensors, std::int64_t tasks) {
+  if (!tensors.entries().contains("text_rules")) return std::vector<TextRules>(tasks);
+  const auto table = take<std::int64_t>(tensors, "text_rules", {tasks, 2});
+  std::vector<TextRules> rules;
+  for (auto row = table.begin(); row != table.end(); row += 2)
+    rules.push_back({row[0] != 0 ? TextHandling::spelled_out : TextHandling::literal, row[1] != 0});
+  return rules;
 }
 
 }  // namespace
@@ -82,9 +92,13 @@ Heads Heads::load(State tensors, std::span<const TaskRecord> tasks) {
                     take<float>(routes, "rows", {shape[0]})};
   }
   if (tensors.entries().contains("terms")) heads.terms = read_terms(tensors, classes);
+  heads.text_rules = read_text_rules(tensors, std::ssize(tasks));
   for (std::size_t task = 0;
-       const std::size_t place : places_by_name(tasks.first(heads.terms.size())))
-    heads.terms[place].of_aspects = tasks[task++].of_aspects;
+       const std::size_t place : places_by_name(tasks.first(heads.terms.size()))) {
+    heads.terms[place].of_aspects = tasks[task].of_aspects;
+    heads.terms[place].is_ready = tasks[task++].is_ready;
+    heads.terms[place].text = heads.text_rules[place];
+  }
   return heads;
 }
 
@@ -105,6 +119,11 @@ State Heads::save() const {
     table.push_back(own.positive);
   }
   if (!terms.empty()) put(state, "terms", std::move(table), terms_columns);
+  std::vector<std::int64_t> rules;
+  for (const auto& [handling, refuses_foreign] : text_rules)
+    rules.insert(rules.end(),
+                 {handling == TextHandling::spelled_out ? 1 : 0, refuses_foreign ? 1 : 0});
+  if (std::ranges::count(rules, 1) > 0) put(state, "text_rules", std::move(rules), 2);
   return state;
 }
 
@@ -113,10 +132,11 @@ void strip_for_export(StoredModel& model, const Path& origin, const std::string&
     return Heads::load(model.learner.extract(tensors_group), model.identity.tasks);
   });
   // The routes hold the pooled scatter, which reveals what the sums do.
-  heads = {heads.tasks, heads.general};
+  heads = {.tasks = heads.tasks, .general = heads.general, .text_rules = heads.text_rules};
   if (!task.empty()) {
     const int index = model.task_index(task, origin);
-    heads = {{heads.tasks[places_by_name(model.identity.tasks)[index]]}};
+    const std::size_t place = places_by_name(model.identity.tasks)[index];
+    heads = {.tasks = {heads.tasks[place]}, .text_rules = {heads.text_rules[place]}};
     model.keep_tasks({index});
   }
   model.learner.nest(tensors_group, heads.save());

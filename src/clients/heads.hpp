@@ -21,6 +21,7 @@ struct Heads {
   std::optional<Head> general;
   std::optional<Routes> routes;
   std::vector<Terms> terms;  ///< none in an export
+  std::vector<TextRules> text_rules;
 };
 
 /// Leaves only the heads and, if `task` is given, only that task's. Throws InputError.

@@ -55,8 +55,9 @@ class AnalyticLearner final : public Learner {
     tasks_.at(index).name = task.name;
     const std::size_t width = task.dev.vectors().size() / task.dev.size();
     clients_.set(task.name,
-                 {.positive = are_negative_and_positive(task.classes) ? 1 : -1,
-                  .of_aspects = task.of_aspects},
+                 {.positive = positive_class_of(task.classes),
+                  .of_aspects = task.of_aspects,
+                  .text = TextRules::for_rows(task.train.size(), task.audit.foreign_rows)},
                  Sums::from_totals(task.totals, task.classes.size(), width),
                  known_rows(task.name, task.train));
     clients_.solve(clients_.unpinned(), pool_);

@@ -116,12 +116,14 @@ double merge_tasks(const Path& model, const std::string& name, const Path& outpu
     throw InputError("{} has no task of sentiment that others may draw on; see kan_dist inspect",
                      show(path));
   const double rows = sums->rows();
+  const TextRules text = TextRules::shared_by(parts.clients.text_rules());
   const std::string fingerprint = Hasher().add_values(sums->class_sums).hex();
 
   ClientModel merged{parts.identity,
                      {{{.task = name, .train_rows = static_cast<int>(rows), .stars = true}}}};
   merged.identity.tasks = {{name, {"negative", "positive"}, fingerprint}};
-  merged.clients.set(name, {.balanced = true, .pooled = true, .positive = 1}, std::move(*sums), {});
+  merged.clients.set(name, {.balanced = true, .pooled = true, .positive = 1, .text = text},
+                     std::move(*sums), {});
   ThreadPool alone(1);
   merged.clients.solve({name}, alone);
   if (output.has_parent_path()) make_folder(output.parent_path());

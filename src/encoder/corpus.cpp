@@ -3,10 +3,10 @@
 
 namespace kan {
 
-Tokenise tokeniser_for(const Pretrained& pretrained, bool of_aspects) {
-  return [&pretrained, of_aspects](const Review& review) {
-    return of_aspects ? tokenise_about(pretrained, review.aspect, review.text)
-                      : pretrained.tokenise(review.text);
+Tokenise tokeniser_for(const Pretrained& pretrained, bool of_aspects, TextHandling handling) {
+  return [&pretrained, of_aspects, handling](const Review& review) {
+    return of_aspects ? tokenise_about(pretrained, review.aspect, review.text, handling)
+                      : pretrained.tokenise(review.text, nullptr, handling);
   };
 }
 

@@ -6,7 +6,8 @@
 namespace kan {
 
 /// `pretrained` must outlive it.
-Tokenise tokeniser_for(const Pretrained& pretrained, bool of_aspects);
+Tokenise tokeniser_for(const Pretrained& pretrained, bool of_aspects,
+                       TextHandling handling = TextHandling::spelled_out);
 
 /// A corpus with no tasks yet, and how an encoder's are to be loaded.
 Corpus corpus_for(std::shared_ptr<const Pretrained> pretrained, bool drop_leaked);

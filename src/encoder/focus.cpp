@@ -6,6 +6,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "encoder/sentence_encoder.hpp"
+#include "text/language.hpp"
 
 // Stored heads depend on every number here. They were chosen on training and dev rows.
 namespace kan {
@@ -21,18 +22,6 @@ float step_to(std::string_view piece) {
   if (is_among({";", ".", "though", "yet"})) return 6;
   if (is_among({",", "(", ")", "while"})) return 3.5;
   return word == "and" ? 2 : 1;
-}
-
-/// The heads learn from sentences, and the encoder would cut a long review's middle.
-std::string_view passage_about(std::string_view aspect, std::string_view text) {
-  constexpr std::size_t short_enough = 400;
-  const std::vector<Stretch> places =
-      text.size() > short_enough ? places_of(aspect, text) : std::vector<Stretch>();
-  if (places.empty()) return text;
-  for (const Stretch& sentence : sentences_in(text)) {
-    if (sentence.end > places[0].begin) return sentence.of(text);
-  }
-  return text;
 }
 
 }  // namespace
@@ -60,11 +49,24 @@ std::vector<float> focus_on(std::span<const Stretch> places, std::string_view te
   return focus;
 }
 
+std::string_view passage_about(std::string_view aspect, std::string_view text,
+                               TextHandling handling) {
+  constexpr std::size_t short_enough = 400;
+  if (handling == TextHandling::spelled_out) text = translation_in(text).of(text);
+  const std::vector<Stretch> places =
+      text.size() > short_enough ? places_of(aspect, text) : std::vector<Stretch>();
+  if (places.empty()) return text;
+  for (const Stretch& sentence : sentences_in(text)) {
+    if (sentence.end > places[0].begin) return sentence.of(text);
+  }
+  return text;
+}
+
 EncodedText tokenise_about(const Pretrained& pretrained, std::string_view aspect,
-                           std::string_view text) {
-  const std::string_view passage = passage_about(aspect, text);
+                           std::string_view text, TextHandling handling) {
+  const std::string_view passage = passage_about(aspect, text, handling);
   std::vector<Piece> pieces;
-  EncodedText encoded = pretrained.tokenise(passage, &pieces);
+  EncodedText encoded = pretrained.tokenise(passage, &pieces, handling);
   encoded.focus = focus_on(places_of(aspect, passage), passage, pieces);
   encoded.identity ^= Hasher().add(aspect_key(aspect)).value();
   return encoded;

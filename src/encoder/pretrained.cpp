@@ -6,6 +6,8 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "encoder/tokenizers/untokenise.hpp"
+#include "text/emoji.hpp"
+#include "text/language.hpp"
 
 namespace kan {
 namespace {
@@ -71,21 +73,71 @@ SpelledSettings Pretrained::settings() const {
   return settled.spelled();
 }
 
-EncodedText Pretrained::tokenise(std::string_view text, std::vector<Piece>* pieces) const {
+std::string Pretrained::language_of_plain(std::string_view text) const {
+  // Encoders of one language have about 30,000 tokens, and multilingual ones over 100,000.
+  constexpr std::int64_t many_languages = 100'000;
+  if (weights_.shape().vocabulary >= many_languages) return "";
+  return foreign_language(text, [&](std::string_view word) {
+    const std::vector<Piece> pieces = tokenizer_.split(word);
+    return pieces.size() == 1 && !is_unknown(pieces[0]);
+  });
+}
+
+std::string Pretrained::foreign_language_of(std::string_view text) const {
+  const std::string plain = untokenise(text).text;
+  return language_of_plain(translation_in(plain).of(plain));
+}
+
+std::vector<Piece> Pretrained::split_naming_emoji(std::string_view text, Stretch part) const {
+  std::vector<Piece> pieces;
+  auto start = static_cast<std::uint32_t>(part.begin);
+  const auto split_up_to = [&](std::size_t end) {
+    for (const Piece& piece : tokenizer_.split(text.substr(start, end - start)))
+      pieces.push_back({piece.id, start + piece.begin, start + piece.end});
+  };
+  const auto lacks = [&](std::string_view character) {
+    return std::ranges::count(tokenizer_.split(character), tokenizer_.unknown, &Piece::id) > 0;
+  };
+  for (std::uint32_t at = start; at < part.end;) {
+    const std::optional<Picture> picture = picture_at_start(Stretch{at, part.end}.of(text));
+    const auto end = static_cast<std::uint32_t>(at + (picture ? picture->bytes : 1));
+    if (picture && lacks(picture->character)) {
+      split_up_to(at);
+      for (const Piece& piece :
+           tokenizer_.split(picture->name.empty() ? picture->character : picture->name))
+        pieces.push_back({piece.id, at, end});
+      start = end;
+    }
+    at = end;
+  }
+  split_up_to(part.end);
+  return pieces;
+}
+
+EncodedText Pretrained::tokenise(std::string_view text, std::vector<Piece>* pieces,
+                                 TextHandling handling) const {
   const auto [plain, origins] = untokenise(text);
   std::vector<Piece> found = tokenizer_.split(plain);
   Hasher identity;
-  EncodedText encoded{.length = static_cast<int>(opening_.size() + found.size() + 1)};
-  for (Piece& piece : found) {
+  for (const Piece& piece : found) {
     identity.add_values(std::array{piece.id});
-    if (piece.id == tokenizer_.unknown) {
-      // Two emoji are one token to the encoder, but they are not the same review.
+    // Two unknown words are one token to the encoder, but they are not the same review.
+    if (is_unknown(piece))
       identity.add(std::string_view(plain).substr(piece.begin, piece.end - piece.begin));
-      ++encoded.unknown;
-    }
-    piece = {piece.id, origins.at(piece.begin), origins.at(piece.end)};
   }
-  encoded.identity = identity.value();
+  const auto unknown = [&] {
+    return static_cast<int>(std::ranges::count(found, tokenizer_.unknown, &Piece::id));
+  };
+  Stretch part{0, plain.size()};
+  if (handling == TextHandling::spelled_out) {
+    part = translation_in(plain);
+    if (part.begin > 0 || unknown() > 0) found = split_naming_emoji(plain, part);
+  }
+  EncodedText encoded{.identity = identity.value(),
+                      .length = static_cast<int>(opening_.size() + found.size() + 1),
+                      .unknown = unknown(),
+                      .language = language_of_plain(part.of(plain))};
+  for (Piece& piece : found) piece = {piece.id, origins.at(piece.begin), origins.at(piece.end)};
   if (const int room = options_.max_tokens - static_cast<int>(opening_.size()) - 1;
       std::ssize(found) > room)
     found.erase(found.begin() + (room - room / 2), found.end() - room / 2);

@@ -5,6 +5,7 @@
 #include "encoder/options.hpp"
 #include "encoder/tokenizers/tokenizer_files.hpp"
 #include "text/encoded_text.hpp"
+#include "text/passages.hpp"
 
 namespace kan {
 
@@ -36,12 +37,17 @@ class Pretrained {
 
   /// What the transformer reads. Each piece's bytes are in `text` as it was given, and the special
   /// tokens and the prefix have none.
-  EncodedText tokenise(std::string_view text, std::vector<Piece>* pieces = nullptr) const;
+  EncodedText tokenise(std::string_view text, std::vector<Piece>* pieces = nullptr,
+                       TextHandling handling = TextHandling::spelled_out) const;
+  /// The code of a text's language, if the encoder knows only one and that is another.
+  [[nodiscard]] std::string foreign_language_of(std::string_view text) const;
   [[nodiscard]] bool is_unknown(const Piece& piece) const { return piece.id == tokenizer_.unknown; }
 
  private:
   BertConfig settle_options();
   [[nodiscard]] std::string find_fingerprint() const;
+  [[nodiscard]] std::vector<Piece> split_naming_emoji(std::string_view text, Stretch part) const;
+  [[nodiscard]] std::string language_of_plain(std::string_view text) const;
 
   EncoderFolder folder_;
   EncoderOptions options_;

@@ -15,6 +15,7 @@ class SentenceEncoder {
 
   [[nodiscard]] const Pretrained& pretrained() const { return *pretrained_; }
   [[nodiscard]] std::string describe() const;
+  [[nodiscard]] int threads() const { return pool_.size(); }
   /// Enough to keep all its threads busy.
   [[nodiscard]] std::size_t tokens_at_once() const;
 

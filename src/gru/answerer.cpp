@@ -80,12 +80,14 @@ class WordAnswerer final : public Answerer {
     return answers;
   }
 
-  [[nodiscard]] bool can_read(std::string_view text) const override {
+  [[nodiscard]] const char* obstacle_in(Target /*task*/, std::string_view text) const override {
+    if (has_plain_word(text)) return nullptr;
     WordEncoder encoder(*vectors_, text_);
-    return std::ranges::any_of(tokenize(text), [&](const std::string& token) {
+    const auto is_known = [&](const std::string& token) {
       const EncodedText encoded = encoder.encode(token);
       return encoded.unknown < encoded.length && !is_no_answer(token);
-    });
+    };
+    return std::ranges::any_of(tokenize(text), is_known) ? nullptr : unreadable_warning;
   }
 
  private:

@@ -7,7 +7,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "clients/aspects/tagger.hpp"
 #include "text/normalise.hpp"
 #include "text/unicode.hpp"
 
@@ -63,7 +62,7 @@ void Ledger::add(const Record& review, std::span<const AspectOpinion> opinions) 
                       date,
                       group,
                       static_cast<float>(opinion.lean),
-                      opinion.confidence >= aspects::sure_enough,
+                      opinion.is_sure,
                       &opinion == &opinions.back()};
     if (std::fwrite(&entry, sizeof entry, 1, entries_.get()) != 1) fail_to_spill();
   }

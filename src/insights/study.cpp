@@ -38,7 +38,8 @@ std::vector<AspectOpinion> opinions_of(const std::vector<Mention>& mentions,
     const double polarity =
         mention.probabilities[sides.second] - mention.probabilities[sides.first];
     opinions.push_back({mention.listed_as, mention.place, mention.sentence, mention.confidence,
-                        leans ? polarity : 0, mention.meaning, mention.is_in_vocabulary});
+                        leans ? polarity : 0, mention.meaning, mention.is_in_vocabulary,
+                        mention.is_sure});
   }
   return opinions;
 }
@@ -74,13 +75,20 @@ class Study {
     return texts;
   }
 
-  void count_round(const std::vector<std::vector<int>>& shares, const Names& replies) {
+  void count_round(const std::vector<std::vector<int>>& shares, const Names& replies,
+                   const Predictor& predictor) {
     std::vector<std::vector<AspectOpinion>> found(round_.size());
     for (std::size_t rank = 0; rank < shares.size(); ++rank) {
       auto reply = unpack<std::vector<std::vector<AspectOpinion>>>(replies[rank]);
       for (std::size_t i = 0; i < reply.size(); ++i) found[shares[rank][i]] = std::move(reply[i]);
     }
-    for (std::size_t i = 0; i < round_.size(); ++i) ledger_.add(round_[i], found[i]);
+    for (std::size_t i = 0; i < round_.size(); ++i) {
+      if (found[i].empty() && !predictor.language_of(round_[i].text.value_or("")).empty()) {
+        skipped_["a language that the model finds no aspects in"].add(round_[i].line);
+      } else {
+        ledger_.add(round_[i], found[i]);
+      }
+    }
     reviews_ += round_.size();
     constexpr double interval_seconds = 10;
     if (since_report_.seconds() < interval_seconds) return;
@@ -145,11 +153,11 @@ Findings study(const Source& source, const Predictor& predictor, int task, Comm&
     together(world, [&] {
       Names own;
       for (const int review : shares[world.rank()]) own.push_back(std::move(texts[review]));
-      for (const auto& mentions : predictor.mentions(task, own))
+      for (const auto& mentions : predictor.mentions({task}, own))
         reply.push_back(opinions_of(mentions, sides));
     });
     const Names replies = world.gather(pack(reply));
-    on_leader([&] { leader->count_round(shares, replies); });
+    on_leader([&] { leader->count_round(shares, replies, predictor); });
   }
   Findings findings;
   on_leader([&] {

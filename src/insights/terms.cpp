@@ -7,7 +7,6 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "clients/aspects/list.hpp"
-#include "clients/aspects/tagger.hpp"
 #include "insights/synonyms.hpp"
 #include "text/normalise.hpp"
 
@@ -78,7 +77,7 @@ std::uint64_t Terms::add(const AspectOpinion& opinion, std::string_view review, 
   if (listed) term.spellings[opinion.listed_as] = term.opinions + 1;
   if (term.spellings.size() < most_spellings || term.spellings.contains(spelling))
     ++term.spellings[spelling];
-  if (opinion.confidence >= aspects::sure_enough) ++term.sure_opinions;
+  if (opinion.is_sure) ++term.sure_opinions;
   term.meaning.resize(std::max(term.meaning.size(), opinion.meaning.size()));
   std::ranges::transform(opinion.meaning, term.meaning, term.meaning.begin(), std::plus());
   if (opinion.lean != 0) {

@@ -15,11 +15,12 @@ struct AspectOpinion {
   double lean = 0;  ///< the probability of praise less that of complaint; 0 if it is neither
   std::vector<float> meaning;
   bool is_in_vocabulary = false;
+  bool is_sure = false;
 
   template <typename Archive>
   void serialize(Archive& archive) {
     archive(listed_as, place.begin, place.end, sentence.begin, sentence.end, confidence, lean,
-            meaning, is_in_vocabulary);
+            meaning, is_in_vocabulary, is_sure);
   }
 };
 

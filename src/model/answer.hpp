@@ -24,6 +24,10 @@ constexpr Target routed_task = Routed();
 
 constexpr const char* no_text_warning = "the record has no text to judge";
 constexpr const char* unreadable_warning = "the model knows none of the text's words or emoji";
+constexpr const char* foreign_warning =
+    "the text is in a language that the task's encoder cannot read";
+constexpr const char* no_multilingual_warning =
+    "the text is not in English, and the ready model for other languages could not be opened";
 
 struct Question {
   Target task = 0;
@@ -33,19 +37,22 @@ struct Question {
   bool aspects = false;     ///< also find each review's aspects
   bool about = false;       ///< each text comes with an aspect, and the label is that one's
 
+  Names classes;  ///< the only ones to choose from; empty for all
+
   bool operator==(const Question&) const = default;
 };
 
-struct WordShare {
+struct WordWeight {
   std::string text;
   std::size_t start = 0;  ///< in code points
   std::size_t end = 0;
   double weight = 0;
 };
 
-/// The weights and the base add up to the log odds of the label given against the runner-up.
+/// A word's weight is what the log odds of the label against the runner-up lose without it. With
+/// the base, the weights add up to those log odds.
 struct Explanation {
-  std::vector<WordShare> words;
+  std::vector<WordWeight> words;
   double base = 0;
   int runner_up = 0;
 };
@@ -59,6 +66,7 @@ struct Mention {
   std::size_t start = 0;  ///< `place` in code points
   std::size_t end = 0;
   double confidence = 0;          ///< that it is an aspect
+  bool is_sure = false;           ///< that confidence is enough by itself
   bool is_in_vocabulary = false;  ///< each word is one token, as no slip of typing is
   int label = 0;
   std::vector<double> probabilities;
@@ -77,6 +85,7 @@ struct Answer {
   bool has_no_text = false;           ///< then it has no label, and no probabilities
   bool has_no_aspect = false;         ///< the question was about an aspect, and that was blank
   const char* why_no_text = no_text_warning;
+  std::string language;  ///< its code, if that is why another model answered, or none
 };
 
 }  // namespace kan

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cctype>
 #include <span>
 #include <string_view>
 #include "model/answer.hpp"
@@ -16,13 +18,24 @@ class Answerer {
   [[nodiscard]] virtual std::vector<Answer> answer(const Question& question,
                                                    std::span<const std::string> texts,
                                                    std::span<const std::string> about) const = 0;
-  /// Whether any token of a text is in the vocabulary, apart from punctuation.
-  [[nodiscard]] virtual bool can_read(std::string_view text) const = 0;
+  /// Why a text that is not blank would get no label from that task, or null if it gets one.
+  [[nodiscard]] virtual const char* obstacle_in(Target task, std::string_view text) const = 0;
+
+  /// The code of a text's language, if it is foreign to the model's encoder.
+  [[nodiscard]] virtual std::string language_of(std::string_view /*text*/) const { return ""; }
+
   /// Only the aspects, at less cost than with the reviews' labels.
   [[nodiscard]] virtual std::vector<std::vector<Mention>> mentions(
       Target /*task*/, std::span<const std::string> /*texts*/, bool /*with_doubtful*/) const {
     return {};
   }
 };
+
+/// Every vocabulary has English, so only a text without any needs a look at its tokens.
+inline bool has_plain_word(std::string_view text) {
+  const auto is_english = [](unsigned char byte) { return byte < 0x80 && std::isalnum(byte) != 0; };
+  const auto is_ascii = [](unsigned char byte) { return byte < 0x80; };
+  return std::ranges::any_of(text, is_english) || std::ranges::all_of(text, is_ascii);
+}
 
 }  // namespace kan

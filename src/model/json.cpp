@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/classes.hpp"
 #include "model/migrations.hpp"
 
 namespace kan {
@@ -9,6 +10,7 @@ namespace kan {
 void to_json(nlohmann::json& json, const TaskRecord& task) {
   json = {{"name", task.name}, {"classes", task.classes}, {"fingerprint", task.fingerprint}};
   if (task.of_aspects) json["of_aspects"] = true;
+  if (task.is_ready) json["ready"] = true;
 }
 
 void from_json(const nlohmann::json& json, TaskRecord& task) {
@@ -16,6 +18,7 @@ void from_json(const nlohmann::json& json, TaskRecord& task) {
   json.at("classes").get_to(task.classes);
   json.at("fingerprint").get_to(task.fingerprint);
   task.of_aspects = json.value("of_aspects", false);
+  task.is_ready = json.value("ready", false);
 }
 
 void to_json(nlohmann::json& json, const TaskUpdate& update) {
@@ -85,8 +88,9 @@ void from_json(const nlohmann::json& json, Lineage& lineage) {
 }
 
 bool consistent(const RunIdentity& identity) {
-  return !identity.tasks.empty() &&
-         std::ranges::all_of(identity.tasks, [](auto& task) { return task.classes.size() > 1; });
+  return !identity.tasks.empty() && std::ranges::all_of(identity.tasks, [](auto& task) {
+    return task.is_ready ? task.classes == sentiment_classes() : task.classes.size() > 1;
+  });
 }
 
 bool consistent(const Lineage& lineage) {

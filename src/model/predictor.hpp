@@ -23,25 +23,24 @@ class Predictor {
   [[nodiscard]] const TaskRecord& task(Target target) const;
 
   /// Throws InputError, with the remedy, if the model cannot answer such a question.
-  void require(const Question& question) const { answerer_->require(question); }
+  void require(const Question& question) const;
 
   /// Why a text would get no label, or null if it gets one.
-  [[nodiscard]] const char* obstacle_in(std::string_view text) const;
+  [[nodiscard]] const char* obstacle_in(Target task, std::string_view text) const;
+  /// The code of a text's language, if it is foreign to the model's encoder.
+  [[nodiscard]] std::string language_of(std::string_view text) const {
+    return answerer_->language_of(text);
+  }
 
   /// The caller does the work, and the model's own threads help unless they are helping another.
   [[nodiscard]] std::vector<Answer> answer(const Question& question,
                                            std::span<const std::string> texts,
                                            std::span<const std::string> about = {}) const;
-  /// Each text's aspects, with the classes of `aspect_judge(task)`.
-  [[nodiscard]] std::vector<std::vector<Mention>> mentions(Target task,
+  /// Each text's aspects, with the classes of `aspect_judge(question.task)`.
+  [[nodiscard]] std::vector<std::vector<Mention>> mentions(const Question& question,
                                                            std::span<const std::string> texts,
-                                                           bool with_doubtful = true) const {
-    require({.task = task, .aspects = true});
-    return answerer_->mentions(task, texts, with_doubtful);
-  }
-  [[nodiscard]] const TaskRecord& aspect_judge(Target target) const {
-    return task(target != routed_task && task(target).of_aspects ? target : general_task);
-  }
+                                                           bool with_doubtful = true) const;
+  [[nodiscard]] const TaskRecord& aspect_judge(Target target) const;
 
  private:
   Path origin_;

@@ -28,6 +28,7 @@ struct TaskRecord {
   Names classes;
   std::string fingerprint;
   bool of_aspects = false;  ///< its labels are about an aspect of each text
+  bool is_ready = false;    ///< it is a ready model's, whose head was fitted once and for all
 };
 
 /// Everything that decides a run's numbers. A run resumes only under an equal identity.

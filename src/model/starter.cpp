@@ -5,7 +5,9 @@
 
 namespace kan {
 
-bool names_starter(const Path& model) { return model == "starter" && !is_regular_file(model); }
+bool names_starter(const Path& model) {
+  return (model == "starter" || model == multilingual_starter) && !is_regular_file(model);
+}
 
 Path starter_file(const char* name) {
   const Path relative = Path("share/kan_dist/starter") / name;
@@ -16,7 +18,8 @@ Path starter_file(const char* name) {
 }
 
 Path model_file(const Path& model) {
-  return names_starter(model) ? starter_file("starter.h5") : model;
+  if (!names_starter(model)) return model;
+  return starter_file(model == multilingual_starter ? "multilingual.h5" : "starter.h5");
 }
 
 }  // namespace kan

@@ -4,7 +4,10 @@
 
 namespace kan {
 
-/// Whether `model` is the word that stands for the ready model, and no file has that name.
+/// The word for the ready model that answers what is not English.
+constexpr const char* multilingual_starter = "starter-multilingual";
+
+/// Whether `model` is a word that stands for a ready model, and no file has that name.
 bool names_starter(const Path& model);
 
 /// The ready model's file in that case, and otherwise `model`. Throws InputError if it is missing.

@@ -94,6 +94,14 @@ bool are_negative_and_positive(const Names& classes) {
   return classes.size() == 2 && pairs.contains({meaning_of(classes[0]), meaning_of(classes[1])});
 }
 
+int positive_class_of(const Names& classes) {
+  if (are_negative_and_positive(classes)) return 1;
+  const std::set neutral{meaning_of("neutral"), meaning_of("neu"), meaning_of("0")};
+  const bool are_three = classes.size() == 3 && neutral.contains(meaning_of(classes[1])) &&
+                         are_negative_and_positive({classes[0], classes[2]});
+  return are_three ? 2 : -1;
+}
+
 Labels::Labels(const ReviewFile& file) : Labels(file, file.stars) {}
 
 Labels::Labels(const ReviewFile& file, Stars stars) {
@@ -129,21 +137,24 @@ Labels::Labels(const Names& classes, bool learned_from_stars, const ReviewFile& 
   for (int index = 0; index < std::ssize(classes); ++index) {
     class_of_[meaning_of(classes[index])] = index;
   }
-  if (!are_negative_and_positive(classes)) return;
+  const int positive = positive_class_of(classes);
+  if (positive < 0) return;
   const bool are_stars_again = learned_from_stars && file.stars == Stars::automatic;
   const Labels own(file, are_stars_again ? Stars::merge : file.stars);
   // A file of just 1 and 2 may as well hold two classes, and must say so.
   const bool one_and_two = file.stars != Stars::merge && own.class_of_.size() == 2 &&
                            own.class_of_.contains({1, ""}) && own.class_of_.contains({2, ""});
   if (own.class_of_.contains({-1, ""})) {
-    class_of_.insert({{{-1, ""}, 0}, {{1, ""}, 1}});
+    class_of_.insert({{{-1, ""}, 0}, {{1, ""}, positive}});
+    if (positive == 2) class_of_.insert({{0, ""}, 1});
   } else if (own.stars() || (learned_from_stars && file.stars != Stars::keep && !one_and_two)) {
     read_stars();
   }
   class_of_.insert({{meaning_of("negative"), 0},
-                    {meaning_of("positive"), 1},
+                    {meaning_of("positive"), positive},
                     {meaning_of("neg"), 0},
-                    {meaning_of("pos"), 1}});
+                    {meaning_of("pos"), positive}});
+  if (positive == 2) class_of_.insert({{meaning_of("neutral"), 1}, {meaning_of("neu"), 1}});
 }
 
 Labels Labels::extended(const Names& classes, bool learned_from_stars, const ReviewFile& file) {
@@ -173,13 +184,14 @@ Labels Labels::extended(const Names& classes, bool learned_from_stars, const Rev
 
 void Labels::read_stars() {
   stars_ = true;
+  const int positive = static_cast<int>(classes_.size()) - 1;
   class_of_ = {{{1, ""}, 0},
                {{2, ""}, 0},
-               {{3, ""}, {}},
-               {{4, ""}, 1},
-               {{5, ""}, 1},
+               {{3, ""}, positive == 2 ? std::optional(1) : std::nullopt},
+               {{4, ""}, positive},
+               {{5, ""}, positive},
                {meaning_of("negative"), 0},
-               {meaning_of("positive"), 1}};
+               {meaning_of("positive"), positive}};
 }
 
 void Labels::require_trainable(const ReviewFile& file) const {

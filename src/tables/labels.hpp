@@ -29,8 +29,8 @@ class Labels {
   /// may not be ratings.
   explicit Labels(const ReviewFile& file);
 
-  /// The classes of a learned task, for scoring `file`. Where those are plainly negative
-  /// and positive, stars serve too, and so does any other plain way to write them.
+  /// The classes of a learned task, for scoring `file`. Where those are plainly sentiment,
+  /// stars serve too, and so does any other plain way to write them.
   Labels(const Names& classes, bool learned_from_stars, const ReviewFile& file);
 
   /// The classes of a learned task, with any that `file` adds. Throws InputError for a new label
@@ -62,5 +62,9 @@ class Labels {
 
 /// Whether two classes plainly say that, in that order.
 bool are_negative_and_positive(const Names& classes);
+
+/// The place of praise, if the classes plainly say negative, perhaps neutral, and positive, in that
+/// order. Otherwise -1.
+int positive_class_of(const Names& classes);
 
 }  // namespace kan

@@ -9,6 +9,7 @@
 #include "tables/byte_source.hpp"
 #include "tables/formats/column_names.hpp"
 #include "tables/odd_labels.hpp"
+#include "text/no_answer.hpp"
 #include "text/normalise.hpp"
 
 namespace kan {
@@ -134,12 +135,16 @@ ReviewFile reviews_of(const Path& name, const Names& texts, const Names& labels,
 void skip_unjudged(ReviewFile& file, const std::function<bool(std::string_view)>& gets_no_label) {
   std::erase_if(file.reviews, [&](const Review& review) {
     const bool skipped = gets_no_label(review.text);
-    if (skipped) file.reading.skipped["no text"].add(review.line);
+    if (skipped) {
+      file.reading.skipped[is_no_answer(review.text) ? "no text" : "text that the task cannot read"]
+          .add(review.line);
+    }
     return skipped;
   });
   file.reading.doubts.erase("an empty text");
   if (file.reviews.empty())
-    throw InputError("{} has no text to judge; check `data.text_column`", show(file.path));
+    throw InputError("{} has no text to judge; check `data.text_column`, and the texts' language",
+                     show(file.path));
 }
 
 void for_each_text(const Path& path, const ReadOptions& options,

@@ -180,6 +180,29 @@ TEST_F(Analytic, FlippedSourcesHelpAndShuffledOrPrivateOnesAreLeftOut) {
   EXPECT_THAT(std::span(helped.access).subspan(2, 2), testing::Each(0));
 }
 
+TEST_F(Analytic, FewRowsCostNothingBesideAReadyHeadUnlessTheirLabelsMeanOtherwise) {
+  const Rows many("many", 2000);
+  Head ready = Solver({}).solve({.sums = many.sums()}).head;
+  const double with_none = unseen.accuracy_of(ready);
+  ready.weight.insert(ready.weight.begin() + width, width, 0);
+  ready.bias.insert(ready.bias.begin() + 1, -100);
+  const Sums sums = many.sums();
+  clients.set_ready("ready", {}, merge(std::array{Part{&sums, {0, 2}}}, 3), ready);
+  Rows swapped = unseen;
+  swapped.flip();
+  for (int draw = 0; draw < 10; ++draw) {
+    Rows few(std::to_string(draw), 12);
+    EXPECT_GT(unseen.accuracy_of(learn("new", few).head), with_none - 0.002) << draw;
+    EXPECT_GT(swapped.accuracy_of(learn("new", few.flip()).head), 0.75) << draw;
+    EXPECT_GT(swapped.accuracy_of(learn("new", few, {.positive = 0}).head), with_none - 0.002)
+        << draw;
+  }
+  EXPECT_GT(Rows("unseen", 2000, other).accuracy_of(learn("new", Rows("new", 100, other)).head),
+            0.88);
+  refreshed_checksum();
+  EXPECT_TRUE(clients.at("ready").solution.head == ready);
+}
+
 TEST_F(Analytic, EightRowsOnAnotherQuestionDoAsWellAsAlone) {
   learn("source", Rows("source", 400));
   for (int draw = 0; draw < 20; ++draw) {

@@ -86,7 +86,7 @@ TEST(Crf, ASpansProbabilityIsThatOfAllTheLabellingsThatHoldIt) {
       total += mass;
       for (const Span& span : spans_in(labels)) masses[span] += mass;
     }
-    const std::vector<LikelySpan> spans = likely_spans(weights, chain, 0);
+    const std::vector<LikelySpan> spans = likely_spans(weights, scores_of(weights, chain), 0);
     ASSERT_FALSE(spans.empty());
     for (const auto& [first, end, probability] : spans)
       EXPECT_NEAR(probability, (masses[{first, end}]) / total, 1e-12);

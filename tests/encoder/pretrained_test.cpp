@@ -35,9 +35,30 @@ TEST(Pretrained, ALongTextKeepsItsStartAndItsEnd) {
 
 TEST(Pretrained, PiecesOfAnyTextLieInsideItInOrder) {
   const auto encoder = open(fixture());
-  const Names parts{"good",     "Thing", " ",  " n't", "``",     "''", "&amp;",
-                    "& # 34 ;", "é",     "İ",  "好",   "\u200b", "😀", "\u0301",
-                    "\t",       "[SEP]", "x9", "\xff", "\xc3",   "&#x"};
+  const Names parts{"good",
+                    "Thing",
+                    " ",
+                    " n't",
+                    "``",
+                    "''",
+                    "&amp;",
+                    "& # 34 ;",
+                    "é",
+                    "İ",
+                    "好",
+                    "\u200b",
+                    "😀",
+                    "\u0301",
+                    "\t",
+                    "[SEP]",
+                    "x9",
+                    "\xff",
+                    "\xc3",
+                    "&#x",
+                    "\u200d",
+                    "🏽",
+                    "(Translated by Google)",
+                    "(Original)"};
   for (int seed = 0; seed < 2000; ++seed) {
     Random random{Key(seed)};
     std::string text;

@@ -13,7 +13,11 @@ void mention(Ledger& ledger, const std::string& aspect, double lean, double conf
              const char* date = "") {
   const Stretch all{0, aspect.size()};
   ledger.add({.text = aspect, .date = date},
-             std::vector<AspectOpinion>{{"", all, all, confidence, lean}});
+             std::vector<AspectOpinion>{{.place = all,
+                                         .sentence = all,
+                                         .confidence = confidence,
+                                         .lean = lean,
+                                         .is_sure = confidence > 0.25}});
 }
 
 TEST(Insights, TheIntervalIsWilsons) {

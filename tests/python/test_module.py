@@ -21,7 +21,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 sys.path.append(str(Path(__file__).parents[1] / "system"))
 import kan_dist
-from clients import WORDS, invent, stored, tiny_encoder
+from clients import MOODS, WORDS, invent, stored, tiny_encoder
 from kan_dist.sklearn import Classifier
 from opinions import opinions, write_guestbook, write_opinions
 from random_encoder import write_encoder
@@ -66,6 +66,21 @@ def test_it_learns_and_answers_as_the_command_does(model):
         answers = enumerate(model.answer(TEXTS, explain=True, **options), start=1)
         assert [{"id": i, **it} for i, it in answers] == list(map(json.loads, printed.splitlines()))
     assert model.predict(TEXTS[:2], general=True) == ["positive", "negative"]
+
+
+def test_classes_restricts_the_choice():
+    learn("moods", table(90, classes=MOODS))
+    model, texts, sides = kan_dist.Model("m.h5"), ["so1 so2 so3 good1"], ["positive", "negative"]
+    assert (model.predict(texts), model.predict(texts, classes=sides)) == (
+        ["neutral"],
+        ["positive"],
+    )
+    three = model.predict_proba(texts)[:, [0, 2]]
+    assert model.predict_proba(texts, classes=sides) == pytest.approx(three / three.sum())
+    rows = table(30, classes=MOODS, seed=1)
+    assert model.evaluate(rows.text, rows.label, classes=sides)["examples"] == 20
+    with pytest.raises(ValueError, match="classes="):
+        model.predict(texts, classes=["positive"])
 
 
 def test_lists_arrays_and_columns_are_alike(model):

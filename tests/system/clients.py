@@ -15,6 +15,8 @@ from random_encoder import write_encoder
 KINDS = ["good", "bad", "so", "book", "toy", "wine", "tool", "spam"]
 WORDS = [f"{kind}{i}" for kind in KINDS for i in range(8)]
 SENTIMENT = {"negative": "bad", "positive": "good"}
+MOODS = {"negative": "bad", "neutral": "so", "positive": "good"}
+RUSSIAN = "Очень хороший отель, нам всё понравилось и мы обязательно вернёмся"
 TEXTS = "good1 so2 good3 book1\nbad4 so5 toy2 bad1\nso6 wine3\n"
 
 
@@ -44,6 +46,13 @@ def stored(model, groups=("tensors", "sums")):
             for path in paths
             if path.startswith(groups) and isinstance(file[path], h5py.Dataset)
         }
+
+
+def make_ready(shop, model="m.h5", *flags):
+    (shop.folder / "domains").mkdir(exist_ok=True)
+    for domain in ["book", "toy", "wine"]:
+        shop.write(f"domains/{domain}.csv", invent(150, domain, MOODS))
+    return shop.lab.run("starter", model, "--data", "domains", "--encoder", "encoder", *flags)
 
 
 class Shop:

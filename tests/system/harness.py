@@ -256,3 +256,8 @@ def numbers(out):
             (out / name / "model.h5").read_bytes(),
         )
     return found
+
+
+def require_hub(job):
+    require(job.wait(600) == 0 or "cannot reach" not in job.stderr, "the Hugging Face hub")
+    return job.ends_with(0)

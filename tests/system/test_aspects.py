@@ -2,11 +2,13 @@
 
 import gzip
 import json
+import random
 import re
 
 import h5py
+from clients import MOODS, invent
 from harness import ROOT, json_lines, read_json
-from opinions import equip, write_opinions
+from opinions import ASPECTS, clause, equip, opinions, write_opinions, write_table
 
 ABOUT = ["--aspect-column", "aspect"]
 
@@ -81,6 +83,29 @@ def test_predict_gives_spans_and_labels_and_obeys_the_list(shop):
     shop.lab.start("predict", "m.h5", "--aspects").refuses("aspects learn", "--aspect-heads")
 
 
+def test_heads_learn_neutral_aspects_and_no_number_of_threads_changes_them(shop):
+    draw = random.Random(0)
+    plain = [(clause(draw, aspect, "wine"), aspect, "neutral") for aspect in ASPECTS * 15]
+    write_table(shop.folder / "products/plain.csv", ("text", "aspect", "label"), plain)
+    heads = equip(shop)
+    flags = ["--data", "products", "--encoder", "encoder", "--threads", "1"]
+    shop.lab.run("aspects", "learn", "again.h5", *flags)
+    assert (shop.folder / "again.h5").read_bytes() == (shop.folder / "heads.h5").read_bytes()
+
+    def judged(*more):
+        (answer,) = shop.predict("--aspects", *heads, *more, text="so1 wine2 tool1 wine3")
+        return [one["label"] for one in answer["aspects"]]
+
+    assert judged() == ["neutral"]
+    assert judged("--classes", "negative,positive") in (["negative"], ["positive"])
+    shop.learn("moods", invent(30, classes=MOODS))
+    test = write_table(
+        shop.folder / "test.csv", ("text", "aspect", "label"), opinions(20, 9) + plain
+    )
+    job = shop.lab.run("eval", "m.h5", test, "--task", "moods", "--json", *heads, *ABOUT)
+    assert json.loads(job.stdout)["accuracy"] > 0.95
+
+
 def test_the_stored_heads_and_task_of_aspects_still_answer(lab):
     folder = ROOT / "tests/fixtures/v4"
     heads = gzip.decompress((folder / "aspect-heads.h5.gz").read_bytes())
@@ -99,7 +124,8 @@ def test_the_ready_model_carries_over_to_restaurants_and_hotels(lab):
     wanted = given = found = right = 0
     for line, answer in zip(lines, answers, strict=True):
         truth = dict(re.findall(r"\[(.*?)([+-])\]", line))
-        labels = {one["text"]: "+-"[one["label"] == "negative"] for one in answer["aspects"]}
+        signs = {"negative": "-", "neutral": "", "positive": "+"}
+        labels = {one["text"]: signs[one["label"]] for one in answer["aspects"]}
         wanted, given = wanted + len(truth), given + len(labels)
         found += len(truth.keys() & labels.keys())
         right += len(truth.items() & labels.items())

@@ -3,14 +3,13 @@
 launch/test.sh runs these with the Python of launch/environments/peer.txt.
 """
 
-import json
 import random
 
 import h5py
 import numpy as np
 import pytest
 from clients import WORDS, invent
-from harness import require
+from harness import require_hub
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -43,7 +42,7 @@ PARTS = [
         "한국어",
         "ﬁne",
         "½",
-        "😀",
+        "₿",
         "$9.99",
         "e-mail",
     ],
@@ -92,7 +91,7 @@ def compare(shop, encoder, texts, *flags, layer, prefix="", place=None):
 @pytest.mark.parametrize("lower_case", [True, False])
 def test_bert_and_word_piece(shop, lower_case):
     words = (shop.folder / "encoder/vocab.txt").read_text().split()
-    words += ["naive", "cafe", "Café", "BUY", "istanbul", "οδος", "οδοσ", "好", "##ß", "—", "😀"]
+    words += ["naive", "cafe", "Café", "BUY", "istanbul", "οδος", "οδοσ", "好", "##ß", "—", "₿"]
     vocabulary = {word: index for index, word in enumerate(words)}
     tokenizer = transformers.BertTokenizer(vocab=vocabulary, do_lower_case=lower_case)
     tokenizer.save_pretrained(shop.folder / "bert")
@@ -124,11 +123,6 @@ def test_xlm_roberta_and_sentence_piece(shop):
     assert compare(shop, "xlmr", texts, EXACT, layer=3).max() < 1e-5
 
 
-def require_hub(job):
-    require(job.wait(600) == 0 or "cannot reach" not in job.stderr, "the Hugging Face hub")
-    return job.ends_with(0)
-
-
 def test_the_smallest_real_model(shop):
     name = "intfloat/e5-small-v2"
     require_hub(shop.lab.start("encode", "--encoder", name, text="Hello\n"))
@@ -136,20 +130,6 @@ def test_the_smallest_real_model(shop):
     options = {"layer": 10, "prefix": "query: ", "place": name}
     assert compare(shop, name, texts, EXACT, **options).max() < 1e-4
     assert compare(shop, name, texts, **options).max() < 0.08
-
-
-def test_the_ready_model_answers_and_is_a_start(shop):
-    text = "It broke in a week.\nMy daughter loves it.\n"
-    job = require_hub(shop.lab.start("predict", "starter", text=text))
-    labels = [json.loads(line)["label"] for line in job.stdout.splitlines()]
-    assert labels == ["negative", "positive"]
-    praise = ["Lovely room and kind staff.", "A great stay.", "Spotless, quiet and close to town."]
-    blame = ["The room was filthy.", "Rude staff, never again.", "Noisy, cold and overpriced."]
-    rows = shop.write("hotel.csv", [*((it, 5) for it in praise), *((it, 1) for it in blame)])
-    flags = ["--task", "hotel", "--train", rows, "--stars", "merge"]
-    job = shop.lab.run("learn", "m.h5", "--from", "starter", *flags)
-    assert "drew on starter" in job.stdout
-    shop.lab.start("learn", "starter", *flags).refuses("--from")
 
 
 def head_and_rows(shop, rows):

@@ -36,6 +36,7 @@ def slow(shop):
     ("fields", "flags"),
     [
         ({"task": "toy", "tokens": True}, ["--task", "toy", "--tokens"]),
+        ({"task": "toy", "classes": ["positive", "negative"]}, ["--task", "toy"]),
         ({"general": True, "explain": True}, ["--general", "--explain"]),
         ({"route": True, "explain": True}, ["--route", "--explain"]),
     ],
@@ -59,6 +60,11 @@ def test_it_finds_aspects_and_judges_those_that_it_is_asked_about(shop):
     assert [answer["label"] for answer in answers] == ["positive", "negative"]
     assert server.ask(inputs=[text], about="tool1") == answers[:1]
     assert server.call("/predict", {"inputs": text, "about": ["a", "b"]})[0] == 422
+    two = server.ask(
+        inputs=text, aspects=True, probabilities=True, classes=["negative", "positive"]
+    )
+    assert two == shop.predict("--aspects", "--classes", "negative,positive", *heads, text=text)
+    assert server.call("/predict", {"inputs": text, "classes": ["a", "b"]})[0] == 422
     assert Server(shop.lab).call("/predict", {"inputs": text, "aspects": True})[0] == 422
 
 

@@ -80,13 +80,12 @@ int aspects_learn(const Job& job, const ModelArguments& model) {
   return alone(job, [&] {
     const Settings settings = layer(default_settings(), model.settings);
     const auto world = make_local_comm();
-    EncodingTeam team = encoding_team(settings, *world);
+    const EncoderBackend backend = encoding_team(settings, *world).backend;
     auto reading = settings.get<ReadOptions>();
     if (reading.aspect_column.empty()) reading.aspect_column = "aspect";
     if (exists(Path(model.file))) Heads::load(model.file);
-    const State heads = learn_heads(settings.get<DataOptions>().dir, reading,
-                                    pretrained_of(settings), std::move(team))
-                            .save();
+    const State heads =
+        learn_heads(settings.get<DataOptions>().dir, reading, pretrained_of(settings), backend);
     update_state_file(model.file, heads_format, [&] { return State(heads); });
     print(fmt::format("{}: give it to insights, predict or serve with --aspect-heads\n",
                       show(model.file)));

@@ -101,7 +101,7 @@ std::string list_of_commands(const CLI::App& app) {
   const std::vector<std::pair<const char*, Names>> groups{
       {"Everyday commands", {"predict", "insights", "learn", "serve", "train"}},
       {"Looking after a model", {"eval", "inspect", "refresh", "pin", "forget", "merge", "export"}},
-      {"Encoders and word vectors", {"adapt", "encode", "embed"}},
+      {"Encoders and word vectors", {"adapt", "starter", "encode", "embed"}},
       {"Experiments", {"status", "report", "bench"}},
       {"Other published systems", {"topics", "domains", "aspects"}}};
   std::string text = app.get_description() + "\n\nUsage: kan_dist [--help] [--version] COMMAND\n";

@@ -66,6 +66,12 @@ struct PredictArguments {
   bool explain = false;
   bool aspects = false;
   int least_sure = 0;
+  std::vector<std::string> classes;
+};
+
+struct StarterArguments {
+  std::string pool;
+  std::vector<std::string> weights;
 };
 
 struct InsightArguments {
@@ -105,12 +111,14 @@ int domains_add(const Job& job, const ModelArguments& model, const Path& file);
 int domains_predict(const Job& job, const ModelArguments& model, const PredictArguments& predict);
 int learn(const Job& job, const ModelArguments& model, const LearnArguments& learn);
 int predict(const Job& job, const ModelArguments& model, const PredictArguments& predict);
-int eval(const Job& job, const ModelArguments& model, const Path& file, bool general);
+int eval(const Job& job, const ModelArguments& model, const Path& file,
+         const PredictArguments& asked);
 int serve(const Job& job, const ModelArguments& model);
 int refresh(const Job& job, const ModelArguments& model, const std::vector<std::string>& tasks);
 int pin(const Job& job, const ModelArguments& model, bool undo);
 int forget(const Job& job, const ModelArguments& model);
 int merge(const Job& job, const ModelArguments& model, const Path& output);
+int make_starter(const Job& job, const ModelArguments& model, const StarterArguments& own);
 int encode(const Job& job, const ModelArguments& arguments, PredictArguments files);
 int export_command(const Job& job, const ModelArguments& model, const Path& output);
 int inspect(const Job& job, const ModelArguments& arguments, bool unlabelled);

@@ -39,19 +39,20 @@ std::string as_text(const Json& json) {
 
 }  // namespace
 
-int eval(const Job& job, const ModelArguments& model, const Path& file, bool general) {
+int eval(const Job& job, const ModelArguments& model, const Path& file,
+         const PredictArguments& asked) {
   return alone(job, [&] {
     const auto predictor = api::open(model.file, overrides_from(model.settings));
-    const Target target = general ? general_task : predictor->task_index(model.task);
-    predictor->require({target});
+    const Target target = asked.general ? general_task : predictor->task_index(model.task);
+    predictor->require({.task = target, .classes = asked.classes});
     std::optional<Router> router;
     if (!model.domains.empty())
       router.emplace(*predictor, open_domains(model.domains, model.settings), model.domains);
     auto reading = predictor->settings().get<ReadOptions>();
     reading.classes = predictor->task(target).classes;
     choose_aspect_column(predictor->task(target), file, reading);
-    const Json json =
-        api::evaluate(*predictor, target, read_reviews(file, reading), router ? &*router : nullptr);
+    const Json json = api::evaluate(*predictor, target, asked.classes, read_reviews(file, reading),
+                                    router ? &*router : nullptr);
     print(model.json ? to_line(json) : as_text(json));
   });
 }

@@ -17,6 +17,7 @@ struct Arguments {
   OpenArguments open;
   AspectArguments aspects;
   InsightArguments insights;
+  StarterArguments starter;
   std::string topics_out = "runs/topics";
   bool undo = false;
   bool texts = false;

@@ -16,6 +16,18 @@ CLI::App& add_model_command(CLI::App& app, ModelArguments& model, const char* na
   return command;
 }
 
+void add_classes(CLI::App& command, PredictArguments& own) {
+  command
+      .add_option("--classes", own.classes, "Choose only among these, such as negative,positive")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->excludes("--domains")
+      ->check([](const std::string& name) {
+        return name.empty() ? "it is empty; name two classes or more" : "";
+      });
+}
+
 Command add_learn(CLI::App& app, Arguments& given) {
   CLI::App& command =
       add_model_command(app, given.model, "learn", "Create a model or add a task to it",
@@ -67,7 +79,7 @@ Command add_predict(CLI::App& app, Arguments& given) {
   command.add_flag("--route", own.route, "Find each review's task, or say unknown")
       ->excludes("--task", "--domains", "--general");
   command.add_flag("--explain", own.explain,
-                   "Add each word's share of the answer; in colour on a terminal");
+                   "Add what the answer loses without each word; in colour on a terminal");
   command.add_flag("--aspects", own.aspects,
                    "Add each review's aspects, with their places and labels");
   command
@@ -76,6 +88,7 @@ Command add_predict(CLI::App& app, Arguments& given) {
       ->type_name("N")
       ->check(CLI::Range(1, 10'000'000))
       ->excludes("--domains", "--route", "--explain", "--aspects");
+  add_classes(command, own);
   command.add_flag("--probabilities", own.probabilities, "Add every class's probability");
   command.add_flag("--tokens", own.tokens, "Add the review's tokens");
   command.footer(R"(Examples:
@@ -95,9 +108,10 @@ Command add_eval(CLI::App& app, Arguments& given) {
            "Also score them when routed by domain");
   command.add_flag("--general", given.predict.general, "Score the answers that need no task")
       ->excludes("--task", "--domains");
+  add_classes(command, given.predict);
   command.add_flag("--json", given.model.json, "Print JSON");
   command.footer("Example:\n  kan_dist eval shop.h5 --task Books books_test.csv");
-  return [](auto& job, auto& all) { return eval(job, all.model, all.input, all.predict.general); };
+  return [](auto& job, auto& all) { return eval(job, all.model, all.input, all.predict); };
 }
 
 Command add_serve(CLI::App& app, Arguments& given) {
@@ -182,12 +196,30 @@ Command add_forget(CLI::App& app, Arguments& given) {
 
 Command add_merge(CLI::App& app, Arguments& given) {
   CLI::App& command =
-      add_upkeep_command(app, given, "merge", "Pool a model's sentiment tasks into a ready model");
+      add_upkeep_command(app, given, "merge", "Pool a model's sentiment tasks into a model of one");
   add_text(command, "--name", given.model.task, "NAME", "Of the new model's one task")->required();
   add_text(command, "-o,--output", given.output, "FILE.h5", "The file to write")->required();
   command.footer(R"(No part of a pool can be forgotten later. Example:
   kan_dist merge shop.h5 --name reviews -o base.h5)");
   return [](auto& job, auto& all) { return merge(job, all.model, all.output); };
+}
+
+Command add_starter(CLI::App& app, Arguments& given) {
+  CLI::App& command =
+      *app.add_subcommand("starter", "Fit a ready model of three classes to many domains");
+  add_text(command, "MODEL", given.model.file, "FILE.h5", "The file to write")->required();
+  add_text(command, "--pool", given.starter.pool, "MODEL",
+           "Build on the tasks of sentiment of that model");
+  command
+      .add_option("--weight", given.starter.weights,
+                  "Weigh a domain or a class; else 1, and neutral 0.6. It may repeat")
+      ->type_name("NAME=W")
+      ->allow_extra_args(false);
+  add_settings(command, given.model.settings, reads_folder | encodes | computes | reads_reviews);
+  command.footer(
+      R"(Each file of the folder is a domain, labelled negative, neutral or positive. Example:
+  kan_dist starter ready.h5 --data domains --encoder intfloat/e5-small-v2)");
+  return [](auto& job, auto& all) { return make_starter(job, all.model, all.starter); };
 }
 
 Command add_encode(CLI::App& app, Arguments& given) {
@@ -206,7 +238,7 @@ Command add_encode(CLI::App& app, Arguments& given) {
 void add_model_commands(CLI::App& app, Arguments& given, Commands& commands) {
   add_all(app,
           {add_learn, add_predict, add_eval, add_serve, add_refresh, add_pin, add_forget, add_merge,
-           add_export, add_inspect, add_encode},
+           add_export, add_inspect, add_starter, add_encode},
           given, commands);
 }
 

@@ -3,6 +3,7 @@
 #include "apps/cli/coloured_words.hpp"
 #include "apps/cli/inputs.hpp"
 #include "apps/cli/to_label.hpp"
+#include "model/classes.hpp"
 #include "papers/domains/router.hpp"
 
 namespace kan::cli {
@@ -11,7 +12,11 @@ namespace {
 Names columns_for(std::span<const TaskRecord> tasks, const PredictArguments& arguments) {
   Names columns{"task", "label", "probability"};
   for (const TaskRecord& task : tasks) {
-    for (const std::string& name : arguments.probabilities ? task.classes : Names()) {
+    for (const int label :
+         arguments.probabilities
+             ? chosen_classes(task, tasks.size() == 1 ? arguments.classes : Names())
+             : std::vector<int>()) {
+      const std::string& name = task.classes[label];
       if (std::ranges::count(columns, "probabilities of " + name) == 0)
         columns.push_back("probabilities of " + name);
     }
@@ -50,7 +55,9 @@ class Dispatcher {
                   .explain = arguments.explain,
                   .aspects = arguments.aspects,
                   .about = !reading.aspect_column.empty()} {
+    if (task) question_.classes = arguments.classes;
     predictor.require(question_);
+    question_.classes = arguments.classes;
     for (const std::string& name : predictor.model().task_names())
       numbers_.emplace(name, numbers_.size());
     if (!arguments.unknown.empty()) {

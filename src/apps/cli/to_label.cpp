@@ -33,8 +33,9 @@ void write_least_sure(const Predictor& predictor, Target task, const ReadOptions
   // Equal texts have equal keys, so nobody labels one twice.
   std::map<std::tuple<double, std::string, std::string>, Json> ids;
   const auto keep = [&](const RecordBatch& batch, std::span<Json> lines) {
-    const std::vector<Answer> answers = predictor.answer(
-        {.task = task, .about = about}, batch.texts, about ? batch.aspects : Names());
+    const std::vector<Answer> answers =
+        predictor.answer({.task = task, .about = about, .classes = arguments.classes}, batch.texts,
+                         about ? batch.aspects : Names());
     for (std::size_t i = 0; i < answers.size(); ++i) {
       if (answers[i].has_no_text) continue;
       ids.try_emplace(

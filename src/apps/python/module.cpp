@@ -17,6 +17,7 @@
 #include "base/log.hpp"
 #include "base/stop.hpp"
 #include "kernels/hardware.hpp"
+#include "model/classes.hpp"
 
 namespace kan::python {
 namespace {
@@ -70,35 +71,40 @@ struct Model {
       : predictor(patiently([&] { return open(name, choices); })) {}
 
   [[nodiscard]] std::string answer(const Names& texts, Target task, bool explain, bool aspects,
-                                   const Names& about) const {
+                                   const Names& about, const Names& classes) const {
     Json lines = Json::array();
-    const Question question{
-        .task = task, .explain = explain, .aspects = aspects, .about = !about.empty()};
+    const Question question{.task = task,
+                            .explain = explain,
+                            .aspects = aspects,
+                            .about = !about.empty(),
+                            .classes = classes};
     for (const Answer& answer : predictor->answer(question, texts, about))
       spell_answer(*predictor, question, answer, true, lines.emplace_back(Json::object()));
     return to_line(lines);
   }
 
-  [[nodiscard]] std::vector<std::vector<double>> probabilities(const Names& texts,
-                                                               Target task) const {
+  [[nodiscard]] std::vector<std::vector<double>> probabilities(const Names& texts, Target task,
+                                                               const Names& classes) const {
+    const std::vector<int> chosen = chosen_classes(predictor->task(task), classes);
     std::vector<std::vector<double>> rows;
-    for (Answer& answer : predictor->answer({task}, texts)) {
-      if (answer.has_no_text)
-        answer.probabilities.assign(predictor->task(task).classes.size(), NAN);
-      rows.push_back(std::move(answer.probabilities));
+    for (const Answer& answer : predictor->answer({.task = task, .classes = classes}, texts)) {
+      std::vector<double>& row = rows.emplace_back();
+      for (const int label : chosen)
+        row.push_back(answer.has_no_text ? NAN : answer.probabilities[label]);
     }
     return rows;
   }
 
-  [[nodiscard]] std::string evaluate(Target task, const Names& texts, const Names& labels,
-                                     const std::string& labels_name, const Names& about,
-                                     const Choices& choices) const {
+  [[nodiscard]] std::string evaluate(Target task, const Names& classes, const Names& texts,
+                                     const Names& labels, const std::string& labels_name,
+                                     const Names& about, const Choices& choices) const {
     predictor->require({task});
     auto reading = overrides_from(choices)(predictor->settings()).get<ReadOptions>();
     reading.classes = predictor->task(task).classes;
     return patiently([&] {
-      return to_line(api::evaluate(
-          *predictor, task, reviews_of("labels", texts, labels, labels_name, reading, about)));
+      return to_line(
+          api::evaluate(*predictor, task, classes,
+                        reviews_of("labels", texts, labels, labels_name, reading, about)));
     });
   }
 
@@ -178,7 +184,7 @@ void add_answering(nb::module_& module) {
   const nb::call_guard<nb::gil_scoped_release> without_gil;
   nb::class_<Target>(module, "Target");  // NOLINT(bugprone-unused-raii)
   module.attr("GENERAL") = general_task;
-  module.attr("NO_TEXT") = no_text_warning;
+
   module.attr("ROUTED") = routed_task;
   nb::class_<Model>(module, "Model")
       .def(nb::init<const Path&, const Choices&>())

@@ -5,6 +5,7 @@
 
 #include "apps/server/refusal.hpp"
 #include "clients/aspects/finder.hpp"
+#include "text/language.hpp"
 #include "text/no_answer.hpp"
 
 namespace kan::server {
@@ -34,6 +35,12 @@ struct Batcher::Request {
   [[nodiscard]] bool has_pieces() const { return is_at_a_sentence() || next_text < texts.size(); }
   [[nodiscard]] std::string_view next_piece() const {
     return is_at_a_sentence() ? sentences.back().of(texts[next_text - 1]) : texts[next_text];
+  }
+  /// In tokens. An explanation encodes a passage again for each word.
+  [[nodiscard]] std::size_t next_cost() const {
+    constexpr std::size_t passage = 40;
+    const std::size_t tokens = likely_tokens(next_piece());
+    return question.explain && !is_at_a_sentence() ? tokens * std::min(tokens, passage) : tokens;
   }
   [[nodiscard]] std::size_t texts_waiting() const {
     return texts.size() - next_text + (is_at_a_sentence() ? 1 : 0);
@@ -66,14 +73,14 @@ struct Batcher::Batch {
     const Request& first = *places[0].request;
     return &other.predictor == &first.predictor && other.question == first.question &&
            other.is_at_a_sentence() == of_sentences &&
-           tokens + likely_tokens(other.next_piece()) <= first.predictor.family().tokens_in_a_batch;
+           tokens + other.next_cost() <= first.predictor.family().tokens_in_a_batch;
   }
 
   void run() {
     const Request& first = *places[0].request;
     try {
       if (of_sentences) {
-        mentions = first.predictor.mentions(first.question.task, texts, /*with_doubtful=*/false);
+        mentions = first.predictor.mentions(first.question, texts, /*with_doubtful=*/false);
       } else {
         answers = first.predictor.answer(first.question, texts, about);
       }
@@ -190,7 +197,8 @@ Batcher::Batch Batcher::take() {
 void Batcher::take_piece(Request& request, Batch& batch) {
   Line& line = lines_.at(request.client);
   const std::size_t waited = request.texts_waiting();
-  const std::size_t tokens = likely_tokens(batch.texts.emplace_back(request.next_piece()));
+  const std::size_t tokens = request.next_cost();
+  batch.texts.emplace_back(request.next_piece());
   batch.tokens += tokens;
   line.served += tokens;
   batch.of_sentences = request.is_at_a_sentence();
@@ -202,7 +210,7 @@ void Batcher::take_piece(Request& request, Batch& batch) {
     batch.places.push_back({&request, text, 0});
     if (request.question.about) batch.about.push_back(request.about[text]);
     if (request.finds_aspects && !is_no_answer(request.texts[text])) {
-      request.sentences = sentences_in(request.texts[text]);
+      request.sentences = sentences_to_judge(request.texts[text]);
       std::ranges::reverse(request.sentences);
     }
   }

@@ -9,6 +9,7 @@
 
 #include "apps/server/refusal.hpp"
 #include "base/error.hpp"
+#include "tables/labels.hpp"
 
 namespace kan::server {
 namespace {
@@ -32,9 +33,10 @@ class BodyReader final : public nlohmann::json_sax<nlohmann::json> {
   }
 
   bool key(std::string& name) override {
-    if (name != "inputs" && name != "about" && name != "task" && !flag_fields.contains(name)) {
-      throw Refusal(422, "there is no field {}; they are inputs, task, about, {}", quote(name),
-                    fmt::join(flag_fields | std::views::keys, ", "));
+    if (name != "inputs" && name != "about" && name != "task" && name != "classes" &&
+        !flag_fields.contains(name)) {
+      throw Refusal(422, "there is no field {}; they are inputs, task, about, classes, {}",
+                    quote(name), fmt::join(flag_fields | std::views::keys, ", "));
     }
     if (!seen_.insert(name).second) throw Refusal(422, "give {} only once", name);
     field_ = name;
@@ -56,7 +58,7 @@ class BodyReader final : public nlohmann::json_sax<nlohmann::json> {
       body_.task = text;
       return true;
     }
-    if (std::ssize(texts()) == most_inputs(options_))
+    if (texts().size() == (field_ == "classes" ? Labels::most_classes : most_inputs(options_)))
       throw Refusal(413, "{} has too many texts; send at most {} at once", field_, texts().size());
     texts().push_back(text);
     about_all_ = about_all_ || (field_ == "about" && !in_list_);
@@ -97,10 +99,13 @@ class BodyReader final : public nlohmann::json_sax<nlohmann::json> {
   }
 
  private:
-  [[nodiscard]] bool holds_texts() const { return field_ == "inputs" || field_ == "about"; }
+  [[nodiscard]] bool holds_texts() const {
+    return field_ == "inputs" || field_ == "about" || field_ == "classes";
+  }
 
   Names& texts() {
     if (field_ == "inputs") return body_.inputs;
+    if (field_ == "classes") return body_.classes;
     return body_.about ? *body_.about : body_.about.emplace();
   }
 

@@ -8,7 +8,7 @@ namespace kan::server {
 
 /// A request to /predict, with every field within its limits.
 struct Body {
-  static constexpr std::size_t longest_name = 255;  ///< of a task or an aspect, in bytes
+  static constexpr std::size_t longest_name = 255;  ///< of a task, a class or an aspect, in bytes
 
   /// It stops at the first field that is wrong or too large, so its time and memory are bounded by
   /// the text's length, whatever that holds. Throws Refusal.
@@ -17,6 +17,7 @@ struct Body {
   Names inputs;
   std::optional<Names> about;  ///< one for each input
   std::optional<std::string> task;
+  Names classes;
   bool general = false;
   bool route = false;
   bool explain = false;

@@ -27,7 +27,7 @@ bool can_answer(const Predictor& predictor, const Question& question) {
   }
 }
 
-Question about_aspects(const Predictor& predictor, const Body& body, Question question) {
+Question with_aspects_and_classes(const Predictor& predictor, const Body& body, Question question) {
   question.about = body.about.has_value();
   if (!can_answer(predictor, question))
     throw Refusal(
@@ -35,6 +35,11 @@ Question about_aspects(const Predictor& predictor, const Body& body, Question qu
         "about needs a model of the method analytic, and goes without route, explain and tokens");
   question.aspects = body.aspects;
   if (!can_answer(predictor, question)) throw Refusal(422, "this model has no heads for aspects");
+  question.classes = body.classes;
+  if (!can_answer(predictor, question))
+    throw Refusal(
+        422,
+        "classes must be two or more of the task's, which /info lists, and goes without route");
   return question;
 }
 
@@ -50,7 +55,7 @@ Question question_of(const Caller& caller, const Body& body) {
       question.among.push_back(caller.access.opens(task.name));
   }
   if (can_answer(caller.predictor, question))
-    return about_aspects(caller.predictor, body, question);
+    return with_aspects_and_classes(caller.predictor, body, question);
   if (!caller.predictor.family().keeps_statistics)
     throw Refusal(422, "general, route and explain need a model of the method analytic");
   throw Refusal(422, "this model holds too little for {}; give task",

@@ -6,18 +6,17 @@
 
 namespace kan::aspects {
 
-Lattice::Lattice(std::span<const double> weights, const Chain& chain, Paths paths)
-    : factors(chain.size()), forward(chain.size()), backward(chain.size(), {1, 1, 1}) {
+Lattice::Lattice(std::span<const double> weights, std::span<const PerLabel> scores, Paths paths)
+    : factors(scores.size()), forward(scores.size()), backward(scores.size(), {1, 1, 1}) {
   const double stray_inside = paths == Paths::all ? 1 : 0;
   for (std::size_t pair = 0; pair < label_count * label_count; ++pair)
     steps[pair / label_count][pair % label_count] = std::exp(weights[pair]);
   steps[outside][inside] *= stray_inside;
   const PerLabel starts{1, 1, stray_inside};
-  for (std::size_t at = 0; at < chain.size(); ++at) {
-    const PerLabel scores = scores_of(weights, chain[at]);
-    const double largest = std::ranges::max(scores);
+  for (std::size_t at = 0; at < scores.size(); ++at) {
+    const double largest = std::ranges::max(scores[at]);
     for (std::size_t label = 0; label < label_count; ++label) {
-      factors[at][label] = std::exp(std::max(-200.0, scores[label] - largest));
+      factors[at][label] = std::exp(std::max(-200.0, scores[at][label] - largest));
       double arriving = at == 0 ? starts[label] : 0;
       for (std::size_t last = 0; at > 0 && last < label_count; ++last)
         arriving += forward[at - 1][last] * steps[last][label];
@@ -29,7 +28,7 @@ Lattice::Lattice(std::span<const double> weights, const Chain& chain, Paths path
       for (double& value : *scaled) value /= total;
     }
   }
-  for (std::size_t at = chain.size(); at-- > 1;) {
+  for (std::size_t at = scores.size(); at-- > 1;) {
     for (const Label last : {outside, beginning, inside})
       backward[at - 1][last] =
           onward(at, last, outside) + onward(at, last, beginning) + onward(at, last, inside);
@@ -45,16 +44,22 @@ PerLabel scores_of(std::span<const double> weights, const std::vector<std::uint3
   return scores;
 }
 
-std::vector<LikelySpan> likely_spans(std::span<const double> weights, const Chain& chain,
-                                     double least) {
+std::vector<PerLabel> scores_of(std::span<const double> weights, const Chain& chain) {
+  std::vector<PerLabel> scores;
+  for (const auto& features : chain) scores.push_back(scores_of(weights, features));
+  return scores;
+}
+
+std::vector<LikelySpan> likely_spans(std::span<const double> weights,
+                                     std::span<const PerLabel> scores, double least) {
   constexpr std::size_t longest = 6;
-  const Lattice lattice(weights, chain, Lattice::Paths::well_formed);
+  const Lattice lattice(weights, scores, Lattice::Paths::well_formed);
   std::vector<LikelySpan> candidates;
-  for (std::size_t first = 0; first < chain.size(); ++first) {
+  for (std::size_t first = 0; first < scores.size(); ++first) {
     double so_far = lattice.forward[first][beginning];
-    for (std::size_t end = first + 1; end <= std::min(chain.size(), first + longest); ++end) {
+    for (std::size_t end = first + 1; end <= std::min(scores.size(), first + longest); ++end) {
       const Label last = end == first + 1 ? beginning : inside;
-      const bool is_last = end == chain.size();
+      const bool is_last = end == scores.size();
       const double probability =
           so_far *
           (is_last ? 1 : lattice.onward(end, last, outside) + lattice.onward(end, last, beginning));

@@ -25,12 +25,15 @@ constexpr std::size_t weight_count(std::size_t features) {
 
 PerLabel scores_of(std::span<const double> weights, const std::vector<std::uint32_t>& features);
 
+std::vector<PerLabel> scores_of(std::span<const double> weights, const Chain& chain);
+
 /// The forward and backward sums, scaled at each token so that they cannot underflow.
 struct Lattice {
   /// In a well-formed path no aspect starts with `inside`.
   enum class Paths : std::uint8_t { all, well_formed };
 
-  Lattice(std::span<const double> weights, const Chain& chain, Paths paths);
+  /// It reads only the first rows of `weights`, beside each token's `scores`.
+  Lattice(std::span<const double> weights, std::span<const PerLabel> scores, Paths paths);
 
   /// The weight of all from `at` on, with `label` there and `last` before.
   [[nodiscard]] double onward(std::size_t at, Label last, Label label) const {
@@ -49,7 +52,7 @@ struct LikelySpan {
 };
 
 /// Those with a probability of `least` or more, in order. Of two that overlap, the likelier stays.
-std::vector<LikelySpan> likely_spans(std::span<const double> weights, const Chain& chain,
-                                     double least);
+std::vector<LikelySpan> likely_spans(std::span<const double> weights,
+                                     std::span<const PerLabel> scores, double least);
 
 }  // namespace kan::aspects

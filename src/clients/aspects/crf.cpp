@@ -1,43 +1,15 @@
 #include "clients/aspects/crf.hpp"
 
-#include <lbfgs.h>
-
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <limits>
-#include <memory>
 
-#include "base/error.hpp"
+#include "clients/minimise.hpp"
 
 namespace kan::aspects {
-namespace {
-
-struct Problem {
-  std::span<const Chain> chains;
-  std::span<const Labelling> labels;
-  double penalty;
-};
-
-double evaluate(void* instance, const double* values, double* slopes, int count, double /*step*/) {
-  const auto& [chains, labels, penalty] = *static_cast<const Problem*>(instance);
-  const std::span weights(values, count);
-  const std::span gradient(slopes, count);
-  double loss = 0;
-  for (int i = 0; i < count; ++i) {
-    loss += penalty * weights[i] * weights[i];
-    gradient[i] = 2 * penalty * weights[i];
-  }
-  for (std::size_t i = 0; i < chains.size(); ++i)
-    loss += chain_loss(weights, chains[i], labels[i], gradient);
-  return loss;
-}
-
-}  // namespace
-
 double chain_loss(std::span<const double> weights, const Chain& chain, const Labelling& labels,
                   std::span<double> gradient) {
-  const Lattice lattice(weights, chain, Lattice::Paths::all);
+  const Lattice lattice(weights, scores_of(weights, chain), Lattice::Paths::all);
   double loss = lattice.log_total;
   for (std::size_t at = 0; at < chain.size(); ++at) {
     PerLabel errors{};
@@ -89,24 +61,13 @@ Labelling decode(std::span<const double> weights, const Chain& chain) {
 
 std::vector<double> fit_crf(std::span<const Chain> chains, std::span<const Labelling> labels,
                             std::size_t features, double penalty, int most_steps) {
-  // A build of libLBFGS with SSE needs whole blocks.
-  constexpr int block = 16;
-  const int count = (static_cast<int>(weight_count(features)) + block - 1) / block * block;
-  const std::unique_ptr<double, decltype(&lbfgs_free)> weights(lbfgs_malloc(count), lbfgs_free);
-  if (!weights) throw std::bad_alloc();
-  std::fill_n(weights.get(), count, 0);
-  lbfgs_parameter_t parameters;
-  lbfgs_parameter_init(&parameters);
-  parameters.max_iterations = most_steps;
-  parameters.past = 10;
-  parameters.delta = 1e-5;
-  Problem problem{chains, labels, penalty};
-  double loss = 0;
-  // A line search that finds nothing lower ends with an error code, and leaves the best weights.
-  const int status = lbfgs(count, weights.get(), &loss, evaluate, nullptr, &problem, &parameters);
-  if (status < LBFGSERR_OUTOFINTERVAL || !std::isfinite(loss))
-    throw Error("L-BFGS failed with code {}", status);
-  return {weights.get(), weights.get() + weight_count(features)};
+  const auto loss = [&](std::span<const double> weights, std::span<double> gradient) {
+    double total = 0;
+    for (std::size_t i = 0; i < chains.size(); ++i)
+      total += chain_loss(weights, chains[i], labels[i], gradient);
+    return total;
+  };
+  return minimise(loss, weight_count(features), penalty, most_steps);
 }
 
 }  // namespace kan::aspects

@@ -4,8 +4,10 @@
 
 #include "base/text.hpp"
 #include "encoder/focus.hpp"
+#include "model/migrations.hpp"
 #include "model/scores.hpp"
 #include "model/starter.hpp"
+#include "text/language.hpp"
 #include "text/unicode.hpp"
 
 namespace kan {
@@ -90,7 +92,7 @@ const aspects::Heads* AspectFinder::heads() const {
         aspects::Heads::load(files_.heads.empty() ? starter_file("aspects.h5") : files_.heads);
     made_for_ = found.encoder;
     if (matches_fingerprint(found.signature, aspects::signature_of(encoder_.pretrained())) &&
-        std::ssize(found.sentiment.centre) == encoder_.pretrained().width())
+        found.width == encoder_.pretrained().width())
       heads_ = std::move(found);
   });
   return heads_ ? &*heads_ : nullptr;
@@ -106,8 +108,9 @@ void AspectFinder::require_heads() const {
 }
 
 std::vector<std::vector<Mention>> AspectFinder::find(std::span<const std::string> texts,
-                                                     const analytic::Head& judge,
+                                                     const analytic::Head* task,
                                                      bool with_doubtful) const {
+  const TextRules rules = heads()->text;
   struct Sentence {
     std::size_t text;
     Stretch place;
@@ -117,18 +120,21 @@ std::vector<std::vector<Mention>> AspectFinder::find(std::span<const std::string
   std::vector<Sentence> sentences;
   std::vector<std::vector<std::int32_t>> tokens;
   for (std::size_t text = 0; text < texts.size(); ++text) {
-    for (const Stretch& place : sentences_in(texts[text])) {
+    for (const Stretch& place : sentences_to_judge(texts[text])) {
       if (!has_letter(place.of(texts[text]))) continue;
-      Sentence& sentence = sentences.emplace_back(Sentence{text, place});
-      tokens.push_back(
-          encoder_.pretrained().tokenise(place.of(texts[text]), &sentence.pieces).tokens);
+      Sentence sentence{text, place};
+      EncodedText encoded =
+          encoder_.pretrained().tokenise(place.of(texts[text]), &sentence.pieces, rules.handling);
+      if (rules.refuses_foreign && !encoded.language.empty()) continue;
+      sentences.push_back(std::move(sentence));
+      tokens.push_back(std::move(encoded.tokens));
     }
   }
   encoder_.for_each_text(std::vector<TokenIds>(tokens.begin(), tokens.end()), Pooling::none,
                          [&](std::size_t i, std::span<const float> states) {
                            auto& [text, place, pieces, mentions] = sentences[i];
-                           mentions =
-                               find_in(place.of(texts[text]), pieces, states, judge, with_doubtful);
+                           mentions = find_in({place.of(texts[text]), pieces, states}, task,
+                                              with_doubtful);
                          });
   std::vector<std::vector<Mention>> found(texts.size());
   for (auto& [text, place, pieces, mentions] : sentences) {
@@ -143,31 +149,32 @@ std::vector<std::vector<Mention>> AspectFinder::find(std::span<const std::string
   return found;
 }
 
-std::vector<Mention> AspectFinder::find_in(std::string_view sentence, std::span<const Piece> pieces,
-                                           std::span<const float> states,
-                                           const analytic::Head& judge, bool with_doubtful) const {
-  constexpr double doubtful = 0.04;
-  const aspects::Tagger& tagger = heads()->tagger;
-  const SentenceWords words(sentence, pieces, states);
-  std::vector<LikelySpan> spans =
-      aspects::likely_spans(tagger.weights, tagger.features_of(words), doubtful);
+std::vector<Mention> AspectFinder::find_in(const aspects::EncodedSentence& encoded,
+                                           const analytic::Head* task, bool with_doubtful) const {
+  const aspects::Marker& marker = *heads()->marker;
+  const std::string_view sentence = encoded.text;
+  const std::span<const Piece> pieces = encoded.pieces;
+  const SentenceWords& words = encoded.words;
+  auto [spans, judge] = marker.mark(encoded);
   join_at_hyphens(sentence, words, spans);
-  for (LikelySpan& span : spans) {
-    if (aspects::is_usual(aspect_key(place_of(span, words).of(sentence))))
-      span.probability = std::max(span.probability, aspects::sure_enough);
-  }
-  std::erase_if(
-      spans, [&](auto& span) { return !with_doubtful && span.probability < aspects::sure_enough; });
+  const auto is_sure = [&](const LikelySpan& span) {
+    return span.probability >= marker.sure_from(place_of(span, words).of(sentence));
+  };
+  if (!with_doubtful) std::erase_if(spans, std::not_fn(is_sure));
   apply_list(list_, sentence, words, spans);
+
   std::vector<Mention> mentions;
   for (const LikelySpan& span : spans) {
     const Stretch place = place_of(span, words);
     if (!has_letter(place.of(sentence))) continue;
     const std::vector<float> logits =
-        judge.logits(focused_vector(states, focus_on({&place, 1}, sentence, pieces)));
+        task == nullptr
+            ? judge({&place, 1})
+            : task->logits(focused_vector(encoded.states, focus_on({&place, 1}, sentence, pieces)));
     Mention& mention = mentions.emplace_back(Mention{.text = std::string(place.of(sentence)),
                                                      .place = place,
                                                      .confidence = span.probability,
+                                                     .is_sure = is_sure(span),
                                                      .label = best_class(logits),
                                                      .probabilities = probabilities(logits, 1)});
     mention.is_in_vocabulary = std::ranges::count_if(pieces, [&](const Piece& piece) {
@@ -175,7 +182,7 @@ std::vector<Mention> AspectFinder::find_in(std::string_view sentence, std::span<
                                }) == static_cast<std::ptrdiff_t>(span.end - span.first);
     if (const auto listed = list_.added.find(aspect_key(mention.text)); listed != list_.added.end())
       mention.listed_as = listed->second;
-    if (!with_doubtful || span.probability < aspects::sure_enough) continue;
+    if (!with_doubtful || !mention.is_sure) continue;
     const std::size_t width = words.vector(0).size();
     mention.meaning = focused_vector(
         std::span(words.vectors).subspan(span.first * width, (span.end - span.first) * width),

@@ -4,6 +4,7 @@
 
 #include "clients/aspects/heads.hpp"
 #include "clients/aspects/list.hpp"
+#include "clients/head.hpp"
 #include "encoder/sentence_encoder.hpp"
 #include "model/answer.hpp"
 
@@ -28,17 +29,15 @@ class AspectFinder {
   /// Throws InputError, with the remedy, in that case.
   void require_heads() const;
 
-  /// Each text's mentions in order, as `judge` labels them. `with_doubtful` adds those that only
-  /// more evidence would make aspects.
+  /// Each text's mentions in order, labelled by the heads or else by `task`, the head of a task of
+  /// aspects. `with_doubtful` adds those that only more evidence would make aspects.
   [[nodiscard]] std::vector<std::vector<Mention>> find(std::span<const std::string> texts,
-                                                       const analytic::Head& judge,
+                                                       const analytic::Head* task,
                                                        bool with_doubtful) const;
 
  private:
-  [[nodiscard]] std::vector<Mention> find_in(std::string_view sentence,
-                                             std::span<const Piece> pieces,
-                                             std::span<const float> states,
-                                             const analytic::Head& judge, bool with_doubtful) const;
+  [[nodiscard]] std::vector<Mention> find_in(const aspects::EncodedSentence& encoded,
+                                             const analytic::Head* task, bool with_doubtful) const;
 
   const SentenceEncoder& encoder_;
   AspectFiles files_;

@@ -1,30 +1,41 @@
 #include "clients/aspects/heads.hpp"
-
-#include <map>
-
 #include "base/hash.hpp"
-#include "clients/stored.hpp"
+#include "clients/aspects/first_heads.hpp"
+#include "clients/aspects/network.hpp"
+#include "model/migrations.hpp"
 
 namespace kan::aspects {
+
 namespace {
 
-using analytic::put;
-using analytic::take;
+class NetworkMarker final : public Marker {
+ public:
+  explicit NetworkMarker(Network network) : network_(std::move(network)) {}
 
-constexpr std::int64_t lexicon_columns = 5;
+  [[nodiscard]] Marking mark(const EncodedSentence& sentence) const override {
+    const SentenceWords& words = sentence.words;
+    if (words.size() == 0)
+      return {{}, [](std::span<const Stretch>) { return std::vector<float>(); }};
+    Pass pass(network_,
+              Eigen::Map<const Network::Matrix>(words.vectors.data(), std::ssize(words.vector(0)),
+                                                std::ssize(words.places)));
+    constexpr std::array<double, weight_count(0)> free_steps{};
+    Marking marking{likely_spans(free_steps, pass.tag_scores(), doubtful)};
+    marking.judge = [&words, pass = std::move(pass)](std::span<const Stretch> places) {
+      const auto [first, end] = words.within(places.empty() ? Stretch() : places[0]);
+      if (first == end) return std::vector<float>();
+      const Eigen::VectorXf logits = pass.sentiment_logits(first, end);
+      return std::vector(logits.begin(), logits.end());
+    };
+    return marking;
+  }
 
-analytic::Head read_head(State state, std::int64_t classes, std::int64_t width) {
-  return {take<float>(state, "weight", {classes, width}), take<float>(state, "bias", {classes}),
-          take<float>(state, "centre", {width})};
-}
+  /// F1 was greatest here on domains that were left out.
+  [[nodiscard]] double sure_from(std::string_view /*phrase*/) const override { return 0.4; }
 
-State write_head(const analytic::Head& head) {
-  State state;
-  put(state, "weight", head.weight, std::ssize(head.centre));
-  put(state, "bias", head.bias);
-  put(state, "centre", head.centre);
-  return state;
-}
+ private:
+  Network network_;
+};
 
 }  // namespace
 
@@ -38,37 +49,32 @@ std::string signature_of(const Pretrained& pretrained) {
   return hasher.add(first).hex() + pretrained.fingerprint().substr(first.size());
 }
 
+std::unique_ptr<Marker> network_marker(State network, std::int64_t width) {
+  return std::make_unique<NetworkMarker>(Network::load(network, width));
+}
+
 Heads Heads::load(const Path& path) {
   return read_state_file(path, heads_format, [](State& state) {
-    const std::int64_t width = std::ssize(state.get<Array<float>>("words/centre").values);
-    const std::int64_t words =
-        std::ssize(state.get<Array<std::int64_t>>("lexicon").values) / lexicon_columns;
-    Heads heads{
-        state.text("encoder"),
-        state.text("signature"),
-        {.head = read_head(state.extract("words"), label_count, width),
-         .weights = take<double>(state, "chain", {label_count + feature_buckets, label_count})},
-        read_head(state.extract("sentiment"), 2, width)};
-    const auto table = take<std::int64_t>(state, "lexicon", {words, lexicon_columns});
-    for (auto row = table.begin(); row != table.end(); row += lexicon_columns)
-      heads.tagger.lexicon[row[0]] = {row[1], row[2], row[3], row[4]};
+    Heads heads{state.text("encoder"), state.text("signature")};
+    if (state.entries().contains("chain")) {
+      heads.width = std::ssize(state.get<Array<float>>("words/centre").values);
+      heads.marker = read_first_heads(state, heads.width);
+    } else {
+      heads.width = state.integer("width");
+      heads.text = {TextHandling::spelled_out, state.integer("refuses_foreign") != 0};
+      heads.marker = network_marker(state.extract("network"), heads.width);
+    }
     return heads;
   });
 }
 
-State Heads::save() const {
+State Heads::stored(const Pretrained& pretrained, TextRules text, State network) {
   State state;
-  state.set("encoder", encoder);
-  state.set("signature", signature);
-  state.nest("words", write_head(tagger.head));
-  state.nest("sentiment", write_head(sentiment));
-  put(state, "chain", tagger.weights, label_count);
-  std::vector<std::int64_t> table;
-  // By hash, since the order in which words were met would spell out the sentences.
-  for (const auto& [hash, known] : std::map(tagger.lexicon.begin(), tagger.lexicon.end()))
-    table.insert(table.end(),
-                 {hash, known.uses, known.uses_as_aspect, known.domains, known.domains_as_aspect});
-  put(state, "lexicon", std::move(table), lexicon_columns);
+  state.set("encoder", pretrained.place());
+  state.set("signature", signature_of(pretrained));
+  state.set_integer("width", pretrained.width());
+  state.set_integer("refuses_foreign", text.refuses_foreign ? 1 : 0);
+  state.nest("network", std::move(network));
   return state;
 }
 

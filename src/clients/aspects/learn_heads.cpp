@@ -1,93 +1,87 @@
 #include "clients/aspects/learn_heads.hpp"
-
+#include <deque>
 #include <map>
 #include <set>
-
 #include "base/log.hpp"
-#include "clients/aspects/learn_tagger.hpp"
-#include "clients/client.hpp"
-#include "clients/learner.hpp"
-#include "encoder/corpus.hpp"
+#include "base/text.hpp"
+#include "clients/aspects/learn_network.hpp"
+#include "tables/labels.hpp"
+#include "tables/task_source.hpp"
 
 namespace kan::aspects {
+
 namespace {
 
-/// 0 for negative and 1 for positive. Any other label, such as neutral, marks only an aspect's
-/// place.
-std::optional<int> side_of(const Review& review, const Labels& labels) {
-  const std::string& label = review.label;
-  if (labels.stars()) return labels.classify("", review);
-  for (const char* other : {"negative", "neg", "-1"}) {
-    if (are_negative_and_positive({other, label})) return 1;
+/// Its place among `sentiment_classes`. Any other label, such as conflict, marks only where an
+/// aspect stands.
+std::optional<int> sentiment_of(const Review& review, const Labels& labels) {
+  if (labels.stars()) {
+    const std::optional<int> side = labels.classify("", review);
+    return side ? 2 * *side : 1;
   }
-  for (const char* other : {"positive", "pos", "1"}) {
-    if (are_negative_and_positive({label, other})) return 0;
+  for (const auto& spelling :
+       {std::array{"negative", "neutral", "positive"}, {"neg", "neu", "pos"}, {"-1", "0", "1"}}) {
+    const auto* const found = std::ranges::find(spelling, meaning_of(review.label), meaning_of);
+    if (found != spelling.end()) return static_cast<int>(found - spelling.begin());
   }
   return std::nullopt;
 }
 
-std::vector<MarkedSentence> read_product(const TaskFiles& files, const ReadOptions& reading,
-                                         LabelledTexts& judged) {
-  std::map<std::string, std::vector<Stretch>> marked;
-  std::set<std::pair<std::string, std::string>> seen;
+std::vector<MarkedSentence> read_product(const TaskFiles& files, const ReadOptions& reading) {
+  std::map<std::string, std::set<MarkedAspect>> marked;
   for (const auto& [split, path] : files) {
-    const ReviewFile file = read_reviews(path, reading);
+    ReviewFile file = read_reviews(path, reading);
     const Labels labels(file);
+    // Those are of blank aspects and texts, which here teach what is no aspect.
+    file.reading.doubts.clear();
     for (const std::string& remark : remarks_on(file)) log::warn("{}", remark);
     for (const Review& review : file.reviews) {
-      std::ranges::copy(places_of(review.aspect, review.text),
-                        std::back_inserter(marked[review.text]));
-      const auto side = side_of(review, labels);
-      if (split == "test" || !side || !seen.emplace(review.text, review.aspect).second) continue;
-      judged.texts.push_back(review.text);
-      judged.labels.push_back(*side);
-      judged.aspects.push_back(review.aspect);
+      std::set<MarkedAspect>& aspects = marked[review.text];
+      for (const Stretch& place : places_of(review.aspect, review.text))
+        aspects.insert({place, split == "test" ? std::nullopt : sentiment_of(review, labels)});
     }
   }
   std::vector<MarkedSentence> sentences;
   sentences.reserve(marked.size());
-  for (auto& [text, places] : marked) {
-    std::ranges::sort(places);
-    sentences.push_back({text, std::move(places)});
-  }
+  for (const auto& [text, aspects] : marked)
+    sentences.push_back({text, {aspects.begin(), aspects.end()}});
   return sentences;
 }
 
 }  // namespace
 
-Heads learn_heads(const Path& folder, const ReadOptions& reading,
-                  const std::shared_ptr<const Pretrained>& pretrained, EncodingTeam team) {
-  LabelledTexts judged;
+State learn_heads(const Path& folder, const ReadOptions& reading,
+                  const std::shared_ptr<const Pretrained>& pretrained,
+                  const EncoderBackend& backend) {
   std::map<std::string, std::vector<MarkedSentence>> products;
-  for (const auto& [name, files] : find_task_files(folder))
-    products[name] = read_product(files, reading, judged);
-  if (products.size() < 2)
-    throw InputError("{} holds one product; the heads need two or more", show(folder));
-  if (std::set(judged.labels.begin(), judged.labels.end()).size() < 2) {
+  std::set<std::optional<int>> labels;
+  std::int64_t sentences = 0;
+  for (const auto& [name, files] : find_task_files(folder)) {
+    for (const MarkedSentence& sentence : products[name] = read_product(files, reading)) {
+      for (const MarkedAspect& aspect : sentence.aspects) labels.insert(aspect.label);
+      ++sentences;
+    }
+  }
+  if (!labels.contains(0) || !labels.contains(2)) {
     throw InputError(
         "{} lacks negative or positive aspects; add some, or rename its labels so with "
         "`data.label_map`",
         show(folder));
   }
 
-  Encoding encoding(pretrained, std::move(team), no_deadline);
-  const auto totals =
-      analytic::add_up(documents_of(judged, tokeniser_for(*pretrained, /*of_aspects=*/true)), 2,
-                       encoding, {"sentiment"});
-  const analytic::Client pool{.terms = {.balanced = true},
-                              .sums = analytic::Sums::from_totals(totals, 2, encoding.width())};
-
-  std::vector<TaggedDomain> domains;
-  std::vector<const TaggedDomain*> all;
-  domains.reserve(products.size());
-  all.reserve(products.size());
-  for (const auto& [name, sentences] : products) {
+  const SentenceEncoder encoder(pretrained, backend);
+  std::deque<EncodedProduct> encoded;
+  std::vector<const EncodedProduct*> all;
+  std::int64_t foreign = 0;
+  for (auto& [name, marked] : products) {
     log::info("reading the aspects of {}", printable(name));
-    all.push_back(&domains.emplace_back(encoding.encoder(), sentences));
+    all.push_back(&encoded.emplace_back(encoder, std::move(marked)));
+    foreign += encoded.back().foreign_sentences;
   }
-  // A new client's share of praise is not known, so the head assumes none.
-  return {pretrained->place(), signature_of(*pretrained), learn_tagger(all),
-          analytic::Solver({}).solve(pool).head};
+  log::info("training on {}", count_of(sentences, "sentence"));
+  ThreadPool pool(backend.threads);
+  return Heads::stored(*pretrained, TextRules::for_rows(sentences, foreign),
+                       learn_network(all, pool));
 }
 
 }  // namespace kan::aspects

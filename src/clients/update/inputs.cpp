@@ -13,23 +13,41 @@
 namespace kan {
 
 ClientInputs::ClientInputs(UpdateStart start) : UpdateStart(std::move(start)) {
-  if (!is_first()) require_sums(model, origin, "learning");
+  if (!is_first()) {
+    require_sums(model, origin, "learning");
+    learned_terms_ = blaming(origin, [&] {
+      return analytic::Heads::load(model.learner.group(tensors_group), model.identity.tasks).terms;
+    });
+  }
   read_reviews();
   Task& read = corpus.tasks.at(request.task);
   for (const auto& [index, reviews] : read_checks(read))
     checks.emplace_back(
-        index, documents_of(reviews, tokeniser_for(*corpus.pretrained, !reviews.aspects.empty())));
+        index, documents_of(reviews, tokeniser_for(*corpus.pretrained, !reviews.aspects.empty(),
+                                                   terms_of(index).text.handling)));
   aim_at(read, corpus.pretrained->fingerprint(), corpus.pretrained->place());
   goal.encoder_commit = corpus.pretrained->commit();
   settle_terms(read);
+}
+
+const analytic::Terms& ClientInputs::terms_of(int task) const {
+  return learned_terms_.at(analytic::places_by_name(model.identity.tasks).at(task));
 }
 
 void ClientInputs::read_reviews() {
   TaskText text = read_task();
   text.needs_dev = false;
   std::optional<Labels> learned;
+  TextHandling handling = TextHandling::spelled_out;
   if (request.add) {
     const int index = model.task_index(request.task, origin);
+    if (model.identity.tasks[index].is_ready) {
+      throw InputError(
+          "{} is the ready model's task, and takes no more rows; leave out `add` and name a new "
+          "`task`, which will draw on it",
+          quote(request.task));
+    }
+    handling = terms_of(index).text.handling;
     if (model.identity.tasks[index].of_aspects != text.train.of_aspects) {
       throw InputError("{} learned from {}; {} `data.aspect_column`, or name another task",
                        quote(request.task), text.train.of_aspects ? "whole reviews" : "aspects",
@@ -47,17 +65,15 @@ void ClientInputs::read_reviews() {
                             : encoder_of(model.identity, origin, place),
                  settings.get<SplitOptions>().drop_leaked);
   settings.load(corpus.pretrained->settings(), origin);
-  corpus.tasks[request.task] =
-      load_task(request.task, text, tokeniser_for(*corpus.pretrained, text.train.of_aspects),
-                corpus.options, learned ? &*learned : nullptr);
+  corpus.tasks[request.task] = load_task(
+      request.task, text, tokeniser_for(*corpus.pretrained, text.train.of_aspects, handling),
+      corpus.options, learned ? &*learned : nullptr);
 }
 
 void ClientInputs::settle_terms(const Task& read) {
   if (read.replaces) {
     const auto& tasks = model.identity.tasks;
-    const auto heads = blaming(
-        origin, [&] { return analytic::Heads::load(model.learner.group(tensors_group), tasks); });
-    terms = heads.terms.at(analytic::places_by_name(tasks)[*read.replaces]);
+    terms = terms_of(*read.replaces);
     if (terms.pinned && !already_done) {
       throw InputError(
           "{} is pinned, and learning would change its answers; first run kan_dist pin with `undo`",
@@ -67,9 +83,11 @@ void ClientInputs::settle_terms(const Task& read) {
     terms.pooled = terms.pooled && request.add;
   }
   terms.of_aspects = read.of_aspects;
+  terms.is_ready = false;
+  if (!request.add) terms.text = TextRules::for_rows(read.train.size(), read.audit.foreign_rows);
   terms.is_private |= request.is_private;
   terms.balanced |= request.balanced;
-  if (terms.positive < 0 && are_negative_and_positive(read.classes)) terms.positive = 1;
+  if (terms.positive < 0) terms.positive = positive_class_of(read.classes);
   if (request.positive.empty()) return;
   const auto named = std::ranges::find(read.classes, meaning_of(request.positive), meaning_of);
   if (named == read.classes.end() || read.classes.size() != 2) {

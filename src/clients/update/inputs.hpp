@@ -18,8 +18,11 @@ struct ClientInputs : UpdateStart {
   analytic::Terms terms;
 
  private:
+  [[nodiscard]] const analytic::Terms& terms_of(int task) const;
   void read_reviews();
   void settle_terms(const Task& read);
+
+  std::vector<analytic::Terms> learned_terms_;  ///< in order of name
 };
 
 }  // namespace kan

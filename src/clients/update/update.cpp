@@ -236,6 +236,8 @@ class ClientUpdate {
     Sums sums = Sums::from_totals(totals, classes_.size(), encoding_.width());
     KnownRows rows = changes.after;
     analytic::Terms terms = inputs_.terms;
+    terms.text.refuses_foreign &=
+        TextRules::for_rows(std::llround(sums.rows()), task_.audit.foreign_rows).refuses_foreign;
     // Corrections may have taken a class's last row.
     if (adds_ && std::ranges::count(sums.counts, 0) > 0) {
       for (std::size_t label = classes_.size(); label-- > 0;) {
@@ -244,7 +246,7 @@ class ClientUpdate {
       const std::vector<int> places = places_among(classes_, task_.classes);
       if (classes_.size() > 1) sums = renumbered(sums, places, classes_.size());
       rows = renumbered(std::move(rows), places);
-      terms.positive = are_negative_and_positive(classes_) ? 1 : -1;
+      terms.positive = positive_class_of(classes_);
     }
     try {
       model_.clients.set(task_.name, terms, std::move(sums), std::move(rows),

@@ -36,6 +36,7 @@ void log_audit(const Corpus& corpus) {
   std::vector<std::vector<std::string>> rows{
       {"task", "train", "dev", "test", "classes", "overlap", "unknown", "cut"}};
   Audit total;
+  std::int64_t training_rows = 0;
   for (const auto& [name, task] : corpus.tasks) {
     const Audit& audit = task.audit;
     if (!audit.columns.empty() && corpus.tasks.size() == 1) log::info("{}", audit.columns);
@@ -46,6 +47,8 @@ void log_audit(const Corpus& corpus) {
                     percent(audit.cut_tokens, audit.tokens)});
     total.neutral_rows += audit.neutral_rows;
     total.repeated_rows += audit.repeated_rows;
+    total.foreign_rows += audit.foreign_rows;
+    training_rows += task.train.size();
     total.leaked_rows += audit.leaked_rows;
     total.dev_rows_in_test += audit.dev_rows_in_test;
     total.tokens += audit.tokens;
@@ -71,7 +74,12 @@ void log_audit(const Corpus& corpus) {
   if (total.dev_rows_in_test > 0) {
     log::warn("overlap: {} also in test", count_of(total.dev_rows_in_test, "dev row"));
   }
-  if (corpus.pretrained && total.unknown_tokens > total.tokens / 10) {
+  if (total.foreign_rows > training_rows / 10) {
+    log::warn(
+        "{} of the reviews are in a language that the encoder was not made for; such a task does "
+        "better in a model of its own, started with `from` {} or `data.encoder` {}",
+        percent(total.foreign_rows, training_rows), multilingual_starter, multilingual_encoder);
+  } else if (corpus.pretrained && total.unknown_tokens > total.tokens / 10) {
     log::warn(
         "the encoder does not know {} of the tokens; for other languages start a model with "
         "`data.encoder` {}",

@@ -138,6 +138,8 @@ Task load_task(const std::string& name, const TaskText& text, const Tokenise& to
         "across splits); training needs two classes, and the other splits a review each",
         show(text.train.path), train.size(), dev.size(), test.size(), task.audit.leaked_rows);
   }
+  task.audit.foreign_rows =
+      std::ranges::count_if(train, [](const Row& row) { return !row.text.language.empty(); });
   task.train = to_documents(train, task.audit);
   task.dev = to_documents(dev, task.audit);
   task.test = to_documents(test, task.audit);

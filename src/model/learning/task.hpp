@@ -88,7 +88,8 @@ struct Audit {
   std::int64_t leaked_rows = 0;    ///< training rows that are also in dev or test
   std::int64_t repeated_rows = 0;  ///< left out of training, for a method that counts each once
   std::int64_t dev_rows_in_test = 0;
-  std::int64_t tokens = 0;  ///< before the cut
+  std::int64_t foreign_rows = 0;  ///< training rows in a language that the encoder was not made for
+  std::int64_t tokens = 0;        ///< before the cut
   std::int64_t unknown_tokens = 0;
   std::int64_t cut_tokens = 0;
   std::string columns;               ///< that the training rows came from

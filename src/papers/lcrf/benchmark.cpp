@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/log.hpp"
-#include "clients/aspects/learn_tagger.hpp"
+#include "clients/aspects/heads.hpp"
+#include "clients/aspects/learn_network.hpp"
 #include "model/learning/shared_work.hpp"
 #include "papers/lcrf/files.hpp"
 
@@ -43,7 +44,7 @@ MarkedSentence marked(const Sentence& sentence) {
   MarkedSentence plain{sentence.text(0, sentence.tokens.size())};
   for (const auto& [first, end] : spans_in(sentence.labels)) {
     const std::size_t last_byte = sentence.text(0, end).size();
-    plain.aspects.push_back({last_byte - sentence.text(first, end).size(), last_byte});
+    plain.aspects.push_back({{last_byte - sentence.text(first, end).size(), last_byte}});
   }
   return plain;
 }
@@ -51,36 +52,44 @@ MarkedSentence marked(const Sentence& sentence) {
 /// The encoder's view of each product.
 class Tagging {
  public:
-  Tagging(const Domains& products, const SentenceEncoder& encoder) {
+  Tagging(const Domains& products, const SentenceEncoder& encoder)
+      : width_(encoder.pretrained().width()), threads_(encoder.threads()) {
     for (const auto& [name, sentences] : products) {
-      std::ranges::transform(sentences, std::back_inserter(marked_[name]), marked);
-      tagged_.try_emplace(name, encoder, marked_[name]);
+      std::vector<MarkedSentence> plain(sentences.size());
+      std::ranges::transform(sentences, plain.begin(), marked);
+      encoded_.try_emplace(name, encoder, std::move(plain));
     }
   }
 
   [[nodiscard]] Array<double> hold_out(const std::string& held) const {
-    std::vector<const TaggedDomain*> others;
-    for (const auto& [name, domain] : tagged_) {
-      if (name != held) others.push_back(&domain);
+    std::vector<const EncodedProduct*> others;
+    for (const auto& [name, product] : encoded_) {
+      if (name != held) others.push_back(&product);
     }
-    const Tagger tagger = learn_tagger(others);
+    ThreadPool pool(threads_);
+    const auto marker = network_marker(learn_network(others, pool), width_);
     std::vector<Spans> truths;
     std::vector<Spans> answers;
-    for (const SentenceWords& words : tagged_.at(held).sentences) {
-      const MarkedSentence& sentence = marked_.at(held)[truths.size()];
+    for (const SentenceWords& words : encoded_.at(held).words) {
+      const MarkedSentence& sentence = encoded_.at(held).sentences[truths.size()];
       truths.emplace_back();
-      for (const auto& [begin, end] : sentence.aspects) truths.back().emplace_back(begin, end);
+      for (const MarkedAspect& aspect : sentence.aspects)
+        truths.back().emplace_back(aspect.place.begin, aspect.place.end);
       answers.emplace_back();
-      for (const LikelySpan& span :
-           likely_spans(tagger.weights, tagger.features_of(words), sure_enough))
-        answers.back().emplace_back(words.places[span.first].begin, words.places[span.end - 1].end);
+      const EncodedSentence encoded{.text = sentence.text, .words = words};
+      for (const LikelySpan& span : marker->mark(encoded).spans) {
+        const Stretch place{words.places[span.first].begin, words.places[span.end - 1].end};
+        if (span.probability >= marker->sure_from(place.of(sentence.text)))
+          answers.back().emplace_back(place.begin, place.end);
+      }
     }
     return score(truths, answers);
   }
 
  private:
-  std::map<std::string, std::vector<MarkedSentence>> marked_;
-  std::map<std::string, TaggedDomain> tagged_;
+  int width_;
+  int threads_;
+  std::map<std::string, EncodedProduct> encoded_;
 };
 
 State hold_out(const std::string& held, const Domains& products, const Domains& past,
@@ -123,9 +132,6 @@ std::map<std::string, ProductScores> benchmark(const Path& folder, const AspectO
     if (names.size() < 2) {
       throw InputError("{} holds one product; holding one out needs two or more", show(folder));
     }
-    if (encoder != nullptr && names.size() < 3)
-      throw InputError("{} holds two products; an encoder's heads need three or more",
-                       show(folder));
     if (encoder != nullptr) tagging = std::make_unique<Tagging>(products, *encoder);
     if (past.empty()) return;
     for (const auto& [name, path] : find_conllu(past))

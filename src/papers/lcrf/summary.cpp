@@ -28,7 +28,9 @@ std::vector<bool> judge(const Sentences& sentences, const Predictor& predictor, 
   for (const Sentence& sentence : sentences)
     texts.push_back(sentence.text(0, sentence.tokens.size()));
   std::vector<bool> verdicts;
-  for (const Answer& answer : predictor.answer({task}, texts))
+  Question question{task};
+  if (predictor.task(task).is_ready) question.classes = {"negative", "positive"};
+  for (const Answer& answer : predictor.answer(question, texts))
     verdicts.push_back(answer.label == praise);
   return verdicts;
 }
