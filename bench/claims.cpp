@@ -16,7 +16,7 @@ namespace kan::analytic {
 namespace {
 
 constexpr int draws = 10;
-constexpr Terms sentiment{.positive = 1};
+const Terms sentiment{.positive = 1};
 
 /// Labelled vectors.
 struct Rows {

@@ -19,7 +19,8 @@ target_include_directories(kan_text PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 kan_library(tables
   SOURCES byte_source.cpp dates.cpp encoding.cpp label_meaning.cpp labels.cpp line_reader.cpp
           near_labels.cpp odd_labels.cpp read_options.cpp reader_program.cpp record_reader.cpp
-          reviews.cpp task_source.cpp writer.cpp formats/column_names.cpp formats/columns.cpp
+          reviews.cpp tags.cpp task_source.cpp workbook.cpp writer.cpp
+          formats/column_names.cpp formats/columns.cpp
           formats/json.cpp formats/json_rows.cpp formats/json_text.cpp formats/lines.cpp
           formats/parser.cpp formats/rows.cpp formats/table.cpp formats/table_shape.cpp
   USES kan_text
@@ -62,16 +63,17 @@ kan_either(kan_encoder KAN_SENTENCEPIECE encoder/tokenizers/sentence_piece depen
 kan_library(clients
   SOURCES answerer.cpp client.cpp client_model.cpp clients.cpp discriminant.cpp encoding.cpp
           explanation.cpp family.cpp general.cpp heads.cpp known_rows.cpp learner.cpp minimise.cpp
-          regression.cpp routes.cpp statistics.cpp stored_encoder.cpp upkeep.cpp validation.cpp
-          ready/fit.cpp ready/languages.cpp ready/make.cpp ready/prior.cpp update/encoded_rows.cpp
-          update/inputs.cpp update/row_changes.cpp update/summary.cpp update/update.cpp
+          regression.cpp routes.cpp statistics.cpp stored_encoder.cpp tag_heads.cpp upkeep.cpp
+          validation.cpp ready/fit.cpp ready/languages.cpp ready/make.cpp ready/prior.cpp
+          update/encoded_rows.cpp update/inputs.cpp update/row_changes.cpp update/summary.cpp
+          update/update.cpp
           aspects/chain.cpp aspects/crf.cpp aspects/finder.cpp aspects/first_heads.cpp
           aspects/heads.cpp aspects/learn_heads.cpp aspects/learn_network.cpp aspects/list.cpp
-          aspects/marker.cpp aspects/network.cpp
+          aspects/marker.cpp aspects/marks.cpp aspects/network.cpp
   USES kan_encoder
   HIDES dependency::eigen dependency::lbfgs)
 # This puts the aspects in a group of their own, which another core compiles.
-set_target_properties(kan_clients PROPERTIES UNITY_BUILD_BATCH_SIZE 28)
+set_target_properties(kan_clients PROPERTIES UNITY_BUILD_BATCH_SIZE 27)
 
 kan_library(gru OPTIMISE 3
   SOURCES answerer.cpp classifier.cpp corpus.cpp family.cpp gru_chooser.cpp shards.cpp
@@ -91,8 +93,9 @@ kan_library(catalogue OPTIMISE 1
   USES kan_clients kan_gru)
 
 kan_library(insights
-  SOURCES calendar.cpp figures.cpp findings.cpp ledger.cpp page.cpp plots.cpp study.cpp synonyms.cpp
-          terms.cpp
+  SOURCES calendar.cpp clusters.cpp figures.cpp findings.cpp html.cpp judges.cpp ledger.cpp
+          naming.cpp page.cpp plots.cpp reader.cpp reading.cpp sheets.cpp source.cpp store.cpp
+          study.cpp synonyms.cpp terms.cpp theme_list.cpp themes.cpp trends.cpp
   USES kan_clients)
 file(READ insights/page.css insights_style)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS insights/page.css)

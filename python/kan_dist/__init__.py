@@ -8,7 +8,7 @@ kan_dist.sklearn has a classifier for scikit-learn. Messages go to the logger "k
 
 from kan_dist import _native
 from kan_dist._insights import insights
-from kan_dist._learning import export, forget, learn, merge, pin, refresh
+from kan_dist._learning import export, forget, forget_rows, learn, merge, pin, refresh
 from kan_dist._model import Model, UnknownTaskError
 
 __version__: str = _native.VERSION
@@ -17,6 +17,7 @@ __all__ = [
     "UnknownTaskError",
     "export",
     "forget",
+    "forget_rows",
     "insights",
     "learn",
     "merge",

@@ -45,6 +45,9 @@ def aspects_for(texts: list[str], about: Iterable[str] | None) -> list[str]:
 
 
 def label_of(value: object, name: str) -> str:
+    """A list of tags is spelled as in a file."""
+    if isinstance(value, list | tuple | set | np.ndarray):
+        return ";".join(label_of(tag, name) for tag in value) or "(none)"
     if isinstance(value, bool | np.bool_):
         return str(value)
     if isinstance(value, Real) and np.isfinite(float(value)):

@@ -30,6 +30,13 @@ def insights(
     *,
     by: str | Iterable[object] | None = None,
     dates: str | Iterable[object] | None = None,
+    stars: str | Iterable[object] | None = None,
+    themes: PathName | None = None,
+    title: str = "",
+    since: object = None,
+    until: object = None,
+    compare: Literal["week", "month", "quarter", "year"] | None = None,
+    keep: PathName | None = None,
     date_order: Literal["day-first", "month-first"] | None = None,
     output: PathName | Iterable[PathName] = (),
     model: PathName = "starter",
@@ -39,20 +46,27 @@ def insights(
 ) -> dict[str, Any]:
     """What the command insights prints with --json, for a file or for texts.
 
-    For a file, `by` and `dates` name its columns. For texts they hold a value for each. `output`
-    names files to write as well, which end in .html, .json or .csv.
+    For a file, `by`, `dates` and `stars` name its columns. For texts they hold a value for each.
+    `output` names files to write as well, which end in .html, .xlsx, .json or .csv. The rest are
+    as that command's flags.
     """
     request = _native.InsightRequest()
     request.model, request.task = model_path(model), task or ""
     request.date_order = date_order or ""
+    request.themes, request.keep = themes or "", keep or ""
+    request.title, request.compare = title, compare or ""
+    request.since, request.until = str(since or ""), str(until or "")
     request.outputs = [output] if isinstance(output, str | os.PathLike) else list(output)
     choices = choices_of(settings, threads)
     if isinstance(reviews, str | os.PathLike):
         request.input = reviews
         request.by, request.date_column = heading_of(by, "by"), heading_of(dates, "dates")
-        return dict(json.loads(_native.insights(request, None, [], [], choices)))
+        if heading := heading_of(stars, "stars"):
+            choices["data.label_column"] = heading
+        return dict(json.loads(_native.insights(request, None, [], [], [], choices)))
     texts = texts_of(reviews, "reviews")
     request.input = "reviews"
     request.by = "" if by is None else str(getattr(by, "name", None) or "group")
     cells = cells_for(texts, dates, "dates"), cells_for(texts, by, "by")
-    return dict(json.loads(_native.insights(request, texts, *cells, choices)))
+    ratings = cells_for(texts, stars, "stars")
+    return dict(json.loads(_native.insights(request, texts, *cells, ratings, choices)))

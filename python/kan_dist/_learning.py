@@ -33,6 +33,7 @@ def learn(
     relearn: bool = False,
     private: bool = False,
     balanced: bool = False,
+    tags: bool = False,
     positive: object = None,
     stars: Literal["merge", "keep"] | None = None,
     new_classes: Iterable[object] = (),
@@ -46,8 +47,8 @@ def learn(
     makes them negative and positive, and "keep" makes each a class. `new_classes` are labels that
     are meant, though they are new to the task or look misspelt.
 
-    With `about`, each label is of that aspect of its text. After Ctrl-C the model is as it was, and
-    the same call resumes.
+    With `about`, each label is of that aspect of its text. With `tags`, each is a list of tags, or
+    a text such as "food;service". After Ctrl-C the model is as it was, and the same call resumes.
     """
     rows = texts_of(texts)
     names, heading = labels_for(rows, labels)
@@ -57,6 +58,7 @@ def learn(
     request.model, request.task = model, task
     request.add, request.relearn = bool(add), bool(relearn)
     request.private, request.balanced = bool(private), bool(balanced)
+    request.tags = bool(tags)
     if start is not None:
         request.start = model_path(start)
     if positive is not None:
@@ -84,6 +86,28 @@ def refresh(model: PathName, task: str | Iterable[str] = (), *, threads: int = 0
 def forget(model: PathName, task: str, *, threads: int = 0) -> Report:
     """Removes a task, all that the others drew from it, and the version before. It is final."""
     report: Report = json.loads(_native.forget(model_path(model), task, choices_of({}, threads)))
+    return report
+
+
+def forget_rows(
+    model: PathName,
+    task: str,
+    texts: Iterable[str],
+    *,
+    about: Iterable[str] | None = None,
+    encoder: PathName | None = None,
+    threads: int = 0,
+) -> Report:
+    """Takes single reviews out of a task, and removes the version before. It is final."""
+    rows = texts_of(texts)
+    request = _native.Request()
+    request.model, request.task = model_path(model), task
+    request.add = request.erases = True
+    unused, choices = ["any"] * len(rows), choices_of({}, threads, encoder)
+    text = _native.learn(request, rows, unused, "", aspects_for(rows, about), choices)
+    report: Report = json.loads(text)
+    for warning in report["warnings"]:
+        logging.getLogger("kan_dist").warning("%s: %s", task, warning)
     return report
 
 

@@ -47,6 +47,12 @@ class InsightRequest:
     date_column: str
     date_order: str
     outputs: list[_Path]
+    themes: _Path
+    keep: _Path
+    title: str
+    since: str
+    until: str
+    compare: str
 
 class Request:
     model: _Path
@@ -56,6 +62,8 @@ class Request:
     relearn: bool
     private: bool
     balanced: bool
+    tags: bool
+    erases: bool
     positive: str
 
 def learn(
@@ -76,6 +84,7 @@ def insights(
     texts: list[str] | None,
     dates: list[str],
     groups: list[str],
+    stars: list[str],
     choices: dict[str, str],
     /,
 ) -> str: ...

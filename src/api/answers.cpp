@@ -34,8 +34,10 @@ void spell_aspects(const TaskRecord& judge, const std::vector<Mention>& mentions
 void spell_label(const TaskRecord& task, const Names& classes, const Answer& answer,
                  bool with_probabilities, Json& json) {
   json["task"] = task.name;
-  json["label"] = task.classes[answer.label];
-  json["probability"] = rounded(answer.probabilities[answer.label]);
+  const auto [verdict, probability] = verdict_of(task, answer);
+  json["label"] = verdict;
+  json["probability"] = rounded(probability);
+  if (task.of_tags) json["tags"] = tags_given(task, answer.probabilities);
   if (!with_probabilities) return;
   for (const int label : chosen_classes(task, classes))
     json["probabilities"][task.classes[label]] = rounded(answer.probabilities[label]);
@@ -59,7 +61,7 @@ void spell_answer(const Predictor& predictor, const Question& question, const An
     const TaskRecord& task = predictor.task(answer.task);
     spell_label(task, question.classes, answer, with_probabilities, json);
     if (question.tokens) json["tokens"] = answer.tokens;
-    if (question.explain) spell_explanation(task, answer.explanation, json);
+    if (question.explain && !task.of_tags) spell_explanation(task, answer.explanation, json);
   }
   if (question.aspects) spell_aspects(predictor.aspect_judge(question.task), answer.aspects, json);
   if (!answer.language.empty()) json["language"] = answer.language;

@@ -1,12 +1,14 @@
 #include "api/evaluate.hpp"
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include "base/log.hpp"
 #include "base/mean.hpp"
 #include "model/calibration.hpp"
 #include "model/classes.hpp"
 #include "model/scores.hpp"
 #include "tables/labels.hpp"
+#include "tables/tags.hpp"
 
 namespace kan::api {
 
@@ -49,6 +51,57 @@ std::optional<double> mean_error_in_stars(const Names& classes, const std::vecto
   return mean(errors);
 }
 
+Json evaluate_tags(const Predictor& predictor, Target target, const ReviewFile& file) {
+  const TaskRecord& task = predictor.task(target);
+  Names texts;
+  for (const Review& review : file.reviews) texts.push_back(review.text);
+  const std::vector<Answer> answers = predictor.answer({target}, texts);
+  struct Hits {
+    double wanted = 0, given = 0, right = 0;
+    [[nodiscard]] double f1() const { return 2 * right / std::max(1.0, wanted + given); }
+  } all;
+  std::map<LabelMeaning, Hits> by_tag;
+  double all_right = 0;
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    const Names wanted = tags_in(file.reviews[i].label);
+    const Names given = tags_given(task, answers[i].probabilities);
+    for (const std::string& tag : wanted) {
+      if (std::ranges::count(task.classes, meaning_of(tag), meaning_of) == 0) {
+        throw InputError(
+            "{}:{}: the tag {} is none of the task's; correct it, or give `data.label_map`",
+            show(file.path), file.reviews[i].line, quote(tag));
+      }
+      ++by_tag[meaning_of(tag)].wanted;
+    }
+    for (const std::string& tag : given) {
+      ++by_tag[meaning_of(tag)].given;
+      by_tag[meaning_of(tag)].right +=
+          static_cast<double>(std::ranges::count(wanted, meaning_of(tag), meaning_of));
+    }
+    all_right += std::ranges::equal(wanted, given, {}, meaning_of, meaning_of) ? 1 : 0;
+  }
+  Json tags = Json::array();
+  std::vector<double> scores;
+  for (const std::string& tag : task.classes) {
+    const Hits& own = by_tag[meaning_of(tag)];
+    all = {all.wanted + own.wanted, all.given + own.given, all.right + own.right};
+    if (own.wanted + own.given > 0) scores.push_back(own.f1());
+    tags.push_back({{"label", tag},
+                    {"examples", std::llround(own.wanted)},
+                    {"precision", own.right / std::max(1.0, own.given)},
+                    {"recall", own.right / std::max(1.0, own.wanted)},
+                    {"f1", own.f1()}});
+  }
+  return {{"format", 1},
+          {"task", task.name},
+          {"examples", answers.size()},
+          {"skipped", total_of(file.reading.skipped)},
+          {"accuracy", all_right / static_cast<double>(answers.size())},
+          {"micro_f1", all.f1()},
+          {"macro_f1", scores.empty() ? 0 : mean(scores)},
+          {"classes", tags}};
+}
+
 /// Without the reviews of other classes, which `file` then lists as skipped.
 LabelledTexts take_chosen(const Labels& labels, const std::vector<int>& chosen, ReviewFile& file) {
   std::erase_if(file.reviews, [&](const Review& review) {
@@ -70,6 +123,11 @@ Json evaluate(const Predictor& predictor, Target target, Names classes, ReviewFi
   const TaskRecord& task = predictor.task(target);
   skip_unjudged(
       file, [&](std::string_view text) { return predictor.obstacle_in(target, text) != nullptr; });
+  if (task.of_tags) {
+    predictor.require({.task = target, .classes = classes});
+    for (const std::string& remark : remarks_on(file)) log::warn("{}", remark);
+    return evaluate_tags(predictor, target, file);
+  }
   const Labels known(
       task.classes,
       target == general_task || predictor.model().latest_update(std::get<int>(target)).stars, file);
@@ -120,7 +178,7 @@ Json evaluate(const Predictor& predictor, Target target, Names classes, ReviewFi
     for (const int answer : chosen) row.push_back(confusion.counts()[label][answer]);
   }
   if (router != nullptr) {
-    json["routing"] = measure_routing(predictor.model().identity.tasks, std::get<int>(target),
+    json["routing"] = measure_routing(predictor.tasks(), std::get<int>(target),
                                       router->answer({}, texts), given, labels);
   }
   return json;

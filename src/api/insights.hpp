@@ -16,6 +16,12 @@ struct InsightRequest {
   std::string date_column;    ///< empty to look for one
   std::string date_order;     ///< "day-first", "month-first", or empty to work it out
   std::vector<Path> outputs;  ///< each is written as its extension says
+  Path themes;                ///< a list of the client's own; may be empty
+  Path keep;  ///< a folder for what the model says, so that a second look need not encode; may be
+              ///< empty
+  std::string title;
+  std::string since, until;  ///< the first and the last day; either may be empty
+  std::string compare;       ///< as in insights::Window
 };
 
 /// What reviews praise and blame. Collective; only the leader gets findings and writes files.

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "catalogue/catalogue.hpp"
 #include "clients/client_model.hpp"
+#include "model/classes.hpp"
 
 namespace kan::api {
 namespace {
@@ -31,7 +32,7 @@ std::string lineage_table(const Lineage& lineage) {
 std::string describe_temperatures(const StoredModel& model, Json& tasks) {
   std::vector<Names> rows{{"task", "classes", "temperature"}};
   for (int index = 0; index < std::ssize(model.identity.tasks); ++index) {
-    const TaskRecord& task = model.identity.tasks[index];
+    const TaskRecord task = as_shown(model.identity.tasks[index]);
     const TaskUpdate& update = model.latest_update(index);
     const bool calibrated =
         update.dev_rows > 0 || family_of(model.identity.id.method).keeps_statistics;
@@ -58,6 +59,7 @@ std::string describe_clients(const StoredModel& model, const analytic::Clients& 
                                       {"balanced", terms.balanced},
                                       {"pooled", terms.pooled},
                                       {"ready", terms.is_ready},
+                                      {"tags", !terms.tags.empty()},
                                       {"sentiment", terms.positive >= 0},
                                       {"source", client.is_source()}}) {
       task[name] = holds;

@@ -26,7 +26,8 @@ void require_method_can(const UpdateStart& start) {
   const Family& family = *start.method->family;
   const auto data = start.settings.get<DataOptions>();
   for (const auto& [asked, what] :
-       {std::pair{request.add, worded("`add`")},
+       {std::pair{request.add, request.erases ? std::string("erasing reviews") : worded("`add`")},
+        {request.tags, worded("`tags`")},
         {request.is_private, worded("`private`")},
         {request.balanced, worded("`balanced`")},
         {!request.positive.empty(), worded("`positive`")},
@@ -51,6 +52,8 @@ UpdateStart start_update(const UpdateRequest& request, const Overrides& override
     start.model = load_model(start.origin);
     if (!is_copy) start.parent = start.model.checksum();
     start.settings = settings_of(start.model, start.origin, overrides);
+  } else if (request.erases) {
+    require_readable(path);
   } else if (request.add) {
     throw InputError("{} does not exist yet, so it has no task to add to; leave out `add`",
                      show(path));

@@ -15,7 +15,8 @@ Json as_json(const ClientSummary& summary, const std::optional<Measurement>& mea
   if (const auto& changes = summary.changes) {
     json.update({{"new_rows", changes->added},
                  {"known_rows", changes->known},
-                 {"corrected_rows", changes->corrected}});
+                 {"corrected_rows", changes->corrected},
+                 {"erased_rows", changes->erased}});
   }
   for (const auto& [task, weight] : summary.drew_on)
     json["drew_on"].push_back({{"task", task}, {"weight", weight}});

@@ -8,6 +8,7 @@
 #include "clients/heads.hpp"
 #include "clients/ready/languages.hpp"
 #include "clients/stored_encoder.hpp"
+#include "clients/tag_heads.hpp"
 #include "encoder/encoding_team.hpp"
 #include "encoder/focus.hpp"
 #include "model/classes.hpp"
@@ -18,13 +19,6 @@
 
 namespace kan {
 namespace {
-
-EncoderBackend backend_of(const Settings& settings) {
-  const auto hardware = settings.get<HardwareOptions>();
-  if (needs_torch(hardware, hardware.encoder))
-    return {make_torch_team(settings, *make_local_comm()).backend.make};
-  return {hardware.cpu_transformer(), hardware.threads_alone()};
-}
 
 class EncoderAnswerer final : public Answerer {
  public:
@@ -42,12 +36,17 @@ class EncoderAnswerer final : public Answerer {
         aspects_(encoder_, {data.aspect_heads, data.aspect_list}) {
     if (std::cmp_not_equal(heads_.width(), encoder_.pretrained().width()))
       throw DamagedFile(origin_, "its heads do not fit its encoder");
+    for (const TaskRecord& task : tasks_)
+      tags_.push_back(task.of_tags ? tags_among(task.classes) : std::vector<TagClasses>());
   }
 
   void require(const Question& question) const override {
     if (question.about && (question.explain || question.tokens || question.task == routed_task))
       throw InputError(
           "an aspect's sentiment comes without `explain`, `tokens` and `route`; leave that out");
+    const bool of_tags = question.task != routed_task && record_of(question.task).of_tags;
+    if (of_tags && (question.explain || question.about))
+      throw InputError("a task of tags neither explains nor judges an aspect; leave that out");
     if (question.aspects) aspects_.require_heads();
     const bool lacks_general = question.task == general_task && !heads_.general;
     const bool lacks_routes = question.task == routed_task && !heads_.routes;
@@ -95,10 +94,9 @@ class EncoderAnswerer final : public Answerer {
   }
 
   // No task of aspects is ever routed to, so one head judges them all.
-  [[nodiscard]] std::vector<std::vector<Mention>> mentions(Target task,
-                                                           std::span<const std::string> texts,
-                                                           bool with_doubtful) const override {
-    return aspects_.find(texts, is_of_aspects(task) ? &head_of(task) : nullptr, with_doubtful);
+  [[nodiscard]] std::vector<std::vector<Mention>> mentions(
+      Target task, std::span<const std::string> texts) const override {
+    return aspects_.find(texts, is_of_aspects(task) ? &head_of(task) : nullptr);
   }
 
  private:
@@ -191,9 +189,14 @@ class EncoderAnswerer final : public Answerer {
     }
     const analytic::Head& head = head_of(answer.task);
     const std::vector<float> logits = head.logits(vector);
-    answer.label = best_class(logits);
-    answer.probabilities = probabilities(logits, 1);
-    if (question.explain)
+    const int* const task = std::get_if<int>(&answer.task);
+    const bool of_tags = task != nullptr && tasks_[*task].of_tags;
+    answer.probabilities =
+        of_tags ? analytic::tag_probabilities(tags_[*task], logits) : probabilities(logits, 1);
+    answer.label = of_tags ? static_cast<int>(std::ranges::max_element(answer.probabilities) -
+                                              answer.probabilities.begin())
+                           : best_class(logits);
+    if (question.explain && !of_tags)
       answer.explanation =
           explain(encoder_, head, logits, chosen_classes(record_of(answer.task), question.classes),
                   text, pieces);
@@ -233,6 +236,7 @@ class EncoderAnswerer final : public Answerer {
   analytic::Heads heads_;
   std::vector<std::size_t> places_;
   TextRules shared_rules_;
+  std::vector<std::vector<TagClasses>> tags_;
   SentenceEncoder encoder_;
   AspectFinder aspects_;
   mutable std::once_flag made_finder_;
@@ -241,10 +245,17 @@ class EncoderAnswerer final : public Answerer {
 
 }  // namespace
 
+EncoderBackend lone_backend(const Settings& settings) {
+  const auto hardware = settings.get<HardwareOptions>();
+  if (needs_torch(hardware, hardware.encoder))
+    return {make_torch_team(settings, *make_local_comm()).backend.make};
+  return {hardware.cpu_transformer(), hardware.threads_alone()};
+}
+
 std::unique_ptr<Answerer> make_encoder_answerer(const Opening& opening) {
   return with_other_languages(
       std::make_unique<EncoderAnswerer>(opening, opening.settings.get<DataOptions>(),
-                                        backend_of(opening.settings)),
+                                        lone_backend(opening.settings)),
       opening);
 }
 

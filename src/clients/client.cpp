@@ -4,6 +4,7 @@
 
 #include "clients/discriminant.hpp"
 #include "clients/ready/prior.hpp"
+#include "clients/tag_heads.hpp"
 #include "kernels/linear.hpp"
 
 namespace kan::analytic {
@@ -148,6 +149,12 @@ Solver::~Solver() = default;
 
 Solution Solver::solve(const Client& client, Head* alone) const {
   const Moments task(client.sums);
+  if (!client.terms.tags.empty()) {
+    Solution solution = solve_tags(client);
+    solution.access.resize(clients_.size());
+    if (alone != nullptr) *alone = solution.head;
+    return solution;
+  }
   Solution solution = solve_with_sources(client, task, alone);
   const auto ready = std::ranges::find_if(clients_, [](auto& one) { return one.terms.is_ready; });
   if (ready == clients_.end() || !suits_ready_head(task, client.terms, ready->solution.head))

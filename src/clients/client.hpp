@@ -8,6 +8,7 @@
 #include "clients/known_rows.hpp"
 #include "clients/statistics.hpp"
 #include "clients/text_rules.hpp"
+#include "tables/tags.hpp"
 
 namespace kan::analytic {
 
@@ -31,6 +32,7 @@ struct Terms {
   bool of_aspects = false;  ///< as its TaskRecord says
   bool is_ready = false;    ///< as its TaskRecord says
   TextRules text;
+  std::vector<TagClasses> tags;  ///< of a task of tags, as its classes say
 
   [[nodiscard]] int negative() const { return positive == 0 ? 1 : 0; }
 
@@ -45,7 +47,9 @@ struct Solution {
 
 struct Client {
   /// Shuffled labels reach a ninth of this fit, and real ones six times it.
-  [[nodiscard]] bool is_source() const { return !terms.is_private && as_source.fit >= 0.1; }
+  [[nodiscard]] bool is_source() const {
+    return !terms.is_private && terms.tags.empty() && as_source.fit >= 0.1;
+  }
 
   std::string name;
   Terms terms;

@@ -96,6 +96,7 @@ Heads Heads::load(State tensors, std::span<const TaskRecord> tasks) {
   for (std::size_t task = 0;
        const std::size_t place : places_by_name(tasks.first(heads.terms.size()))) {
     heads.terms[place].of_aspects = tasks[task].of_aspects;
+    if (tasks[task].of_tags) heads.terms[place].tags = tags_among(tasks[task].classes);
     heads.terms[place].is_ready = tasks[task++].is_ready;
     heads.terms[place].text = heads.text_rules[place];
   }

@@ -31,6 +31,14 @@ Regression::Regression(const Moments& task)
                        .cwiseMax(0)),
       cross_(basis_.matrixQ().transpose() * task.cross) {}
 
+Regression::Regression(const Moments& task, const Regression& same_rows)
+    : task_(task),
+      basis_(same_rows.basis_),
+      diagonal_(same_rows.diagonal_),
+      beside_(same_rows.beside_),
+      eigenvalues_(same_rows.eigenvalues_),
+      cross_(basis_.matrixQ().transpose() * task.cross) {}
+
 std::optional<Fit> Regression::fit(const Vector* prior) const {
   std::optional<Vector> free;
   if (prior != nullptr) free = basis_.matrixQ().transpose() * prior->normalized();

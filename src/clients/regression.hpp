@@ -23,6 +23,8 @@ struct Fit {
 class Regression {
  public:
   explicit Regression(const Moments& task);
+  /// For other classes of the rows that `same_rows` has.
+  Regression(const Moments& task, const Regression& same_rows);
 
   /// With the penalty that generalised cross-validation chooses, and none along `prior` if that is
   /// given. Nothing if the rows are too few for any.

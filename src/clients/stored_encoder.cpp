@@ -5,7 +5,7 @@
 namespace kan {
 
 std::shared_ptr<const Pretrained> encoder_of(const RunIdentity& identity, const Path& origin,
-                                             const std::string& given) {
+                                             const std::string& given, bool all_layers) {
   std::string place = given.empty() ? identity.vectors_place : given;
   if (std::error_code ignored;
       given.empty() && Path(place).is_absolute() && !is_directory(Path(place), ignored)) {
@@ -28,8 +28,8 @@ std::shared_ptr<const Pretrained> encoder_of(const RunIdentity& identity, const 
   const auto open = [&](bool verify) {
     const std::string commit = place == identity.vectors_place ? identity.encoder_commit : "";
     try {
-      auto pretrained = std::make_shared<const Pretrained>(WantedEncoder{place, commit, verify},
-                                                           settings.get<EncoderOptions>());
+      auto pretrained = std::make_shared<const Pretrained>(
+          WantedEncoder{place, commit, verify, all_layers}, settings.get<EncoderOptions>());
       if (!matches_fingerprint(identity.vectors_fingerprint, pretrained->fingerprint()))
         throw refusal();
       return pretrained;

@@ -17,6 +17,7 @@ struct WantedEncoder {
   /// Cached files are hashed, and fetched again if they are damaged. A caller that compares the
   /// encoder's fingerprint can do without, which is quicker.
   bool verify = true;
+  bool all_layers = false;  ///< those above `encoder.layer` are loaded too
 };
 
 /// A model of the hub is fetched into the cache of the hub's own client, unless it is there

@@ -23,7 +23,7 @@ bool is_e5(const std::string& place) {
 Pretrained::Pretrained(const WantedEncoder& wanted, EncoderOptions options)
     : folder_(find_encoder(wanted)),
       options_(std::move(options)),
-      weights_(folder_.path / "model.safetensors", settle_options()),
+      weights_(folder_.path / "model.safetensors", settle_options(wanted.all_layers)),
       tokenizer_(PretrainedTokenizer::load(folder_.path)),
       opening_{{tokenizer_.first}},
       fingerprint_(find_fingerprint()) {
@@ -32,7 +32,7 @@ Pretrained::Pretrained(const WantedEncoder& wanted, EncoderOptions options)
     throw InputError("encoder.prefix leaves no room for a review; raise encoder.max_tokens");
 }
 
-BertConfig Pretrained::settle_options() {
+BertConfig Pretrained::settle_options(bool all_layers) {
   BertConfig config = BertConfig::read(folder_.path / "config.json");
   const auto layers = static_cast<int>(config.shape.layers);
   if (options_.layer == 0) options_.layer = config.usual_layer;
@@ -44,7 +44,8 @@ BertConfig Pretrained::settle_options() {
   if (options_.layer == 0) options_.layer = layers - layers / 6;
   if (options_.prefix == "auto") options_.prefix = is_e5(place()) ? "query: " : "";
   options_.max_tokens = std::min(options_.max_tokens, config.longest_text());
-  config.shape.layers = options_.layer;
+  config.shape.layers = all_layers ? layers : options_.layer;
+  config.shape.layers_above = config.shape.layers - options_.layer;
   return config;
 }
 

@@ -44,7 +44,7 @@ class Pretrained {
   [[nodiscard]] bool is_unknown(const Piece& piece) const { return piece.id == tokenizer_.unknown; }
 
  private:
-  BertConfig settle_options();
+  BertConfig settle_options(bool all_layers);
   [[nodiscard]] std::string find_fingerprint() const;
   [[nodiscard]] std::vector<Piece> split_naming_emoji(std::string_view text, Stretch part) const;
   [[nodiscard]] std::string language_of_plain(std::string_view text) const;

@@ -86,12 +86,21 @@ void SentenceEncoder::for_each_text(
     std::vector<TokenIds> chosen;
     for (const std::size_t text : batches[batch]) chosen.push_back(texts[text]);
     const Array<float> states = transformer_->run(chosen, pooling);
+    const std::size_t width = pretrained_->width();
     std::span<const float> rest = states.values;
+    std::span<const float> tops = rest.last(chosen.size() * width);
     for (const std::size_t text : batches[batch]) {
-      const std::size_t size =
-          pretrained_->width() * (pooling == Pooling::mean ? 1 : texts[text].size());
-      visit(text, rest.first(size));
-      rest = rest.subspan(size);
+      const std::span<const float> own =
+          rest.first(width * (pooling == Pooling::mean ? 1 : texts[text].size()));
+      rest = rest.subspan(own.size());
+      if (pooling != Pooling::none_and_top) {
+        visit(text, own);
+        continue;
+      }
+      std::vector<float> both(own.begin(), own.end());
+      std::ranges::copy(tops.first(width), std::back_inserter(both));
+      tops = tops.subspan(width);
+      visit(text, both);
     }
   };
   if (shared) {

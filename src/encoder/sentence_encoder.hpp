@@ -23,7 +23,8 @@ class SentenceEncoder {
   [[nodiscard]] Array<float> encode(std::span<const TokenIds> texts) const;
   [[nodiscard]] Array<float> encode(std::span<const std::string> texts) const;
 
-  /// Calls `visit(text, [its tokens, width])` for each text, on any thread.
+  /// Calls `visit(text, its rows)` for each text, on any thread. The rows are those that `pooling`
+  /// gives a batch of that text alone.
   void for_each_text(std::span<const TokenIds> texts, Pooling pooling,
                      const std::function<void(std::size_t, std::span<const float>)>& visit) const;
 

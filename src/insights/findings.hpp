@@ -1,15 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
-
+#include "insights/reading.hpp"
 #include "tables/dates.hpp"
-#include "text/passages.hpp"
 
-/// What a file's reviews praise and blame.
 namespace kan::insights {
 
 struct Interval {
@@ -17,45 +14,84 @@ struct Interval {
   double high = 1;
 };
 
-/// Of reviews: one that comes back to an aspect still counts once, so that they are independent.
+/// Of reviews: one that comes back to a subject still counts once, so that they are independent.
 struct Count {
-  /// `lean` is above 0 for praise, and below it for a complaint.
-  void add(double lean);
+  /// `lean` is above 0 for praise, and below it for a complaint. `stars` is 0 if there are none.
+  void add(double lean, double own_stars);
+  Count& operator+=(const Count& other);
   [[nodiscard]] Count without(const Count& part) const;
-
   [[nodiscard]] double complaint_share() const;
   /// Wilson's, at 95%.
   [[nodiscard]] Interval interval() const;
+  [[nodiscard]] double mean_stars() const {
+    return rated == 0 ? 0 : stars / static_cast<double>(rated);
+  }
 
   std::int64_t mentions = 0;
   std::int64_t positive = 0;
   std::int64_t negative = 0;
+  std::int64_t among =
+      0;  ///< what the share is of: an aspect's mentions, but for a theme all reviews
+  std::int64_t rated = 0;
+  double stars = 0;
+  double squared_stars = 0;
 };
 
 enum class Change : std::uint8_t { unclear, better, worse };
 
-/// Some of an aspect's reviews, and whether they complain more or less than the rest.
+/// A figure before and after, for the same mix of groups.
+struct Shift {
+  double from = 0;
+  double to = 0;
+  bool is_tested = false;  ///< both sides had reviews enough
+  Change change = Change::unclear;
+};
+
+/// A group's reviews, and whether they complain more or less than the rest.
 struct Part {
   Count count;
   Change change = Change::unclear;
 };
 
+/// A period's reviews, and its figures as if its mix of groups were the whole file's.
+struct Period {
+  Count count;
+  double complaint_share = 0;
+  double stars = 0;
+};
+
 struct Quote {
-  std::string sentence;
+  std::string passage;
   Stretch aspect;
+  std::string id;
   std::int64_t line = 0;
   double merit = 0;
 };
 
-struct Aspect {
+/// Where reviews lie. Each number is -1 for those that have no such place.
+struct Cell {
+  auto operator<=>(const Cell&) const = default;
+
+  std::int32_t group = -1;
+  std::int16_t period = -1;
+  std::int8_t half = -1;  ///< 0 for the earlier reviews that a trend compares, and 1 for the later
+};
+
+/// An aspect, a theme, or the reviews as a whole.
+struct Subject {
   std::string name;
-  std::vector<std::string> spellings;  ///< the others that were counted under it
-  Count count;
-  std::vector<Quote> praise, complaints;
-  std::map<std::size_t, Count> periods;  ///< by their place in Findings, like `groups`
+  std::vector<std::string> spellings;  ///< the others that were counted under an aspect
+  Side side = Side::neither;  ///< of a theme that was found among complaints, or among praise
+  std::map<Side, std::vector<Quote>> quotes;    ///< the most telling first
+  std::map<std::size_t, std::int64_t> aspects;  ///< the reviews that name each within a theme
+  double stars_lost = 0;  ///< to a theme's complaints, by the mean of all reviews
+  std::map<Cell, Count> cells;
+
+  // These follow from the cells.
+  Count count, earlier, later;
+  Shift trend;
+  std::map<std::size_t, Period> periods;  ///< by their place in Findings, like `groups`
   std::map<std::size_t, Part> groups;
-  Count earlier;
-  Part later;
 };
 
 struct Group {
@@ -64,17 +100,28 @@ struct Group {
 };
 
 struct Findings {
-  /// Sets each Part's change, so that at most one in twenty is expected to be chance.
-  void test_changes();
+  /// Something about the input: `warning` for whoever ran the command, and `note` for the page's
+  /// reader.
+  void notice(std::string warning, std::string note) {
+    if (!warning.empty()) warnings.push_back(std::move(warning));
+    if (!note.empty()) notes.push_back(std::move(note));
+  }
+  [[nodiscard]] bool has_stars() const { return overall.count.rated > 0; }
 
   std::int64_t reviews = 0;
   std::int64_t reviews_with_aspects = 0;
-  std::vector<Aspect> aspects;  ///< the most mentioned first
-  std::vector<Group> groups;    ///< the largest first
-  std::vector<Day> periods;     ///< the first day of each
-  std::string period_name;      ///< such as "month"
-  std::optional<Day> middle;    ///< the later half of the reviews starts here
-  std::vector<std::string> warnings;
+  std::int64_t complaints_without_theme = 0;  ///< negative reviews
+  Subject overall;
+  Shift stars;
+  std::vector<Subject> themes;               ///< the costliest first, and then the most praised
+  std::vector<Subject> aspects;              ///< the most mentioned first
+  std::vector<Group> groups;                 ///< the largest first
+  std::optional<std::pair<Day, Day>> dates;  ///< the first and the last
+  std::vector<Day> periods;                  ///< the first day of each
+  std::string period_name;                   ///< such as "month"
+  std::optional<Day> middle;                 ///< the later reviews of a trend start here
+  Day earlier_from{};
+  std::vector<std::string> warnings, notes;
 };
 
 }  // namespace kan::insights

@@ -2,16 +2,21 @@
 
 #include "insights/findings.hpp"
 
-/// Inline SVG, which holds figures and dates but no text of a review.
 namespace kan::insights {
 
-/// Complaints and then praise, where `most` mentions fill the width.
+/// Complaints, neutral mentions and praise, where `most` mentions fill the width.
 std::string split_bar(const Count& count, std::int64_t most);
 
-/// The share of complaints and its interval, from 0 to 100%.
-std::string share_dot(const Count& count);
+/// One bar, of which `share` is filled.
+std::string plain_bar(double share, const char* colour);
 
-/// The same for each period.
-std::string history(const Aspect& aspect, const Findings& findings);
+/// The share that complain in each period, with its likely range.
+std::string history(const Subject& subject, const Findings& findings);
+
+/// The mean stars in each period.
+std::string history_of_stars(const Findings& findings);
+
+/// As a reader would write it, such as "3 May 2025".
+std::string spoken_date(Day day);
 
 }  // namespace kan::insights

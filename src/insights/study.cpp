@@ -1,170 +1,219 @@
 #include "insights/study.hpp"
-
-#include <array>
-
-#include <algorithm>
+#include <set>
 #include "base/balance.hpp"
 #include "base/log.hpp"
+#include "base/stop.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "comm/pack.hpp"
-#include "insights/ledger.hpp"
-#include "tables/labels.hpp"
-#include "tables/reviews.hpp"
+#include "insights/store.hpp"
+#include "tables/label_meaning.hpp"
 #include "text/no_answer.hpp"
 
 namespace kan::insights {
+
 namespace {
 
-/// The places of a task's negative and positive classes.
-std::pair<int, int> sides_of(const TaskRecord& judge) {
-  for (int negative = 0; negative < std::ssize(judge.classes); ++negative) {
-    for (int positive = 0; positive < std::ssize(judge.classes); ++positive) {
-      if (are_negative_and_positive({judge.classes[negative], judge.classes[positive]}))
-        return {negative, positive};
-    }
-  }
-  throw InputError(
-      "{} has no classes named negative and positive; learn it so, with `data.label_map`, or give "
-      "another `task`",
-      quote(judge.name));
-}
-
-std::vector<AspectOpinion> opinions_of(const std::vector<Mention>& mentions,
-                                       std::pair<int, int> sides) {
-  std::vector<AspectOpinion> opinions;
-  for (const Mention& mention : mentions) {
-    const bool leans = mention.label == sides.first || mention.label == sides.second;
-    const double polarity =
-        mention.probabilities[sides.second] - mention.probabilities[sides.first];
-    opinions.push_back({mention.listed_as, mention.place, mention.sentence, mention.confidence,
-                        leans ? polarity : 0, mention.meaning, mention.is_in_vocabulary,
-                        mention.is_sure});
-  }
-  return opinions;
-}
-
+/// The leader's part. It goes through the records three times: for their dates, to have them read
+/// and surveyed, and to count them.
 class Study {
  public:
-  explicit Study(const Source& source)
-      : records_(source.records),
-        file_{.path = source.file},
-        ledger_(show_input(source.file), source.order) {
-    if (records_ == nullptr)
-      reader_ = std::make_unique<RecordReader>(source.file, source.reading, Purpose::prediction);
-  }
+  Study(Source& source, const Brief& brief, const Reader& reader)
+      : source_(source),
+        brief_(brief),
+        reader_(reader),
+        file_(show_input(source.file())),
+        calendar_(brief.order, brief.window),
+        ledger_(file_, read_dates()),
+        store_(brief.keep, reader.signature()) {}
 
-  /// The next reviews' texts; none at the end.
-  Names read_round(int ranks) {
+  /// The next texts that have no reading yet; none at the end.
+  Names next_texts(int ranks) {
     constexpr std::size_t bytes_for_a_rank = 1 << 17;
-    Names texts;
-    round_.clear();
-    for (std::size_t bytes = 0; bytes < bytes_for_a_rank * ranks;) {
-      std::optional<Record> record = next();
-      if (!record) break;
-      if (const std::string text = record->text.value_or(""); !is_no_answer(text)) {
-        bytes += sizeof(std::size_t) + texts.emplace_back(text).size();
-        round_.push_back(std::move(*record));
-      } else {
-        skipped_[record->fault.empty() ? "no text" : "malformed"].add(record->line);
+    std::set<std::string> unread;
+    while (unread.empty()) {
+      survey_round();
+      if (has_ended_) break;
+      for (std::size_t bytes = 0; bytes < bytes_for_a_rank * ranks && !has_ended_;) {
+        std::optional<ReadReview> review = next_review();
+        has_ended_ = !review;
+        if (!review) break;
+        bytes += sizeof(std::size_t) + review->text.size();
+        if (!store_.has(review->text)) unread.insert(review->text);
+        round_.push_back(std::move(*review));
       }
     }
-    const std::string columns =
-        reviews_ == 0 && reader_ ? columns_used(file_.path, reader_->reading()) : "";
-    if (!columns.empty()) log::info("{}", columns);
-    return texts;
+    encoded_ += unread.size();
+    return {unread.begin(), unread.end()};
   }
 
-  void count_round(const std::vector<std::vector<int>>& shares, const Names& replies,
-                   const Predictor& predictor) {
-    std::vector<std::vector<AspectOpinion>> found(round_.size());
-    for (std::size_t rank = 0; rank < shares.size(); ++rank) {
-      auto reply = unpack<std::vector<std::vector<AspectOpinion>>>(replies[rank]);
-      for (std::size_t i = 0; i < reply.size(); ++i) found[shares[rank][i]] = std::move(reply[i]);
-    }
-    for (std::size_t i = 0; i < round_.size(); ++i) {
-      if (found[i].empty() && !predictor.language_of(round_[i].text.value_or("")).empty()) {
-        skipped_["a language that the model finds no aspects in"].add(round_[i].line);
-      } else {
-        ledger_.add(round_[i], found[i]);
-      }
-    }
-    reviews_ += round_.size();
-    constexpr double interval_seconds = 10;
-    if (since_report_.seconds() < interval_seconds) return;
-    log::info("read {}", count_of(reviews_, "review"));
-    since_report_.lap();
+  void keep(const std::string& text, const std::string& reading) {
+    store_.add(text, unpacked_reading(reading));
   }
 
   Findings finish() && {
-    if (reviews_ == 0)
-      throw InputError("{} holds no reviews; check that it is the right file",
-                       show_input(file_.path));
+    if (!brief_.keep.empty())
+      log::info("encoded {} anew; {} keeps what the model says of them all",
+                count_of(encoded_, "review"), show(brief_.keep));
+    if (ledger_.findings().reviews == 0)
+      throw InputError("{} has no review that the model can read; check the texts' language",
+                       file_);
+    ledger_.settle(choose_themes());
+    while (std::optional<ReadReview> review = next_review()) {
+      if (!complete(*review)) continue;
+      const Entry entry = ledger_.count(*review);
+      if (brief_.on_review) brief_.on_review(*review, entry, ledger_.findings());
+    }
     Findings findings = std::move(ledger_).finish();
-    if (reader_) file_.reading = reader_->reading();
-    file_.reading.skipped = skipped_;
-    std::ranges::move(remarks_on(file_), std::back_inserter(findings.warnings));
+    add_notices(findings);
     return findings;
   }
 
  private:
-  std::optional<Record> next() {
-    if (reader_) return reader_->next();
-    return taken_ < records_->size() ? std::optional((*records_)[taken_++]) : std::nullopt;
+  Findings read_dates() {
+    std::int64_t reviews = 0;
+    while (const std::optional<Record> record = source_.next()) {
+      if (is_no_answer(record->text.value_or(""))) {
+        skipped_[record->fault.empty() ? "no text" : "malformed"].add(record->line);
+      } else {
+        calendar_.add(record->date, record->line);
+        ++reviews;
+      }
+    }
+    if (reviews == 0)
+      throw InputError("{} holds no reviews; check that it is the right file", file_);
+    if (const std::string columns = columns_used(source_.file(), source_.reading());
+        !columns.empty())
+      log::info("{}", columns);
+    Findings findings;
+    calendar_.settle(file_, findings);
+    if (!brief_.window.since && !brief_.window.until) brief_.on_size(reviews);
+    return findings;
   }
 
-  std::unique_ptr<RecordReader> reader_;
-  const std::vector<Record>* records_;
-  std::size_t taken_ = 0;
-  ReviewFile file_;
-  Ledger ledger_;
-  std::vector<Record> round_;
+  std::optional<ReadReview> next_review() {
+    if (interrupted()) throw Stopped();
+    while (std::optional<Record> record = source_.next()) {
+      std::string text = std::move(record->text).value_or("");
+      const std::optional<Day> day = calendar_.day_of(record->date);
+      if (is_no_answer(text) || !calendar_.is_in_window(day)) continue;
+      const LabelMeaning rating = meaning_of(record->label);
+      return ReadReview{std::move(*record), std::move(text), day,
+                        is_rating(rating) ? rating.first : 0};
+    }
+    return std::nullopt;
+  }
+
+  /// Adds its reading. False if the model could not judge it.
+  bool complete(ReadReview& review) const {
+    std::optional<ReviewReading> reading = store_.find(review.text);
+    if (!reading) source_.refuse_change();
+    review.reading = std::move(*reading);
+    for (const PassageReading& passage : review.reading.passages)
+      review.opinions.push_back(reader_.opinions_in(review.text, passage));
+    return review.reading.is_judged;
+  }
+
+  void survey_round() {
+    for (ReadReview& review : std::exchange(round_, {})) {
+      if (!complete(review)) {
+        skipped_["text that the model cannot read"].add(review.record.line);
+        continue;
+      }
+      foreign_ += review.reading.language.empty() ? 0 : 1;
+      ledger_.survey(review);
+    }
+    constexpr double interval_seconds = 10;
+    if (since_report_.seconds() < interval_seconds) return;
+    log::info("read {}", count_of(ledger_.findings().reviews, "review"));
+    since_report_.lap();
+  }
+
+  [[nodiscard]] Themes choose_themes() const {
+    const Embed embed = [&](const Names& phrases) { return reader_.read_phrases(phrases); };
+    if (!brief_.themes.empty()) return Themes::listed(brief_.themes, ledger_.sample(), embed);
+    if (reader_.judges().topics) return Themes::of_task(reader_.judges().topic_names);
+    return Themes::find(ledger_.sample(), embed);
+  }
+
+  void add_notices(Findings& findings) const {
+    ReviewFile file{.path = source_.file(), .reading = source_.reading()};
+    file.reading.skipped = skipped_;
+    std::ranges::move(remarks_on(file), std::back_inserter(findings.warnings));
+    if (const std::int64_t rows = total_of(skipped_); rows > 0)
+      findings.notice("", fmt::format("This report leaves out {} with no text that could be read.",
+                                      count_of(rows, "row")));
+    if (foreign_ > 0) {
+      const std::string note =
+          fmt::format("Themes and aspects leave out {} in other languages than English",
+                      count_of(foreign_, "review"));
+      findings.notice(
+          worded("{}; `model` starter-multilingual finds themes in all", "t" + note.substr(1)),
+          note + ". The overall figures count them.");
+    }
+    if (!reader_.judges().sentiment)
+      findings.notice(worded("the model has no task of sentiment, so every review counts as "
+                             "neutral; learn one, or start the model with `from` starter"),
+                      "The model that was used cannot tell praise from complaints.");
+    if (!reader_.finds_aspects())
+      findings.notice(
+          worded("the ready aspect heads are for another encoder, so no aspects are found; make "
+                 "heads with kan_dist aspects learn, and give `data.aspect_heads`"),
+          "");
+  }
+
+  Source& source_;
+  const Brief& brief_;
+  const Reader& reader_;
+  std::string file_;
+  Calendar calendar_;
   Tallies skipped_;
-  std::size_t reviews_ = 0;
+  Ledger ledger_;
+  ReadingStore store_;
+  std::vector<ReadReview> round_;
+  bool has_ended_ = false;
+  std::size_t encoded_ = 0;
+  std::size_t foreign_ = 0;
   Stopwatch since_report_;
 };
 
 }  // namespace
 
-Findings study(const Source& source, const Predictor& predictor, int task, Comm& world) {
+Findings study(Source& source, const Brief& brief, const Reader& reader, Comm& world) {
   std::unique_ptr<Study> leader;
-  std::pair<int, int> sides;
   const auto on_leader = [&](const std::function<void()>& work) {
     together(world, [&] {
       if (world.leads()) work();
     });
   };
-  together(world, [&] {
-    predictor.require({.task = task, .aspects = true});
-    sides = sides_of(predictor.aspect_judge(task));
-  });
-  on_leader([&] { leader = std::make_unique<Study>(source); });
+  on_leader([&] { leader = std::make_unique<Study>(source, brief, reader); });
   while (true) {
     std::string round;
-    on_leader([&] { round = pack(leader->read_round(world.size())); });
+    on_leader([&] { round = pack(leader->next_texts(world.size())); });
     world.broadcast(round);
-    auto texts = unpack<Names>(round);
+    const auto texts = unpack<Names>(round);
     if (texts.empty()) break;
+
     std::vector<int> lengths(texts.size());
     std::ranges::transform(texts, lengths.begin(),
                            [](const std::string& text) { return static_cast<int>(text.size()); });
     const std::vector<std::vector<int>> shares = balance(lengths, world.size());
-    std::vector<std::vector<AspectOpinion>> reply;
+    Names reply;
     together(world, [&] {
       Names own;
-      for (const int review : shares[world.rank()]) own.push_back(std::move(texts[review]));
-      for (const auto& mentions : predictor.mentions({task}, own))
-        reply.push_back(opinions_of(mentions, sides));
+      for (const int review : shares[world.rank()]) own.push_back(texts[review]);
+      std::ranges::transform(reader.read(own), std::back_inserter(reply), packed);
     });
     const Names replies = world.gather(pack(reply));
-    on_leader([&] { leader->count_round(shares, replies, predictor); });
+    on_leader([&] {
+      for (std::size_t rank = 0; rank < shares.size(); ++rank) {
+        for (std::size_t i = 0; const std::string& reading : unpack<Names>(replies[rank]))
+          leader->keep(texts[shares[rank][i++]], reading);
+      }
+    });
   }
   Findings findings;
-  on_leader([&] {
-    findings = std::move(*leader).finish();
-    if (!source.reading.group_column.empty() && findings.groups.empty())
-      findings.warnings.push_back(worded("the column of `by` is blank, so nothing is compared"));
-  });
+  on_leader([&] { findings = std::move(*leader).finish(); });
   return findings;
 }
 

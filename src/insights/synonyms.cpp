@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <numeric>
 
 #include "base/text.hpp"
 
 namespace kan::insights {
 namespace {
 
-/// The encoder finds most synonyms, but not with the certainty that these deserve.
+/// Words that are merely alike are left to the themes.
 constexpr std::array usual_synonyms{"price,cost,pricing",
                                     "screen,display",
                                     "picture,photo,image,pic",
@@ -55,32 +53,6 @@ std::string core_of(const std::string& spelling) {
   return aspect_key(std::ranges::count(vague, last) > 0 ? spelling.substr(0, space) : last);
 }
 
-/// Each term's meaning at length 1, less what the file's terms share; empty if that is not known
-/// well.
-std::vector<std::vector<float>> distinctive_meanings(std::span<const Term* const> terms) {
-  constexpr std::int64_t fewest_opinions = 2;
-  constexpr double fewest_terms = 15;
-  std::vector<std::vector<float>> meanings(terms.size());
-  std::vector<float> shared;
-  float known = 0;
-  for (std::size_t i = 0; i < terms.size(); ++i) {
-    if (terms[i]->sure_opinions < fewest_opinions) continue;
-    meanings[i] = terms[i]->meaning;
-    for (float& value : meanings[i]) value /= static_cast<float>(terms[i]->sure_opinions);
-    shared.resize(meanings[i].size());
-    std::ranges::transform(shared, meanings[i], shared.begin(), std::plus());
-    ++known;
-  }
-  for (std::vector<float>& meaning : meanings) {
-    if (known < fewest_terms) meaning.clear();
-    for (std::size_t i = 0; i < meaning.size(); ++i) meaning[i] -= shared[i] / known;
-    const float length =
-        std::sqrt(std::inner_product(meaning.begin(), meaning.end(), meaning.begin(), 1e-12F));
-    for (float& value : meaning) value /= length;
-  }
-  return meanings;
-}
-
 }  // namespace
 
 const std::string& usual_spelling(const Term& term) {
@@ -88,9 +60,6 @@ const std::string& usual_spelling(const Term& term) {
 }
 
 std::vector<std::size_t> find_leaders(std::span<const Term* const> terms) {
-  // Among the labelled products' aspects, nearly all pairs above this are synonyms.
-  constexpr float least_cosine = 0.75;
-  const auto meanings = distinctive_meanings(terms);
   std::vector<std::size_t> leaders(terms.size());
   for (std::size_t i = 0; i < terms.size(); ++i) {
     const Term& term = *terms[i];
@@ -103,13 +72,7 @@ std::vector<std::size_t> find_leaders(std::span<const Term* const> terms) {
       // Water is no slip for waiter.
       const bool may_be_slip =
           !term.is_in_vocabulary && 3 * term.opinions <= terms[other]->opinions;
-      if (are_usual_synonyms(key, term.key) || (may_be_slip && is_slip_of(key, term.key)))
-        return true;
-      // Only with a leader, or a chain of near words would lead anywhere.
-      return leaders[other] == other && !meanings[i].empty() &&
-             meanings[other].size() == meanings[i].size() &&
-             std::transform_reduce(meanings[i].begin(), meanings[i].end(), meanings[other].begin(),
-                                   0.0F) >= least_cosine;
+      return are_usual_synonyms(key, term.key) || (may_be_slip && is_slip_of(key, term.key));
     };
     std::size_t other = term.listed ? i : 0;
     while (other < i && !belongs_with(other)) ++other;

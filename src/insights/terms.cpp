@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 
-#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "clients/aspects/list.hpp"
 #include "insights/synonyms.hpp"
@@ -15,27 +14,6 @@ namespace {
 
 constexpr std::size_t most_terms = 12'000;
 constexpr std::size_t most_spellings = 8;
-
-void keep_best(std::vector<Quote>& quotes, Quote quote) {
-  constexpr std::size_t most_quotes = 3;
-  if (std::ranges::any_of(quotes, [&](auto& kept) { return kept.sentence == quote.sentence; }))
-    return;
-  quotes.insert(std::ranges::upper_bound(quotes, quote.merit, std::greater(), &Quote::merit),
-                std::move(quote));
-  if (quotes.size() > most_quotes) quotes.pop_back();
-}
-
-/// Plainly about the aspect, plainly for or against, and of a length that says something.
-double merit_of(const AspectOpinion& opinion) {
-  constexpr double ideal_bytes = 80;
-  const auto bytes = static_cast<double>(opinion.sentence.end - opinion.sentence.begin);
-  return std::pow(std::abs(opinion.lean), 4) * std::sqrt(opinion.confidence) /
-         (1 + std::pow(std::log(bytes / ideal_bytes), 2));
-}
-
-bool is_frequent(const Term& term) {
-  return term.sure_opinions >= 3 && 5 * term.sure_opinions >= term.opinions;
-}
 
 /// Whether what follows these words says what something is like, as in "was small" and "was cold
 /// and damp". The labelled products count some such words as aspects, which no reader would.
@@ -55,65 +33,57 @@ bool leads_to_quality(std::string_view before) {
   return is_link(0) || (lower.ends_with(" and") && is_link(2));
 }
 
-std::uint64_t number_of(const std::string& key) { return Hasher().add(key).value(); }
+std::string key_of(const Mention& mention) {
+  return aspect_key(mention.listed_as.empty() ? mention.text : mention.listed_as);
+}
 
 }  // namespace
 
-std::uint64_t Terms::add(const AspectOpinion& opinion, std::string_view review, std::int64_t line) {
+std::optional<std::size_t> Grouping::aspect_of(const Mention& mention) const {
+  const auto found = by_key.find(key_of(mention));
+  return found == by_key.end() ? std::nullopt : std::optional(found->second);
+}
+
+void Terms::add(const Mention& mention, std::string_view review) {
   if (terms_.size() >= most_terms) forget_rarest();
-  const std::string spelling = fold_characters(opinion.place.of(review));
-  const bool listed = !opinion.listed_as.empty();
-  const std::string key = aspect_key(listed ? opinion.listed_as : spelling);
-  Term& term = terms_[number_of(key)];
+  const std::string spelling = fold_characters(mention.text);
+  const std::string key = key_of(mention);
+  Term& term = terms_[key];
   term.key = key;
-  term.listed = term.listed || listed;
-  term.is_in_vocabulary = term.is_in_vocabulary || opinion.is_in_vocabulary;
+  term.listed = term.listed || !mention.listed_as.empty();
+  term.is_in_vocabulary = term.is_in_vocabulary || mention.is_in_vocabulary;
   ++term.opinions;
-  term.expected += opinion.confidence;
   if (!aspects::is_usual(key) &&
-      leads_to_quality(Stretch{opinion.sentence.begin, opinion.place.begin}.of(review)))
+      leads_to_quality(Stretch{mention.sentence.begin, mention.place.begin}.of(review)))
     ++term.as_quality;
   // The client's name for it outnumbers any other.
-  if (listed) term.spellings[opinion.listed_as] = term.opinions + 1;
+  if (!mention.listed_as.empty()) term.spellings[mention.listed_as] = term.opinions + 1;
   if (term.spellings.size() < most_spellings || term.spellings.contains(spelling))
     ++term.spellings[spelling];
-  if (opinion.is_sure) ++term.sure_opinions;
-  term.meaning.resize(std::max(term.meaning.size(), opinion.meaning.size()));
-  std::ranges::transform(opinion.meaning, term.meaning, term.meaning.begin(), std::plus());
-  if (opinion.lean != 0) {
-    const std::size_t start = opinion.sentence.begin;
-    keep_best(opinion.lean > 0 ? term.praise : term.complaints,
-              {std::string(opinion.sentence.of(review)),
-               {opinion.place.begin - start, opinion.place.end - start},
-               line,
-               merit_of(opinion)});
-  }
-  return number_of(key);
 }
 
 void Terms::forget_rarest() {
-  std::vector<std::pair<double, std::uint64_t>> ranked;
+  std::vector<std::pair<std::int64_t, std::string>> ranked;
   ranked.reserve(terms_.size());
-  for (const auto& [number, term] : terms_) ranked.emplace_back(term.expected, number);
+  for (const auto& [key, term] : terms_) ranked.emplace_back(term.opinions, key);
   std::ranges::sort(ranked);
-  for (std::size_t i = 0; i < ranked.size() / 3; ++i) {
-    forgotten_mentions_ += terms_.at(ranked[i].second).sure_opinions;
-    terms_.erase(ranked[i].second);
+  for (const auto& [opinions, key] : std::span(ranked).first(ranked.size() / 3)) {
+    forgotten_mentions_ += opinions;
+    terms_.erase(key);
   }
 }
 
 Grouping Terms::group(std::int64_t reviews) const {
   std::vector<const Term*> ranked;
-  for (const auto& [number, term] : terms_) {
-    if (term.listed || (term.sure_opinions > 0 && 2 * term.as_quality < term.opinions))
-      ranked.push_back(&term);
+  for (const auto& [key, term] : terms_) {
+    if (term.listed || 2 * term.as_quality < term.opinions) ranked.push_back(&term);
   }
   std::ranges::sort(ranked, {}, [](const Term* term) {
-    return std::tuple(!term->listed, -term->expected, std::string_view(term->key));
+    return std::tuple(!term->listed, -term->opinions, std::string_view(term->key));
   });
   Grouping grouping{.mentions_left_out = forgotten_mentions_};
   for (; ranked.size() > most_grouped; ranked.pop_back())
-    grouping.mentions_left_out += ranked.back()->sure_opinions;
+    grouping.mentions_left_out += ranked.back()->opinions;
   const std::vector<std::size_t> leaders = find_leaders(ranked);
 
   // In a handful of reviews, one mention is worth showing.
@@ -121,21 +91,17 @@ Grouping Terms::group(std::int64_t reviews) const {
   std::vector<std::int64_t> support(ranked.size());
   for (std::size_t i = 0; i < ranked.size(); ++i)
     support[leaders[i]] +=
-        ranked[i]->sure_opinions + (ranked[i]->listed || reviews < few_reviews ? 2 : 0);
+        ranked[i]->opinions + (ranked[i]->listed || reviews < few_reviews ? 2 : 0);
   std::map<std::size_t, std::size_t> aspect_of;
   for (std::size_t i = 0; i < ranked.size(); ++i) {
     if (support[leaders[i]] < 2) continue;
-    const Term& term = *ranked[i];
     const auto [place, is_new] = aspect_of.emplace(leaders[i], grouping.aspects.size());
     if (is_new) grouping.aspects.push_back({usual_spelling(*ranked[leaders[i]])});
-    Aspect& aspect = grouping.aspects[place->second];
-    grouping.terms[number_of(term.key)] = {place->second, is_frequent(term)};
-    for (const auto& [spelling, count] : term.spellings) {
-      if (spelling != aspect.name && aspect.spellings.size() < 2 * most_spellings)
-        aspect.spellings.push_back(spelling);
+    Subject& aspect = grouping.aspects[place->second];
+    grouping.by_key[ranked[i]->key] = place->second;
+    for (const auto& [spelling, count] : ranked[i]->spellings) {
+      if (spelling != aspect.name) aspect.spellings.push_back(spelling);
     }
-    for (const Quote& quote : term.praise) keep_best(aspect.praise, quote);
-    for (const Quote& quote : term.complaints) keep_best(aspect.complaints, quote);
   }
   return grouping;
 }

@@ -22,6 +22,8 @@ struct TransformerShape {
   std::size_t layers = 0;  ///< those in use
   float epsilon = 0;
   std::int64_t vocabulary = 0;
+  std::size_t layers_above =
+      0;  ///< those of `layers` that come after the one whose states are read
 };
 
 /// A linear layer, with `weight` as [outputs, inputs], or a norm's gain and bias.
@@ -60,13 +62,15 @@ class TransformerWeights {
 enum class Pooling : std::uint8_t {
   mean,  ///< [texts, width]
   none,  ///< [tokens, width], with the texts end to end
+  /// [tokens + texts, width]: the same, and then each text's mean at the top of the layers above.
+  none_and_top,
 };
 
 class Transformer {
  public:
   virtual ~Transformer() = default;
 
-  /// The last layer's states. A text's do not depend on the others in the batch.
+  /// The states of the layer that is read. A text's do not depend on the others in the batch.
   [[nodiscard]] virtual Array<float> run(std::span<const TokenIds> batch,
                                          Pooling pooling) const = 0;
 

@@ -65,17 +65,16 @@ struct Mention {
   Stretch sentence;
   std::size_t start = 0;  ///< `place` in code points
   std::size_t end = 0;
-  double confidence = 0;          ///< that it is an aspect
-  bool is_sure = false;           ///< that confidence is enough by itself
+  double confidence = 0;  ///< that it is an aspect
+
   bool is_in_vocabulary = false;  ///< each word is one token, as no slip of typing is
   int label = 0;
   std::vector<double> probabilities;
-  std::vector<float> meaning;  ///< the mean of its words' vectors, for `with_doubtful`
 };
 
 struct Answer {
   int label = 0;
-  std::vector<double> probabilities;  ///< for each class, calibrated
+  std::vector<double> probabilities;  ///< for each class or tag, calibrated
   Names tokens;                       ///< empty unless the question asks for them
   Explanation explanation;            ///< empty unless the question asks for it
   Target task = 0;                    ///< what answered; routed_task if routing found no task

@@ -26,7 +26,7 @@ class Answerer {
 
   /// Only the aspects, at less cost than with the reviews' labels.
   [[nodiscard]] virtual std::vector<std::vector<Mention>> mentions(
-      Target /*task*/, std::span<const std::string> /*texts*/, bool /*with_doubtful*/) const {
+      Target /*task*/, std::span<const std::string> /*texts*/) const {
     return {};
   }
 };

@@ -4,6 +4,7 @@
 
 #include "model/classes.hpp"
 #include "model/migrations.hpp"
+#include "tables/tags.hpp"
 
 namespace kan {
 
@@ -11,6 +12,7 @@ void to_json(nlohmann::json& json, const TaskRecord& task) {
   json = {{"name", task.name}, {"classes", task.classes}, {"fingerprint", task.fingerprint}};
   if (task.of_aspects) json["of_aspects"] = true;
   if (task.is_ready) json["ready"] = true;
+  if (task.of_tags) json["of_tags"] = true;
 }
 
 void from_json(const nlohmann::json& json, TaskRecord& task) {
@@ -19,6 +21,7 @@ void from_json(const nlohmann::json& json, TaskRecord& task) {
   json.at("fingerprint").get_to(task.fingerprint);
   task.of_aspects = json.value("of_aspects", false);
   task.is_ready = json.value("ready", false);
+  task.of_tags = json.value("of_tags", false);
 }
 
 void to_json(nlohmann::json& json, const TaskUpdate& update) {
@@ -89,6 +92,7 @@ void from_json(const nlohmann::json& json, Lineage& lineage) {
 
 bool consistent(const RunIdentity& identity) {
   return !identity.tasks.empty() && std::ranges::all_of(identity.tasks, [](auto& task) {
+    if (task.of_tags && std::ranges::count(task.classes, no_tags) != 1) return false;
     return task.is_ready ? task.classes == sentiment_classes() : task.classes.size() > 1;
   });
 }

@@ -16,7 +16,9 @@ Predictor::Predictor(StoredModel model, Path origin, const Family& family, Setti
       model_(std::move(model)),
       family_(family),
       settings_(std::move(settings)),
-      answerer_(family.open({model_, origin_, settings_})) {}
+      answerer_(family.open({model_, origin_, settings_})) {
+  std::ranges::transform(model_.identity.tasks, std::back_inserter(shown_), as_shown);
+}
 
 void Predictor::require(const Question& question) const {
   answerer_->require(question);
@@ -52,7 +54,7 @@ std::vector<Answer> Predictor::answer(const Question& question, std::span<const 
   }
   if (places.empty()) return answers;
   std::vector<Answer> found = answerer_->answer(question, judged, aspects);
-  auto mentioned = question.aspects ? mentions(question, judged, /*with_doubtful=*/false)
+  auto mentioned = question.aspects ? mentions(question, judged)
                                     : std::vector<std::vector<Mention>>(judged.size());
   for (std::size_t i = 0; i < places.size(); ++i) {
     Answer& answer = answers[places[i]] = std::move(found[i]);
@@ -66,10 +68,9 @@ std::vector<Answer> Predictor::answer(const Question& question, std::span<const 
 }
 
 std::vector<std::vector<Mention>> Predictor::mentions(const Question& question,
-                                                      std::span<const std::string> texts,
-                                                      bool with_doubtful) const {
+                                                      std::span<const std::string> texts) const {
   require({.task = question.task, .aspects = true});
-  auto found = answerer_->mentions(question.task, texts, with_doubtful);
+  auto found = answerer_->mentions(question.task, texts);
   // The classes of a task of topics, say, tell nothing of how to judge aspects.
   const TaskRecord& judge = aspect_judge(question.task);
   const auto is_judges = [&](const std::string& name) {
@@ -88,8 +89,7 @@ const TaskRecord& Predictor::aspect_judge(Target target) const {
 }
 
 const TaskRecord& Predictor::task(Target target) const {
-  return target == general_task ? general_record()
-                                : model_.identity.tasks.at(std::get<int>(target));
+  return target == general_task ? general_record() : shown_.at(std::get<int>(target));
 }
 
 }  // namespace kan

@@ -19,8 +19,10 @@ class Predictor {
   [[nodiscard]] int task_index(const std::string& name) const {
     return model_.task_index(name, origin_);
   }
-  /// Also for general_task.
+  /// As it is shown. Also for general_task.
   [[nodiscard]] const TaskRecord& task(Target target) const;
+
+  [[nodiscard]] const std::vector<TaskRecord>& tasks() const { return shown_; }
 
   /// Throws InputError, with the remedy, if the model cannot answer such a question.
   void require(const Question& question) const;
@@ -37,14 +39,14 @@ class Predictor {
                                            std::span<const std::string> texts,
                                            std::span<const std::string> about = {}) const;
   /// Each text's aspects, with the classes of `aspect_judge(question.task)`.
-  [[nodiscard]] std::vector<std::vector<Mention>> mentions(const Question& question,
-                                                           std::span<const std::string> texts,
-                                                           bool with_doubtful = true) const;
+  [[nodiscard]] std::vector<std::vector<Mention>> mentions(
+      const Question& question, std::span<const std::string> texts) const;
   [[nodiscard]] const TaskRecord& aspect_judge(Target target) const;
 
  private:
   Path origin_;
   StoredModel model_;
+  std::vector<TaskRecord> shown_;
   const Family& family_;
   Settings settings_;
   std::unique_ptr<const Answerer> answerer_;

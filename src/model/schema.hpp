@@ -29,6 +29,7 @@ struct TaskRecord {
   std::string fingerprint;
   bool of_aspects = false;  ///< its labels are about an aspect of each text
   bool is_ready = false;    ///< it is a ready model's, whose head was fitted once and for all
+  bool of_tags = false;     ///< its classes are sets of tags, as tables/tags.hpp says
 };
 
 /// Everything that decides a run's numbers. A run resumes only under an equal identity.

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "tables/near_labels.hpp"
 #include "tables/odd_labels.hpp"
+#include "tables/tags.hpp"
 
 namespace kan {
 namespace {
@@ -204,6 +205,7 @@ void Labels::require_trainable(const ReviewFile& file) const {
                      show(file.path));
   }
   if (!stars_) {
+    require_single_labels(file);
     require_only_ratings(uses, file);
     require_distinct_spellings(uses, file);
   }

@@ -47,6 +47,9 @@ struct ReadOptions : OptionGroup {
   Names classes;  ///< of the task that the file is for, which are never taken for missing labels
   bool finds_task = false;
   bool finds_date = false;
+  bool finds_stars = false;  ///< a column of ratings, if there is one, gives the labels
+  bool of_tags = false;      ///< a label is any number of tags
+  bool keeps_cells = false;
   std::string date_column;
   std::string group_column;
 

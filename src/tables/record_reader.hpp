@@ -23,6 +23,7 @@ struct Record {
   std::string task;
   std::string date;
   std::string group;
+  Names cells;  ///< in the order of Reading::columns
 };
 
 /// How many of something a file holds, and where to find one.
@@ -49,6 +50,7 @@ struct Reading {
   std::string label_column;
   std::string id_column;
   std::string date_column;
+  Names columns;    ///< all of them, if the records keep their cells
   Tallies ignored;  ///< lines that are no records, by kind
   Tallies skipped;  ///< records that were left out, by reason
   Tallies doubts;   ///< records that were kept, by what is odd about them

@@ -9,6 +9,7 @@
 #include "tables/byte_source.hpp"
 #include "tables/formats/column_names.hpp"
 #include "tables/odd_labels.hpp"
+#include "tables/tags.hpp"
 #include "text/no_answer.hpp"
 #include "text/normalise.hpp"
 
@@ -36,6 +37,12 @@ Stars stars_of(const ReviewFile& file, const ReadOptions& options) {
   return formats::names_classes(file.reading.label_column) ? Stars::keep : Stars::automatic;
 }
 
+/// Our own CSV puts an apostrophe before what a spreadsheet would take for a formula.
+std::string without_guard(std::string text) {
+  if (text.starts_with('\'') && text.find_first_of("=+-@") == 1) text.erase(0, 1);
+  return text;
+}
+
 /// Sorts records into the reviews of a file and those that it skips.
 class Collector {
  public:
@@ -48,14 +55,14 @@ class Collector {
 
   void add(Record record) {
     std::string label = plain_spaces(record.label);
+    if (options_.of_tags) label = class_of_tags(mapped_tags(record));
+    if (label == no_tags) doubts_["no tag"].add(record.line);
     if (!record.text) {
       skipped_[record.fault.empty() ? "no text" : "malformed"].add(record.line);
     } else if (label.empty()) {
       skipped_["no label"].add(record.line);
     } else {
-      // Our own CSV puts this mark before what a spreadsheet would take for a formula.
-      if (record.text->starts_with('\'') && record.text->find_first_of("=+-@") == 1)
-        record.text->erase(0, 1);
+      record.text = without_guard(std::move(*record.text));
       if (record.text->empty()) doubts_["an empty text"].add(record.line);
       if (file_.of_aspects && record.aspect.empty())
         doubts_["a blank aspect, whose label is taken for the whole text's"].add(record.line);
@@ -69,13 +76,24 @@ class Collector {
     file_.reading = reading;
     file_.reading.skipped = std::move(skipped_);
     file_.reading.doubts = std::move(doubts_);
-    file_.stars = stars_of(file_, options_);
+    file_.stars = options_.of_tags ? Stars::keep : stars_of(file_, options_);
+    if (options_.of_tags) return std::move(file_);
     settle_labels(file_, options_, total_lines_);
     if (!options_.label_map.empty()) map_labels();
     return std::move(file_);
   }
 
  private:
+  [[nodiscard]] Names mapped_tags(const Record& record) const {
+    Names tags = tags_in(record.label);
+    for (std::string& tag : tags) {
+      tag = plain_spaces(tag);
+      if (!options_.label_map.empty())
+        tag = mapped_label({.label = tag, .line = record.line}, options_, file_.path);
+    }
+    return tags_in(class_of_tags(tags));
+  }
+
   void map_labels() {
     for (Review& review : file_.reviews) {
       review.label = mapped_label(review, options_, file_.path);
@@ -145,6 +163,18 @@ void skip_unjudged(ReviewFile& file, const std::function<bool(std::string_view)>
   if (file.reviews.empty())
     throw InputError("{} has no text to judge; check `data.text_column`, and the texts' language",
                      show(file.path));
+}
+
+ReviewFile read_unlabelled(const Path& path, const ReadOptions& options) {
+  RecordReader reader(path, options, Purpose::prediction);
+  ReviewFile file{.path = path, .of_aspects = !options.aspect_column.empty()};
+  while (auto record = reader.next()) {
+    if (record->text)
+      file.reviews.push_back(
+          {without_guard(std::move(*record->text)), "", record->line, std::move(record->aspect)});
+  }
+  file.reading = reader.reading();
+  return file;
 }
 
 void for_each_text(const Path& path, const ReadOptions& options,

@@ -39,6 +39,9 @@ void skip_unjudged(ReviewFile& file, const std::function<bool(std::string_view)>
 /// Like `read_reviews`, but keeping only the first `texts` texts, and content with none.
 ReviewFile survey_reviews(const Path& path, const ReadOptions& options, std::size_t texts);
 
+/// All the texts of a file whose labels, if it has any, do not matter.
+ReviewFile read_unlabelled(const Path& path, const ReadOptions& options);
+
 /// Streams the texts of a file whose labels, if it has any, do not matter. It warns of what it
 /// skips.
 void for_each_text(const Path& path, const ReadOptions& options,

@@ -27,6 +27,7 @@ struct TaskText {
   std::optional<ReviewFile> test;
   bool needs_test = true;
   bool needs_dev = true;
+  bool erases = false;  ///< `train` has no labels, and its rows are to leave a task
 };
 
 /// Tasks by name. Text is read only when asked for, so one task's is in memory at a time.

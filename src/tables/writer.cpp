@@ -32,6 +32,7 @@ AnswerWriter::Format format_for(const Path& output, bool csv) {
   using Format = AnswerWriter::Format;
   const std::string extension = ascii_lower(output.extension().string());
   if (extension == ".csv") return Format::csv;
+  if (extension == ".xlsx" && !csv) return Format::workbook;
   if (names_json(output) && !csv) return extension == ".json" ? Format::json : Format::json_lines;
   constexpr std::array neutral{".txt", ".out", ".log", ".tmp", ".part"};
   if (std::ranges::count(neutral, extension) > 0 ||
@@ -39,7 +40,7 @@ AnswerWriter::Format format_for(const Path& output, bool csv) {
     return csv ? Format::csv : Format::json_lines;
   throw InputError("{} would hold {}; give it a name that ends in {}", show(output),
                    csv ? "CSV" : "another format than its name says",
-                   csv ? ".csv" : ".csv, which spreadsheets open, in .jsonl or in .json");
+                   csv ? ".csv" : ".csv, .xlsx, .jsonl or .json");
 }
 
 }  // namespace
@@ -61,20 +62,38 @@ std::unique_ptr<PendingFile> open_output(const Path& output, const Path& input) 
 }
 
 AnswerWriter::AnswerWriter(const Path& output, bool csv, Names columns, const Path& input)
-    : file_(output.empty() ? nullptr : open_output(output, input)),
+    : output_(output),
+      file_(output.empty() ? nullptr : open_output(output, input)),
       format_(format_for(output, csv)),
       columns_(std::move(columns)) {
-  if (format_ == Format::csv) waiting_ = csv_line(columns_);
   if (format_ == Format::json) waiting_ = "[\n";
 }
 
+void AnswerWriter::keep_columns(const Names& names) {
+  kept_ = names;
+  std::erase(columns_, "id");
+}
+
+void AnswerWriter::start() {
+  if (std::exchange(has_started_, true)) return;
+  Names header = kept_;
+  for (const std::string& column : columns_) {
+    const bool is_taken = std::ranges::count(kept_, ascii_lower(column), ascii_lower) > 0;
+    header.push_back(is_taken ? "predicted " + column : column);
+  }
+  if (format_ == Format::csv) waiting_ = csv_line(header);
+  if (format_ == Format::workbook) workbook_.emplace(output_).add_sheet("Answers", header);
+}
+
 void AnswerWriter::add(const Json& answer) {
-  if (format_ != Format::csv) {
+  start();
+  if (format_ == Format::json || format_ == Format::json_lines) {
     if (format_ == Format::json && std::exchange(has_answers_, true)) waiting_ += ',';
     waiting_ += line_of(answer);
     return;
   }
-  Names cells;
+  Names cells = answer.value("cells", Names());
+  cells.resize(kept_.size());
   for (const std::string& column : columns_) {
     constexpr std::string_view nesting = " of ";
     const std::size_t end = column.find(nesting);
@@ -82,10 +101,17 @@ void AnswerWriter::add(const Json& answer) {
     if (value.is_object()) value = value.value(column.substr(end + nesting.size()), Json());
     cells.push_back(cell_of(value));
   }
-  waiting_ += csv_line(cells);
+  if (!workbook_) {
+    waiting_ += csv_line(cells);
+    return;
+  }
+  std::vector<Json> typed(cells.size());
+  std::ranges::transform(cells, typed.begin(), typed_cell);
+  workbook_->add_row(0, typed);
 }
 
 void AnswerWriter::flush() {
+  start();
   file_ ? file_->write(waiting_) : print(waiting_);
   waiting_.clear();
 }
@@ -93,6 +119,7 @@ void AnswerWriter::flush() {
 void AnswerWriter::finish() {
   if (format_ == Format::json) waiting_ += "]\n";
   flush();
+  if (workbook_) workbook_->write_to(*file_);
   if (file_) file_->commit();
 }
 

@@ -91,7 +91,8 @@ std::string foreign_language(std::string_view text,
   if (language == CLD2::ENGLISH || language == CLD2::UNKNOWN_LANGUAGE ||
       (is_slight && std::ranges::count(common, language) == 0))
     return "";
-  return CLD2::LanguageCode(language);
+  // A few characters do not show which script of Chinese they are in.
+  return CLD2::LanguageCode(language == CLD2::CHINESE_T ? CLD2::CHINESE : language);
 }
 
 Stretch translation_in(std::string_view text) {
@@ -102,9 +103,11 @@ Stretch translation_in(std::string_view text) {
   return trim(part.of(text)).empty() ? Stretch{0, text.size()} : part;
 }
 
-std::vector<Stretch> sentences_to_judge(std::string_view text) {
+std::vector<Stretch> passages_in(std::string_view text, std::size_t short_bytes) {
   const Stretch part = translation_in(text);
   std::vector<Stretch> sentences = sentences_in(part.of(text));
+  if (sentences.size() > 1 && sentences.back().end - sentences.front().begin <= short_bytes)
+    sentences = {{sentences.front().begin, sentences.back().end}};
   for (auto& [begin, end] : sentences) {
     begin += part.begin;
     end += part.begin;

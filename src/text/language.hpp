@@ -16,7 +16,8 @@ std::string foreign_language(std::string_view text,
 /// first. This is the translation, or all of any other text.
 Stretch translation_in(std::string_view text);
 
-/// The sentences of that part, by their place in the whole text.
-std::vector<Stretch> sentences_to_judge(std::string_view text);
+/// That part as one passage if it has at most `short_bytes`, and otherwise its sentences, by their
+/// place in the whole text. A short review, such as a tweet, mostly makes one point.
+std::vector<Stretch> passages_in(std::string_view text, std::size_t short_bytes = 280);
 
 }  // namespace kan

@@ -17,7 +17,7 @@ using testing::Pointwise;
 constexpr std::size_t width = 24;
 constexpr int mood = 0;   // the axis along which sentiment lies
 constexpr int other = 1;  // and some other question
-constexpr Terms sentiment{.positive = 1};
+const Terms sentiment{.positive = 1};
 
 /// Like an encoder's vectors, these have length 1 and lie close together.
 struct Rows {

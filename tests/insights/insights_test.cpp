@@ -1,5 +1,7 @@
 #include "base/random.hpp"
+#include "insights/calendar.hpp"
 #include "insights/ledger.hpp"
+#include "insights/trends.hpp"
 #include "support/scratch.hpp"
 
 namespace kan::insights {
@@ -8,31 +10,40 @@ namespace {
 using testing::ElementsAre;
 using testing::Field;
 
-/// A review that is nothing but one aspect.
-void mention(Ledger& ledger, const std::string& aspect, double lean, double confidence = 0.9,
-             const char* date = "") {
-  const Stretch all{0, aspect.size()};
-  ledger.add({.text = aspect, .date = date},
-             std::vector<AspectOpinion>{{.place = all,
-                                         .sentence = all,
-                                         .confidence = confidence,
-                                         .lean = lean,
-                                         .is_sure = confidence > 0.25}});
+/// A review of one passage, with aspects at these places.
+ReadReview naming(const std::string& text, const std::vector<Stretch>& places, double lean = 1) {
+  ReadReview review{.text = text, .opinions = {{}}};
+  review.reading.passages = {{.place = {0, text.size()}}};
+  for (const Stretch& place : places)
+    review.opinions[0].push_back(
+        {{.text = std::string(place.of(text)), .place = place, .sentence = {0, text.size()}},
+         lean});
+  return review;
+}
+
+ReadReview only(const std::string& aspect) { return naming(aspect, {{0, aspect.size()}}); }
+
+Findings counted(const std::vector<ReadReview>& reviews, const Names& topics = {}) {
+  Ledger ledger("r", {});
+  for (const ReadReview& review : reviews) ledger.survey(review);
+  ledger.settle(Themes::of_task(topics));
+  for (const ReadReview& review : reviews) ledger.count(review);
+  return std::move(ledger).finish();
 }
 
 TEST(Insights, TheIntervalIsWilsons) {
   // Newcombe (1998), table 2.
-  const Count count{263, 0, 81};
+  const Count count{263, 0, 81, 263};
   EXPECT_NEAR(count.interval().low, 0.2553, 5e-5);
   EXPECT_NEAR(count.interval().high, 0.3662, 5e-5);
 }
 
 TEST(Insights, SpellingsAndSynonymsAreOneAspect) {
-  Ledger ledger("r", DateOrder::automatic);
+  std::vector<ReadReview> reviews;
   for (const char* aspect : {"battery", "battery", "Batteries", "battery life", "batery", "screen",
                              "screen", "display", "bread", "break"})
-    mention(ledger, aspect, 1);
-  const Findings findings = std::move(ledger).finish();
+    reviews.push_back(only(aspect));
+  const Findings findings = counted(reviews);
   ASSERT_EQ(findings.aspects.size(), 4);
   EXPECT_EQ(findings.aspects[0].name, "battery");
   EXPECT_EQ(findings.aspects[0].count.mentions, 5);
@@ -40,33 +51,69 @@ TEST(Insights, SpellingsAndSynonymsAreOneAspect) {
 }
 
 TEST(Insights, AWordOfItsOwnIsNoSlipAndAListedOneTakesInNoOther) {
-  Ledger ledger("r", DateOrder::automatic);
-  for (int i = 0; i < 9; ++i) {
-    for (const char* aspect : {"waiter", "beach", "bleach"}) mention(ledger, aspect, 1);
+  std::vector<ReadReview> reviews{only("water"), only("sound"), only("audio")};
+  reviews[0].opinions[0][0].mention.is_in_vocabulary = true;
+  reviews[1].opinions[0][0].mention.listed_as = "sound";
+  for (const char* aspect : {"waiter", "beach", "bleach"})
+    reviews.insert(reviews.end(), 9, only(aspect));
+  EXPECT_EQ(counted(reviews).aspects.size(), 6);
+}
+
+TEST(Insights, WhatAComplaintIsIsAnAspectButNotWhatAThingIsLike) {
+  const Findings findings =
+      counted({naming("My complaint is noise", {{16, 21}}), naming("Worst was parking", {{10, 17}}),
+               naming("Bed was cold and damp", {{0, 3}, {8, 12}, {17, 21}})});
+  EXPECT_THAT(findings.aspects,
+              ElementsAre(Field(&Subject::name, "bed"), Field(&Subject::name, "noise"),
+                          Field(&Subject::name, "parking")));
+}
+
+TEST(Insights, ALongNameOfAGroupIsCutBetweenCharacters) {
+  EXPECT_EQ(counted({{.record = {.group = std::string(199, 'a') + "éé"}}}).groups.at(0).name,
+            std::string(199, 'a') + "é");
+}
+
+TEST(Insights, RareTermsAreForgottenAndSaidToBeLeftOut) {
+  std::vector<ReadReview> reviews;
+  Random random(Key(2));
+  for (int i = 0; i < 13'000; ++i) {
+    std::string word;
+    while (word.size() < 4) word += static_cast<char>('a' + random.below(18));
+    reviews.push_back(only(i % 100 == 0 ? "food" : word + std::to_string(i)));
   }
-  const Stretch all{0, 5};
-  ledger.add({.text = "water"}, std::vector<AspectOpinion>{{"", all, all, 0.9, -1, {}, true}});
-  ledger.add({.text = "sound"}, std::vector<AspectOpinion>{{"sound", all, all, 1, -1}});
-  mention(ledger, "audio", 1);
-  EXPECT_EQ(std::move(ledger).finish().aspects.size(), 6);
+  const Findings findings = counted(reviews);
+  ASSERT_THAT(findings.aspects, ElementsAre(Field(&Subject::name, "food")));
+  EXPECT_EQ(findings.aspects[0].count.positive, 130);
+  EXPECT_THAT(findings.warnings,
+              testing::Contains(testing::HasSubstr("leaves out 11371 mentions")));
 }
 
-TEST(Insights, WhatAComplaintIsIsAnAspect) {
-  Ledger ledger("r", DateOrder::automatic);
-  ledger.add({.text = "My complaint is noise"},
-             std::vector<AspectOpinion>{{"", {16, 21}, {0, 21}, 0.9, -1}});
-  ledger.add({.text = "Worst was parking"},
-             std::vector<AspectOpinion>{{"", {10, 17}, {0, 17}, 0.9, -1}});
-  EXPECT_EQ(std::move(ledger).finish().aspects.size(), 2);
-}
-
-TEST(Insights, DatesAreReadInTheOrderThatTheFileOrItsOwnerShows) {
-  using namespace std::chrono;
-  const auto settled = [](DateOrder order, std::initializer_list<const char*> dates) {
-    Ledger ledger("r", order);
-    for (const char* date : dates) mention(ledger, "food", 1, 0.9, date);
-    return std::move(ledger).finish();
+TEST(Insights, TheStarsLostToAllThemesAddUpToTheGapFromContentReviews) {
+  const auto rated = [](double stars, const std::vector<int>& topics) {
+    const Side side = topics.empty() ? Side::praise : Side::complaint;
+    return ReadReview{.text = "a",
+                      .stars = stars,
+                      .reading = {.side = side, .passages = {{{0, 1}, side, 1, {1}, topics}}},
+                      .opinions = {{}}};
   };
+  const Findings findings =
+      counted({rated(5, {}), rated(4, {}), rated(1, {1}), rated(2, {0, 1})}, {"slow", "rude"});
+  EXPECT_EQ(findings.themes[0].name, "rude");
+  EXPECT_DOUBLE_EQ(findings.themes[0].stars_lost, (3.5 + 2.5 / 2) / 4);
+  EXPECT_DOUBLE_EQ(findings.themes[0].stars_lost + findings.themes[1].stars_lost, 4.5 - 3);
+  EXPECT_DOUBLE_EQ(findings.themes[0].count.complaint_share(), 0.5);
+}
+
+Findings settled(DateOrder order, const Names& dates, const Window& window = {}) {
+  Calendar calendar(order, window);
+  for (const std::string& date : dates) calendar.add(date, 1);
+  Findings findings;
+  calendar.settle("r", findings);
+  return findings;
+}
+
+TEST(Calendar, DatesAreReadInTheOrderThatTheFileOrItsOwnerShows) {
+  using namespace std::chrono;
   constexpr DateOrder any = DateOrder::automatic;
   EXPECT_EQ(settled(any, {"03.04.2024", "03.05.2024"}).middle, Day(2024y / May / 3));
   EXPECT_EQ(settled(any, {"03.04.2024", "03.14.2024"}).middle, Day(2024y / March / 14));
@@ -75,63 +122,70 @@ TEST(Insights, DatesAreReadInTheOrderThatTheFileOrItsOwnerShows) {
   EXPECT_EQ(settled(any, {"14-03-24", "18-03-24"}).middle, Day(2024y / March / 18));
   EXPECT_THAT(settled(any, {"24-03-14", "24-03-18"}).warnings,
               ElementsAre(testing::HasSubstr("start with the year")));
-  EXPECT_EQ(settled(any, {"1970-01-01", "2024-03-01", "2024-03-04"}).periods.size(), 4);
+  EXPECT_THAT(settled(any, {"1970-01-01", "2024-03-01", "2024-03-04"}).periods, testing::SizeIs(2));
 }
 
-TEST(Insights, ALongNameOfAGroupIsCutBetweenCharacters) {
-  Ledger ledger("r", DateOrder::automatic);
-  ledger.add({.text = "a", .group = std::string(199, 'a') + "éé"}, {});
-  EXPECT_EQ(std::move(ledger).finish().groups.at(0).name, std::string(199, 'a') + "é");
+TEST(Calendar, PeriodsWidenUntilTheyHoldEnoughAndTheLastIsComparedWithTheOneBefore) {
+  using namespace std::chrono;
+  const auto year_with = [](int each_month) {
+    Names dates;
+    for (int i = 0; i < 12 * each_month; ++i)
+      dates.push_back(fmt::format("2025-{}-{}", 1 + i % 12, 1 + i / 12 % 28));
+    return dates;
+  };
+  EXPECT_EQ(settled(DateOrder::automatic, year_with(20)).period_name, "quarter");
+  EXPECT_EQ(settled(DateOrder::automatic, year_with(60)).period_name, "month");
+  const Findings findings = settled(DateOrder::automatic, year_with(20),
+                                    {.until = 2025y / August / 9, .compare = "quarter"});
+  EXPECT_EQ(std::pair(findings.earlier_from, findings.middle.value_or(Day())),
+            std::pair(Day(2025y / April / 1), Day(2025y / July / 1)));
+  EXPECT_THAT([] { settled(DateOrder::automatic, {""}, {.compare = "month"}); },
+              test::refuses("no dates"));
 }
 
-TEST(Insights, FrequencyVouchesForDoubtfulMentionsAndRareTermsAreForgotten) {
-  Ledger ledger("r", DateOrder::automatic);
-  for (int i = 0; i < 30'000; ++i) {
-    mention(ledger, fmt::format("x{}", i), 1, 0.1);
-    if (i % 100 == 0) mention(ledger, "food", -1, i % 300 == 0 ? 0.5 : 0.1);
+/// Two branches at steady shares of complaints, of which the better one has the newer reviews. Only
+/// the first theme may change, by `planted`.
+Findings simulated(int seed, double planted) {
+  Random random{Key(seed)};
+  Findings findings{.themes = std::vector<Subject>(6), .groups = std::vector<Group>(2)};
+  for (int review = 0; review < 400; ++review) {
+    const int group = review % 2;
+    const auto half = static_cast<std::int8_t>(random.uniform() < (group == 0 ? 0.2 : 0.8) ? 1 : 0);
+    const Cell cell{group, half, half};
+    const double share = group == 0 ? 0.59 : 0.12;
+    const bool complains = random.uniform() < share;
+    findings.overall.cells[cell].add(complains ? -1 : 1,
+                                     complains ? 1 + random.below(2) : 4 + random.below(2));
+    for (double more = planted * half; Subject& theme : findings.themes) {
+      if (random.uniform() < share / 3 + std::exchange(more, 0)) theme.cells[cell].add(-1, 0);
+    }
   }
-  const Findings findings = std::move(ledger).finish();
-  ASSERT_THAT(findings.aspects, ElementsAre(Field(&Aspect::name, "food")));
-  EXPECT_EQ(findings.aspects[0].count.negative, 300);
+  find_trends(findings);
+  return findings;
 }
 
-TEST(Insights, TermsBeyondTheLimitAreSaidToBeLeftOut) {
-  Random random(Key(2));
-  Ledger ledger("r", DateOrder::automatic);
-  for (std::size_t term = 0; term < Terms::most_grouped + 20; ++term) {
-    std::string word;
-    while (word.size() < 10) word += static_cast<char>('a' + random.below(18));
-    for (int time = 0; time < 2; ++time) mention(ledger, word, 1);
+TEST(Trends, FalseVerdictsStayAtTheirRateWhenTheMixOfGroupsChangesAndRealOnesAreFound) {
+  constexpr int files = 300;
+  int with_false_verdict = 0;
+  int found = 0;
+  double plotted_fall = 0;
+  for (int seed = 0; seed < files; ++seed) {
+    const Findings steady = simulated(seed, 0);
+    ASSERT_GT(steady.overall.earlier.complaint_share(),
+              steady.overall.later.complaint_share() + 0.1);
+    const bool has_verdict =
+        steady.overall.trend.change != Change::unclear || steady.stars.change != Change::unclear ||
+        std::ranges::any_of(steady.themes,
+                            [](auto& theme) { return theme.trend.change != Change::unclear; });
+    with_false_verdict += has_verdict ? 1 : 0;
+    plotted_fall += (steady.overall.periods.at(0).complaint_share -
+                     steady.overall.periods.at(1).complaint_share) /
+                    files;
+    found += simulated(seed, 0.25).themes[0].trend.change == Change::worse ? 1 : 0;
   }
-  EXPECT_THAT(std::move(ledger).finish().warnings,
-              testing::Contains(testing::HasSubstr("leaves out 40 mentions")));
-}
-
-TEST(Insights, AWordThatSaysWhatThingsAreLikeIsNoAspect) {
-  Ledger ledger("r", DateOrder::automatic);
-  const Stretch all{0, 21};
-  ledger.add(
-      {.text = "Bed was cold and damp"},
-      std::vector<AspectOpinion>{
-          {"", {0, 3}, all, 0.9, -1}, {"", {8, 12}, all, 0.9, -1}, {"", {17, 21}, all, 0.9, -1}});
-  EXPECT_THAT(std::move(ledger).finish().aspects, ElementsAre(Field(&Aspect::name, "bed")));
-}
-
-TEST(Insights, ARealChangeIsFlaggedAndChanceIsNot) {
-  Random random(Key(1));
-  Ledger ledger("r", DateOrder::automatic);
-  for (int i = 0; i < 200; ++i) {
-    const bool late = i >= 100;
-    const char* const date = late ? "13/09/2024" : "02/01/2024";
-    mention(ledger, "wifi", random.uniform() < (late ? 0.7 : 0.2) ? -1 : 1, 0.9, date);
-    for (char other = 'a'; other <= 'z'; ++other)
-      mention(ledger, {other}, random.uniform() - 0.4, 0.9, date);
-  }
-  const Findings findings = std::move(ledger).finish();
-  EXPECT_EQ(findings.periods.size(), 9);
-  for (const Aspect& aspect : findings.aspects)
-    EXPECT_EQ(aspect.later.change, aspect.name == "wifi" ? Change::worse : Change::unclear)
-        << aspect.name;
+  EXPECT_LE(with_false_verdict, 0.05 * files);
+  EXPECT_NEAR(plotted_fall, 0, 0.01);
+  EXPECT_GE(found, 0.9 * files);
 }
 
 }  // namespace

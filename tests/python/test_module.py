@@ -83,6 +83,17 @@ def test_classes_restricts_the_choice():
         model.predict(texts, classes=["positive"])
 
 
+def test_tags_are_lists_and_single_reviews_can_be_erased():
+    rows = table(90, classes={"toy": "toy", "wine": "wine", "": "so"})
+    tags = [[label] if label else [] for label in rows.label]
+    kan_dist.learn("m.h5", "tags", rows.text, tags, tags=True, encoder="encoder")
+    model = kan_dist.Model("m.h5")
+    assert model.classes() == ["toy", "wine"]
+    assert model.answer(["toy1 toy2 wine1 wine2"])[0]["tags"] == ["toy", "wine"]
+    assert model.evaluate(rows.text, tags)["micro_f1"] > 0.9
+    assert kan_dist.forget_rows("m.h5", "tags", rows.text[:5])["erased_rows"] == 5
+
+
 def test_lists_arrays_and_columns_are_alike(model):
     expected = model.predict_proba(TEXTS, task="toy")
     assert expected.sum(axis=1) == pytest.approx(1)
@@ -290,6 +301,8 @@ def test_insights_of_a_file_and_of_its_columns_are_the_commands(model):
     assert figures(found) == figures(printed)
     assert any(aspect.get("trend") for aspect in found["aspects"])
     assert "North" in Path("page.html").read_text()
+    rated = kan_dist.insights(texts, dates=dates, since=dates.max(), stars=[4] * 240, **options)
+    assert (rated["reviews"], rated["overall"]["stars"]) == (1, 4)
     with pytest.raises(ValueError, match="by has 1 values"):
         kan_dist.insights(texts, by=["North"], **options)
     with pytest.raises(TypeError, match="name of one of its columns"):

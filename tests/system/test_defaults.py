@@ -88,10 +88,10 @@ def test_a_near_spelling_or_a_class_that_was_not_asked_for_is_refused(shop):
 )
 def test_a_local_code_page_is_read_rightly_however_late_it_shows(shop, texts, encoding, ascii_rows):
     rows = [("plain words in a row", "good")] * ascii_rows
-    # A text gets an answer only if the tiny encoder knows a word of it.
+    # A text gets an answer only if the tiny encoder knows a word of it, and the task its language.
     rows += [(f"{text} so1", "bad") for text in texts * 3]
     file = shop.folder / shop.write("r.csv", rows)
-    shop.learn("book", invent(20))
+    shop.learn("book", [*invent(8), *((f"{RUSSIAN[0]} so{i}", "negative") for i in range(3))])
     asked = ["predict", "m.h5", "r.csv", "--least-sure", "9"]
     expected = shop.lab.run(*asked).stdout
     file.write_bytes(file.read_text().encode(encoding))
@@ -124,7 +124,7 @@ def test_a_record_with_no_text_gets_no_label_and_says_why(shop):
 
 def test_no_format_is_written_under_the_name_of_another(shop):
     shop.stock("book")
-    for name in ["a.xlsx", "a.parquet", "a.tsv", "a.csv.gz", "a.html"]:
+    for name in ["a.xls", "a.parquet", "a.tsv", "a.csv.gz", "a.html"]:
         shop.lab.start("predict", "m.h5", "-o", name, text="good1\n").refuses(name, ".csv")
     shop.lab.start("predict", "m.h5", "--csv", "-o", "a.jsonl", text="good1\n").refuses(".csv")
     shop.lab.start("export", "m.h5", "-o", "a.onnx").refuses("a.onnx", ".h5")
@@ -157,12 +157,12 @@ def test_a_model_refuses_an_encoder_that_differs_in_more_than_its_weights(shop, 
     shop.lab.start("predict", "m.h5", text="good1\n").refuses("has others", "--encoder")
 
 
-def test_emoji_that_the_encoder_lacks_get_no_label_and_are_not_one_review(shop):
-    shop.learn("book", [*invent(20), ("👍", "positive")])
-    liked, disliked = shop.predict(text="👍\n👎!\n")
+def test_pictures_without_a_name_get_no_label_and_are_not_one_review(shop):
+    shop.learn("book", [*invent(20), ("✓", "positive")])
+    liked, disliked = shop.predict(text="✓\n✗!\n")
     assert (liked["label"], disliked["label"]) == (None, None)
     assert "knows none" in liked["warning"]
-    report = shop.learn("book", [("👎", "negative")], "--add")
+    report = shop.learn("book", [("✗", "negative")], "--add")
     assert (report["new_rows"], report["corrected_rows"]) == (1, 0)
 
 

@@ -3,6 +3,7 @@
 launch/test.sh runs these with the Python of launch/environments/peer.txt.
 """
 
+import json
 import random
 
 import h5py
@@ -130,6 +131,22 @@ def test_the_smallest_real_model(shop):
     options = {"layer": 10, "prefix": "query: ", "place": name}
     assert compare(shop, name, texts, EXACT, **options).max() < 1e-4
     assert compare(shop, name, texts, **options).max() < 0.08
+
+
+@pytest.mark.parametrize("kernels", ["fused", "reference"])
+def test_themes_come_from_the_last_layer_whichever_layer_the_heads_read(shop, kernels):
+    rows = invent(60)
+    shop.write("rows.csv", rows)
+    (shop.folder / "themes.txt").write_text("".join(f"{word}\n" for word in WORDS[:5]))
+
+    def mentions(layer):
+        shop.learn("book", rows, f"--set=encoder.layer={layer}", model=f"{layer}.h5")
+        flags = ["--model", f"{layer}.h5", "--themes", "themes.txt", f"--set=run.encoder={kernels}"]
+        figures = json.loads(shop.lab.run("insights", "rows.csv", "--json", EXACT, *flags).stdout)
+        return {theme["theme"]: theme["mentions"] for theme in figures["themes"]}
+
+    assert mentions(1) == (from_the_last := mentions(2))
+    assert sum(from_the_last.values()) > 20
 
 
 def head_and_rows(shop, rows):

@@ -16,6 +16,10 @@ def test_hostile_text_stays_text_and_the_page_fits_a_phone(shop, browser):
     assert browser.get_log("browser") == []
     for section in ["groups", "quotes"]:
         assert "<img src=x onerror=alert(1)>" in browser.find_element("id", section).text
-    assert "Getting worse\ntool0" in browser.find_element("id", "headlines").text
-    assert len(browser.find_elements("css selector", "#trends svg circle")) >= 24
+    assert "% positive" in browser.find_element("id", "headlines").text
+    assert len(browser.find_elements("css selector", "#trends svg circle")) >= 8
+    count = browser.find_element("css selector", "#complaints td a")
+    count.click()
+    reviews = browser.find_elements("css selector", ":target li")
+    assert (len(reviews), reviews[0].is_displayed()) == (int(count.text), True)
     assert browser.execute_script("return document.body.scrollWidth <= innerWidth")

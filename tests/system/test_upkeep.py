@@ -104,8 +104,14 @@ def test_an_export_holds_heads_only_and_nothing_of_another_client(shop):
     assert shop.predict("--general", model="all.h5") == shop.predict("--general")
     assert b"Acme" not in (shop.folder / "toy.h5").read_bytes()
     parts = {"weight", "bias", "centre"}
-    assert set(stored(shop.folder / "toy.h5")) == {f"tensors/heads/{part}" for part in parts}
-    assert {path.rpartition("/")[2] for path in stored(shop.folder / "all.h5")} == parts
+    assert set(stored(shop.folder / "toy.h5")) == {
+        "tensors/text_rules",
+        *(f"tensors/heads/{part}" for part in parts),
+    }
+    assert {path.rpartition("/")[2] for path in stored(shop.folder / "all.h5")} == {
+        *parts,
+        "text_rules",
+    }
     shop.start("book", invent(9), model="all.h5").refuses("export", "heads only")
     shop.lab.start("refresh", "all.h5").refuses("export", "heads only")
 

@@ -45,8 +45,9 @@ TEST(Language, OfAReviewThatGoogleTranslatedOnlyTheTranslationIsRead) {
        {"(Translated by Google) Good. Cheap.\n\n(Original)\nBueno. Barato.",
         "Bueno. Barato.\n\n(Translated by Google)\nGood. Cheap."}) {
     EXPECT_EQ(trim(translation_in(text).of(text)), "Good. Cheap.");
-    ASSERT_EQ(sentences_to_judge(text).size(), 2);
-    EXPECT_EQ(sentences_to_judge(text)[1].of(text), "Cheap.");
+    ASSERT_EQ(passages_in(text, 0).size(), 2);
+    EXPECT_EQ(passages_in(text, 0)[1].of(text), "Cheap.");
+    EXPECT_EQ(passages_in(text).at(0).of(text), "Good. Cheap.");
   }
   for (const std::string_view text : {"The (Original) recipe", "Bueno (Translated by Google) "})
     EXPECT_EQ(translation_in(text).of(text), text);

@@ -73,28 +73,41 @@ Command add_topics(CLI::App& app, Arguments& given) {
 }
 
 Command add_insights(CLI::App& app, Arguments& given) {
-  CLI::App& command = *app.add_subcommand("insights", "Say what a file's reviews praise and blame");
+  CLI::App& command =
+      *app.add_subcommand("insights", "Report on a file's reviews: themes, causes and trends");
   InsightArguments& own = given.insights;
   add_text(command, "FILE", own.input, "FILE", "Reviews; they need no labels")->required();
   command
       .add_option("-o,--output", own.outputs,
-                  "A page, or figures if it ends in .json or .csv; may repeat")
+                  "A page, or figures if it ends in .xlsx, .json or .csv; may repeat")
       ->type_name("PAGE.html")
       ->allow_extra_args(false)
       ->check(
           [](const std::string& name) { return name.empty() ? "it is empty; name a file" : ""; });
   add_text(command, "--by", own.by, "COLUMN", "Compare its values, such as products or branches");
+  add_text(command, "--themes", own.themes, "FILE",
+           "Your own themes, a name or NAME: DESCRIPTION on each line");
+  add_text(command, "--title", own.title, "TEXT", "The page's heading");
+  add_text(command, "--since", own.since, "DAY",
+           "Only the reviews from this day on, as 2025-01-31");
+  add_text(command, "--until", own.until, "DAY", "Only those up to and on this day");
+  add_text(command, "--compare", own.compare, "PERIOD",
+           "The last week, month, quarter or year against the one before");
+  add_text(command, "--keep", own.keep, "DIR",
+           "Keep the reviews' vectors there, for a quick second look");
   add_text(command, "--date-column", own.date_column, "NAME", "If it is not found unasked");
   add_text(command, "--date-order", own.date_order, "ORDER", "If the dates do not show it")
       ->check(CLI::IsMember({"day-first", "month-first"}));
   add_text(command, "--model", given.model.file, "FILE.h5",
            "An analytic model; else the ready one");
-  add_text(command, "--task", given.model.task, "NAME", "Its task of aspects, to judge them");
+  add_text(command, "--task", given.model.task, "NAME",
+           "Its task of sentiment, aspects, topics or tags");
   add_settings(command, given.model.settings, encodes | computes | finds_aspects | reads_reviews);
   command.add_flag("--json", given.model.json, "Print JSON");
   command.add_flag("--csv", own.csv, "Print CSV")->excludes("--json");
   command.footer(R"(Examples:
   kan_dist insights reviews.csv -o report.html
+  kan_dist insights reviews.csv --themes themes.txt --compare quarter --keep vectors -o report.xlsx
   mpirun -np 8 kan_dist insights reviews.parquet --by branch -o report.html -o figures.csv)");
   return [](auto& job, auto& all) { return report_insights(job, all.model, all.insights); };
 }

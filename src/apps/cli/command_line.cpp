@@ -180,7 +180,7 @@ void add_settings(CLI::App& command, SettingArguments& settings, unsigned use) {
 void add_answer_flags(CLI::App& command, PredictArguments& own) {
   add_text(command, "FILE", own.input, "FILE", "Reviews; without it, lines of standard input");
   add_text(command, "-o,--output", own.output, "FILE",
-           "Write there instead; CSV if it ends in .csv");
+           "Write there instead; as its name says, such as .csv or .xlsx");
   command.add_flag("--csv", own.csv, "Write CSV instead of JSON Lines");
 }
 

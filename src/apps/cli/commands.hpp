@@ -51,6 +51,7 @@ struct LearnArguments {
   bool add = false;
   bool is_private = false;
   bool balanced = false;
+  bool tags = false;
   std::string positive;
 };
 
@@ -65,6 +66,7 @@ struct PredictArguments {
   bool route = false;
   bool explain = false;
   bool aspects = false;
+  bool keep_columns = false;
   int least_sure = 0;
   std::vector<std::string> classes;
 };
@@ -80,6 +82,12 @@ struct InsightArguments {
   std::string by;
   std::string date_column;
   std::string date_order;
+  std::string themes;
+  std::string keep;
+  std::string title;
+  std::string since;
+  std::string until;
+  std::string compare;
   bool csv = false;
 };
 
@@ -117,6 +125,7 @@ int serve(const Job& job, const ModelArguments& model);
 int refresh(const Job& job, const ModelArguments& model, const std::vector<std::string>& tasks);
 int pin(const Job& job, const ModelArguments& model, bool undo);
 int forget(const Job& job, const ModelArguments& model);
+int forget_rows(const Job& job, const ModelArguments& model, const Path& rows);
 int merge(const Job& job, const ModelArguments& model, const Path& output);
 int make_starter(const Job& job, const ModelArguments& model, const StarterArguments& own);
 int encode(const Job& job, const ModelArguments& arguments, PredictArguments files);

@@ -13,12 +13,17 @@ std::string as_text(const Json& json) {
     classes.push_back({own["label"].get<std::string>(), own["examples"].dump(),
                        figure(own["precision"]), figure(own["recall"]), figure(own["f1"])});
   }
-  std::vector<Names> summary{
-      {"accuracy", figure(json["accuracy"])},
-      {"macro-F1", figure(json["macro_f1"]), "mean of the classes' F1"},
-      {"majority", figure(json["majority"]), "share of this file's most common class"},
-      {"calibration error", figure(json["calibration_error"]),
-       "mean gap between probability and accuracy"}};
+  std::vector<Names> summary{{"accuracy", figure(json["accuracy"])},
+                             {"macro-F1", figure(json["macro_f1"]), "mean of the classes' F1"}};
+  if (json.contains("micro_f1")) {
+    summary[0].emplace_back("share of reviews with all their tags right");
+    summary.push_back({"micro-F1", figure(json["micro_f1"]), "F1 over all tags together"});
+  } else {
+    summary.insert(summary.end(), {{"majority", figure(json["majority"]),
+                                    "share of this file's most common class"},
+                                   {"calibration error", figure(json["calibration_error"]),
+                                    "mean gap between probability and accuracy"}});
+  }
   if (json.contains("mean_error_in_stars"))
     summary.push_back({"error in stars", figure(json["mean_error_in_stars"]),
                        "mean distance from the true rating"});
@@ -50,6 +55,7 @@ int eval(const Job& job, const ModelArguments& model, const Path& file,
       router.emplace(*predictor, open_domains(model.domains, model.settings), model.domains);
     auto reading = predictor->settings().get<ReadOptions>();
     reading.classes = predictor->task(target).classes;
+    reading.of_tags = predictor->task(target).of_tags;
     choose_aspect_column(predictor->task(target), file, reading);
     const Json json = api::evaluate(*predictor, target, asked.classes, read_reviews(file, reading),
                                     router ? &*router : nullptr);

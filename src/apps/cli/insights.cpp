@@ -12,7 +12,13 @@ int report_insights(const Job& job, const ModelArguments& model, const InsightAr
                           .by = own.by,
                           .date_column = own.date_column,
                           .date_order = own.date_order,
-                          .outputs = {own.outputs.begin(), own.outputs.end()}},
+                          .outputs = {own.outputs.begin(), own.outputs.end()},
+                          .themes = own.themes,
+                          .keep = own.keep,
+                          .title = own.title,
+                          .since = own.since,
+                          .until = own.until,
+                          .compare = own.compare},
                          overrides_from(model.settings), job.world());
   return alone(job, [&] {
     if (model.json) {

@@ -20,6 +20,7 @@ UpdateRequest to_request(const ModelArguments& model, const LearnArguments& lear
   request.is_private = learn.is_private;
   request.balanced = learn.balanced;
   request.positive = learn.positive;
+  request.tags = learn.tags;
   for (const std::string& check : learn.checks) {
     // Either side may hold an equals sign, so the file decides.
     std::size_t equals = check.find('=');
@@ -86,6 +87,10 @@ std::string as_text(const TaskUpdate& update, const ClientSummary& summary) {
 std::string as_text(const UpdateReport& report) {
   const TaskUpdate& update = report.update;
   std::string text = report.summary ? as_text(update, *report.summary) : "";
+  if (report.of_tags)
+    text += fmt::format(
+        "{}: an answer counts as right only if all its tags are; kan_dist eval scores each\n",
+        update.task);
   if (update.dev_rows > 0) {
     text += fmt::format("{}: dev accuracy {:.4f} on {}; the majority answer scores {:.4f}\n",
                         update.task, update.dev_accuracy, count_of(update.dev_rows, "review"),

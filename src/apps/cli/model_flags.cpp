@@ -46,6 +46,7 @@ Command add_learn(CLI::App& app, Arguments& given) {
       ->excludes("--relearn");
   command.add_flag("--private", own.is_private,
                    "The task draws on the others, and none draws on it");
+  command.add_flag("--tags", own.tags, "A review may have several labels, as in food;service");
   command.add_flag("--balanced", own.balanced, "Weigh the task's classes equally");
   add_text(command, "--positive", own.positive, "LABEL",
            "Its two classes are sentiment, and this is the positive one");
@@ -91,6 +92,10 @@ Command add_predict(CLI::App& app, Arguments& given) {
   add_classes(command, own);
   command.add_flag("--probabilities", own.probabilities, "Add every class's probability");
   command.add_flag("--tokens", own.tokens, "Add the review's tokens");
+  command
+      .add_flag("--keep-columns", own.keep_columns,
+                "Give the file's own columns, with the answers beside them")
+      ->excludes("--least-sure");
   command.footer(R"(Examples:
   echo "It broke in a week." | kan_dist predict starter --explain
   kan_dist predict shop.h5 --task Toys new.csv --least-sure 20 -o to_label.csv
@@ -183,15 +188,20 @@ Command add_pin(CLI::App& app, Arguments& given) {
 }
 
 Command add_forget(CLI::App& app, Arguments& given) {
-  CLI::App& command = add_upkeep_command(app, given, "forget",
-                                         "Remove a task, and all that the others drew from it");
+  CLI::App& command = add_upkeep_command(
+      app, given, "forget", "Remove a task or single reviews, and all their influence");
   add_text(command, "--task", given.model.task, "NAME", "Which of its tasks")->required();
-  add_settings(command, given.model.settings, computes | encodes);
+  add_text(command, "--rows", given.input, "FILE",
+           "Erase only these reviews from it; they need no labels");
+  add_settings(command, given.model.settings, computes | encodes | reads_reviews);
   command.add_flag("--json", given.model.json, "Print JSON");
   command.footer(
-      R"(It refreshes the other tasks and deletes MODEL.previous.h5, so it cannot be undone. Example:
-  kan_dist forget shop.h5 --task Books)");
-  return [](auto& job, auto& all) { return forget(job, all.model); };
+      R"(It refreshes the other tasks and deletes MODEL.previous.h5, so it cannot be undone. Examples:
+  kan_dist forget shop.h5 --task Books
+  kan_dist forget shop.h5 --task Books --rows withdrawn.csv)");
+  return [](auto& job, auto& all) {
+    return all.input.empty() ? forget(job, all.model) : forget_rows(job, all.model, all.input);
+  };
 }
 
 Command add_merge(CLI::App& app, Arguments& given) {

@@ -29,8 +29,8 @@ Names columns_for(std::span<const TaskRecord> tasks, const PredictArguments& arg
 
 void write_answers(const PredictArguments& arguments, const ReadOptions& reading,
                    const Names& columns, const BatchAnswerer& answerer) {
-  if (!arguments.explain || arguments.aspects || arguments.csv || !arguments.output.empty() ||
-      !shows_colours()) {
+  if (!arguments.explain || arguments.aspects || arguments.csv || arguments.keep_columns ||
+      !arguments.output.empty() || !shows_colours()) {
     answer_records(arguments, reading, columns, answerer);
     return;
   }
@@ -153,6 +153,7 @@ int predict(const Job& job, const ModelArguments& model, const PredictArguments&
     const auto opened = api::open(model.file, overrides_from(model.settings));
     const Predictor& predictor = *opened;
     auto reading = predictor.settings().get<ReadOptions>();
+    reading.keeps_cells = predict.keep_columns;
     reading.finds_task = model.task.empty() && !predict.general;
     const std::optional<Target> task = task_asked(predictor, model, predict, reading);
     if (task && !predict.aspects && !predict.route && !predict.explain && !predict.tokens)
@@ -166,9 +167,8 @@ int predict(const Job& job, const ModelArguments& model, const PredictArguments&
     if (!model.domains.empty() && model.task.empty())
       router.emplace(predictor, open_domains(model.domains, model.settings), model.domains);
     const bool one_task = task && !predict.route;
-    Names columns = columns_for(
-        one_task ? std::span(&predictor.task(*task), 1) : predictor.model().identity.tasks,
-        predict);
+    Names columns =
+        columns_for(one_task ? std::span(&predictor.task(*task), 1) : predictor.tasks(), predict);
     if (router) columns.emplace_back("domain_probability");
     if (predict.route) columns.insert(columns.end(), {"nearest", "similarity"});
     columns.emplace_back("warning");

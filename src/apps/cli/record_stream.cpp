@@ -42,6 +42,8 @@ class Batches {
     batch_.tasks.push_back(std::move(record.task));
     batch_.lines.push_back(record.fault.empty() ? record.line : 0);
     answers_.push_back({{"id", std::move(id)}});
+    for (const std::string& cell : record.cells) bytes_ += cell.size();
+    if (!record.cells.empty()) answers_.back()["cells"] = std::move(record.cells);
   }
 
   [[nodiscard]] bool full() const { return answers_.size() >= 512 || bytes_ >= 1 << 20; }
@@ -81,16 +83,26 @@ void answer_records(const PredictArguments& arguments, const ReadOptions& option
                     const BatchAnswerer& answerer) {
   columns.insert(columns.begin(), "id");
   if (options.skip_bad) columns.emplace_back("error");
-  AnswerWriter writer(arguments.output, arguments.csv, std::move(columns), arguments.input);
-  stream_records(arguments.input, options, answerer, [&](std::span<const Json> answers) {
+  if (options.keeps_cells && names_json(arguments.output))
+    throw InputError("--keep-columns gives a table; give -o a name that ends in .csv or .xlsx");
+  const bool csv =
+      arguments.csv ||
+      (options.keeps_cells && ascii_lower(Path(arguments.output).extension().string()) != ".xlsx");
+  AnswerWriter writer(arguments.output, csv, std::move(columns), arguments.input);
+  const auto write = [&](std::span<const Json> answers) {
     for (const Json& answer : answers) writer.add(answer);
     writer.flush();
+  };
+  stream_records(arguments.input, options, answerer, write, [&](const Reading& reading) {
+    if (options.keeps_cells)
+      writer.keep_columns(reading.columns.empty() ? Names{"text"} : reading.columns);
   });
   writer.finish();
 }
 
 void stream_records(const Path& input, const ReadOptions& options, const BatchAnswerer& answerer,
-                    const std::function<void(std::span<const Json>)>& deliver) {
+                    const std::function<void(std::span<const Json>)>& deliver,
+                    const std::function<void(const Reading&)>& begin) {
   RecordReader reader(input, options, Purpose::prediction);
   Batches batches(answerer, deliver, !options.aspect_column.empty());
   const auto next = [&] {
@@ -104,6 +116,9 @@ void stream_records(const Path& input, const ReadOptions& options, const BatchAn
   for (bool first = true; auto record = next(); first = false) {
     const std::string columns = first ? columns_used(input, reader.reading()) : "";
     if (!columns.empty()) log::info("{}", columns);
+    if (options.keeps_cells && record->fault.empty() && reader.reading().columns.empty())
+      record->cells = {record->text.value_or("")};
+    if (first && begin) begin(reader.reading());
     batches.add(std::move(*record));
     if (batches.full() || !reader.ready()) batches.flush();
   }

@@ -21,9 +21,10 @@ struct RecordBatch {
 using BatchAnswerer = std::function<void(const RecordBatch& batch, std::span<Json> answers)>;
 
 /// Answers the input's records in batches, but holds none back while the input is silent. A record
-/// that could not be read is delivered with an "error".
+/// that could not be read is delivered with an "error". `begin` is called at the first record.
 void stream_records(const Path& input, const ReadOptions& options, const BatchAnswerer& answerer,
-                    const std::function<void(std::span<const Json>)>& deliver);
+                    const std::function<void(std::span<const Json>)>& deliver,
+                    const std::function<void(const Reading&)>& begin = {});
 
 /// The same, to the output. `columns` are those between "id" and "error".
 void answer_records(const PredictArguments& arguments, const ReadOptions& options, Names columns,

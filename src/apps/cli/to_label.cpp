@@ -4,12 +4,15 @@
 #include <map>
 
 #include "base/log.hpp"
+#include "model/classes.hpp"
 #include "tables/reviews.hpp"
 
 namespace kan::cli {
 namespace {
 
-double margin_of(std::vector<double> probabilities) {
+double margin_of(const TaskRecord& task, const Answer& answer) {
+  if (task.of_tags) return verdict_of(task, answer).second;
+  std::vector<double> probabilities = answer.probabilities;
   std::ranges::sort(probabilities, std::greater());
   return probabilities[0] - probabilities[1];
 }
@@ -39,7 +42,7 @@ void write_least_sure(const Predictor& predictor, Target task, const ReadOptions
     for (std::size_t i = 0; i < answers.size(); ++i) {
       if (answers[i].has_no_text) continue;
       ids.try_emplace(
-          {rounded(margin_of(answers[i].probabilities)), batch.texts[i], batch.aspects[i]},
+          {rounded(margin_of(predictor.task(task), answers[i])), batch.texts[i], batch.aspects[i]},
           lines[i]["id"]);
       if (std::ssize(ids) > arguments.least_sure) ids.erase(std::prev(ids.end()));
     }

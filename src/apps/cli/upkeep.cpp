@@ -75,4 +75,23 @@ int export_command(const Job& job, const ModelArguments& model, const Path& outp
   });
 }
 
+int forget_rows(const Job& job, const ModelArguments& model, const Path& rows) {
+  together(job.world(), [&] { job.require_connected(); });
+  const UpdateReport report = api::learn(
+      {.model = model.file, .task = model.task, .train = rows, .add = true, .erases = true},
+      overrides_from(model.settings), job.world());
+  return alone(job, [&] {
+    const ClientSummary summary = report.summary.value_or(ClientSummary());
+    for (const std::string& warning : summary.warnings) log::warn("{}: {}", model.task, warning);
+    print(model.json ? to_line(as_json(report))
+                     : fmt::format("{}: erased {}, which leaves {:.0f}\n", model.task,
+                                   count_of(summary.changes.value_or(RowCounts()).erased, "review"),
+                                   summary.rows));
+    log::info(
+        "{} solved again, and no earlier version is kept. Copies and exports that you made still "
+        "hold what they did",
+        summary.solved_again.empty() ? "its head was" : "its head and those that drew on it were");
+  });
+}
+
 }  // namespace kan::cli

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include "api/models.hpp"
+#include "model/classes.hpp"
 
 namespace kan {
 
@@ -25,19 +26,20 @@ Model::~Model() = default;
 Names Model::tasks() const { return impl_->predictor->model().task_names(); }
 
 Names Model::classes(const std::string& task) const {
-  return impl_->predictor->model().identity.tasks[impl_->predictor->task_index(task)].classes;
+  return impl_->predictor->task(impl_->predictor->task_index(task)).classes;
 }
 
 std::vector<Prediction> Model::predict_all(const std::string& task, const Names& texts) const {
   const int index = impl_->predictor->task_index(task);
-  const Names& names = impl_->predictor->model().identity.tasks[index].classes;
+  const TaskRecord& record = impl_->predictor->task(index);
   std::vector<Prediction> predictions;
   for (const Answer& answer : impl_->predictor->answer({index}, texts)) {
     if (answer.has_no_text) {
-      predictions.push_back({"", NAN, std::vector<double>(names.size(), NAN), answer.why_no_text});
-    } else {
       predictions.push_back(
-          {names[answer.label], answer.probabilities[answer.label], answer.probabilities, ""});
+          {"", NAN, std::vector<double>(record.classes.size(), NAN), answer.why_no_text});
+    } else {
+      const auto [label, probability] = verdict_of(record, answer);
+      predictions.push_back({label, probability, answer.probabilities, ""});
     }
   }
   return predictions;

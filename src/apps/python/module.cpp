@@ -101,6 +101,7 @@ struct Model {
     predictor->require({task});
     auto reading = overrides_from(choices)(predictor->settings()).get<ReadOptions>();
     reading.classes = predictor->task(task).classes;
+    reading.of_tags = predictor->task(task).of_tags;
     return patiently([&] {
       return to_line(
           api::evaluate(*predictor, task, classes,
@@ -113,7 +114,7 @@ struct Model {
 
 std::string learn(UpdateRequest request, const Names& texts, const Names& labels,
                   const std::string& labels_name, const Names& about, const Choices& choices) {
-  request.train = "labels";
+  request.train = request.erases ? "rows" : "labels";
   request.rows = [&](const ReadOptions& reading) {
     return reviews_of(request.train, texts, labels, labels_name, reading, about);
   };
@@ -128,13 +129,15 @@ std::string learn(UpdateRequest request, const Names& texts, const Names& labels
   }
 }
 
-/// `dates` and `groups` have one for each of the `texts`, or are empty.
+/// `dates`, `groups` and `stars` have one for each of the `texts`, or are empty.
 std::string find_insights(api::InsightRequest request, const std::optional<Names>& texts,
-                          const Names& dates, const Names& groups, const Choices& choices) {
+                          const Names& dates, const Names& groups, const Names& stars,
+                          const Choices& choices) {
   if (texts) {
     std::vector<Record>& records = request.records.emplace();
     for (std::size_t i = 0; i < texts->size(); ++i) {
       records.push_back({.text = (*texts)[i],
+                         .label = stars.empty() ? "" : stars.at(i),
                          .line = static_cast<std::int64_t>(i),
                          .date = dates.empty() ? "" : dates.at(i),
                          .group = groups.empty() ? "" : groups.at(i)});
@@ -210,6 +213,8 @@ void add_learning(nb::module_& module) {
       .def_rw("relearn", &UpdateRequest::relearn)
       .def_rw("private", &UpdateRequest::is_private)
       .def_rw("balanced", &UpdateRequest::balanced)
+      .def_rw("tags", &UpdateRequest::tags)
+      .def_rw("erases", &UpdateRequest::erases)
       .def_rw("positive", &UpdateRequest::positive);
   module.def("learn", learn);
   module.def("refresh", [](const Path& model, const Names& tasks, const Choices& choices) {
@@ -243,9 +248,15 @@ void add_insights(nb::module_& module) {
       .def_rw("by", &InsightRequest::by)
       .def_rw("date_column", &InsightRequest::date_column)
       .def_rw("date_order", &InsightRequest::date_order)
-      .def_rw("outputs", &InsightRequest::outputs);
+      .def_rw("outputs", &InsightRequest::outputs)
+      .def_rw("themes", &InsightRequest::themes)
+      .def_rw("keep", &InsightRequest::keep)
+      .def_rw("title", &InsightRequest::title)
+      .def_rw("since", &InsightRequest::since)
+      .def_rw("until", &InsightRequest::until)
+      .def_rw("compare", &InsightRequest::compare);
   module.def("insights", find_insights, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
-             nb::arg());
+             nb::arg(), nb::arg());
 }
 
 }  // namespace

@@ -80,7 +80,7 @@ struct Batcher::Batch {
     const Request& first = *places[0].request;
     try {
       if (of_sentences) {
-        mentions = first.predictor.mentions(first.question, texts, /*with_doubtful=*/false);
+        mentions = first.predictor.mentions(first.question, texts);
       } else {
         answers = first.predictor.answer(first.question, texts, about);
       }
@@ -210,7 +210,7 @@ void Batcher::take_piece(Request& request, Batch& batch) {
     batch.places.push_back({&request, text, 0});
     if (request.question.about) batch.about.push_back(request.about[text]);
     if (request.finds_aspects && !is_no_answer(request.texts[text])) {
-      request.sentences = sentences_to_judge(request.texts[text]);
+      request.sentences = passages_in(request.texts[text]);
       std::ranges::reverse(request.sentences);
     }
   }

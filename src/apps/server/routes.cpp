@@ -93,7 +93,7 @@ Json info(const Caller& caller, const ServerOptions& options) {
             {"max_text_bytes", options.max_text_bytes},
             {"max_inputs", most_inputs(options)},
             {"max_waiting", options.max_waiting}};
-  for (const TaskRecord& task : identity.tasks) {
+  for (const TaskRecord& task : caller.predictor.tasks()) {
     if (caller.access.opens(task.name))
       json["tasks"].push_back({{"name", task.name}, {"classes", task.classes}});
   }

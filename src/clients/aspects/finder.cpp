@@ -4,8 +4,8 @@
 
 #include "base/text.hpp"
 #include "encoder/focus.hpp"
+#include "encoder/words.hpp"
 #include "model/migrations.hpp"
-#include "model/scores.hpp"
 #include "model/starter.hpp"
 #include "text/language.hpp"
 #include "text/unicode.hpp"
@@ -18,15 +18,6 @@ using aspects::SentenceWords;
 
 Stretch place_of(const LikelySpan& span, const SentenceWords& words) {
   return {words.places[span.first].begin, words.places[span.end - 1].end};
-}
-
-bool has_letter(std::string_view text) {
-  while (!text.empty()) {
-    const CodePoint code = take_character(text);
-    if (code >= 0x3040 && code < 0xa000) return true;
-    if (is_word_character(code) && (code < '0' || code > '9')) return true;
-  }
-  return false;
 }
 
 /// Widens a span that has only a part of a word such as Wi-Fi.
@@ -49,25 +40,6 @@ void join_at_hyphens(std::string_view sentence, const SentenceWords& words,
     }
   }
   spans = std::move(joined);
-}
-
-/// The list's aspects, the longest first, take the place of any that they overlap.
-void apply_list(const aspects::AspectList& list, std::string_view sentence,
-                const SentenceWords& words, std::vector<LikelySpan>& spans) {
-  const auto key_of = [&](const LikelySpan& span) {
-    return aspect_key(place_of(span, words).of(sentence));
-  };
-  for (std::size_t first = 0; first < words.size() && !list.added.empty(); ++first) {
-    LikelySpan listed{first, std::min(words.size(), first + list.most_words), 1};
-    while (listed.end > first && !list.added.contains(key_of(listed))) --listed.end;
-    if (listed.end == first || words.places[first].of(sentence) == "-") continue;
-    if (words.places[listed.end - 1].of(sentence) == "-") listed.end -= 1;
-    std::erase_if(spans, [&](auto& span) { return span.first < listed.end && first < span.end; });
-    spans.push_back(listed);
-    first = listed.end - 1;
-  }
-  std::erase_if(spans, [&](auto& span) { return list.struck.contains(key_of(span)); });
-  std::ranges::sort(spans, {}, &LikelySpan::first);
 }
 
 }  // namespace
@@ -107,88 +79,73 @@ void AspectFinder::require_heads() const {
       files_.heads.empty() ? "the ready" : show(files_.heads) + "'s", printable(made_for_));
 }
 
+std::vector<Stretch> AspectFinder::passages_of(std::string_view text) const {
+  // Heads of format 1 learned from single sentences.
+  const bool by_sentence = heads() != nullptr && heads()->text.handling == TextHandling::literal;
+  return by_sentence ? passages_in(text, 0) : passages_in(text);
+}
+
+bool AspectFinder::looks_at(std::string_view passage, const EncodedText& encoded) const {
+  return heads() != nullptr && aspects::has_letter(passage) &&
+         (!heads()->text.refuses_foreign || encoded.language.empty());
+}
+
+aspects::Marks AspectFinder::mark(const aspects::EncodedSentence& passage,
+                                  const analytic::Head* task, bool for_any_list) const {
+  const aspects::Marker& marker = *heads()->marker;
+  aspects::Marking marking = marker.mark(passage);
+  const auto judge = [&](const Stretch& place) {
+    if (task == nullptr) return marking.judge({&place, 1});
+    return task->logits(
+        focused_vector(passage.states, focus_on({&place, 1}, passage.text, passage.pieces)));
+  };
+  aspects::Marks marks;
+  for (const auto& [place, first_piece, end_piece] : words_in(passage.text, passage.pieces)) {
+    marks.words.push_back({place, end_piece == first_piece + 1});
+    if (for_any_list || !list_.added.empty()) marks.words.back().logits = judge(place);
+  }
+  join_at_hyphens(passage.text, passage.words, marking.spans);
+  for (const LikelySpan& span : marking.spans) {
+    const Stretch place = place_of(span, passage.words);
+    if (span.probability >= marker.sure_from(place.of(passage.text)))
+      marks.aspects.push_back({span.first, span.end, span.probability, judge(place)});
+  }
+  return marks;
+}
+
 std::vector<std::vector<Mention>> AspectFinder::find(std::span<const std::string> texts,
-                                                     const analytic::Head* task,
-                                                     bool with_doubtful) const {
-  const TextRules rules = heads()->text;
-  struct Sentence {
+                                                     const analytic::Head* task) const {
+  struct Passage {
     std::size_t text;
     Stretch place;
     std::vector<Piece> pieces;
-    std::vector<Mention> mentions;
+    aspects::Marks marks;
   };
-  std::vector<Sentence> sentences;
+  std::vector<Passage> passages;
   std::vector<std::vector<std::int32_t>> tokens;
   for (std::size_t text = 0; text < texts.size(); ++text) {
-    for (const Stretch& place : sentences_to_judge(texts[text])) {
-      if (!has_letter(place.of(texts[text]))) continue;
-      Sentence sentence{text, place};
-      EncodedText encoded =
-          encoder_.pretrained().tokenise(place.of(texts[text]), &sentence.pieces, rules.handling);
-      if (rules.refuses_foreign && !encoded.language.empty()) continue;
-      sentences.push_back(std::move(sentence));
+    for (const Stretch& place : passages_of(texts[text])) {
+      Passage passage{text, place};
+      EncodedText encoded = encoder_.pretrained().tokenise(place.of(texts[text]), &passage.pieces,
+                                                           heads()->text.handling);
+      if (!looks_at(place.of(texts[text]), encoded)) continue;
+      passages.push_back(std::move(passage));
       tokens.push_back(std::move(encoded.tokens));
     }
   }
   encoder_.for_each_text(std::vector<TokenIds>(tokens.begin(), tokens.end()), Pooling::none,
                          [&](std::size_t i, std::span<const float> states) {
-                           auto& [text, place, pieces, mentions] = sentences[i];
-                           mentions = find_in({place.of(texts[text]), pieces, states}, task,
-                                              with_doubtful);
+                           auto& [text, place, pieces, marks] = passages[i];
+                           marks = mark({place.of(texts[text]), pieces, states}, task,
+                                        /*for_any_list=*/false);
                          });
   std::vector<std::vector<Mention>> found(texts.size());
-  for (auto& [text, place, pieces, mentions] : sentences) {
-    for (Mention& mention : mentions) {
-      mention.sentence = place;
-      mention.place = {place.begin + mention.place.begin, place.begin + mention.place.end};
-      found[text].push_back(std::move(mention));
-    }
-  }
+  for (const auto& [text, place, pieces, marks] : passages)
+    std::ranges::move(mentions_in(texts[text], place, marks, list_),
+                      std::back_inserter(found[text]));
   for (std::size_t text = 0; text < texts.size(); ++text)
     count_in_code_points(found[text], texts[text]);
   return found;
-}
-
-std::vector<Mention> AspectFinder::find_in(const aspects::EncodedSentence& encoded,
-                                           const analytic::Head* task, bool with_doubtful) const {
-  const aspects::Marker& marker = *heads()->marker;
-  const std::string_view sentence = encoded.text;
-  const std::span<const Piece> pieces = encoded.pieces;
-  const SentenceWords& words = encoded.words;
-  auto [spans, judge] = marker.mark(encoded);
-  join_at_hyphens(sentence, words, spans);
-  const auto is_sure = [&](const LikelySpan& span) {
-    return span.probability >= marker.sure_from(place_of(span, words).of(sentence));
-  };
-  if (!with_doubtful) std::erase_if(spans, std::not_fn(is_sure));
-  apply_list(list_, sentence, words, spans);
-
-  std::vector<Mention> mentions;
-  for (const LikelySpan& span : spans) {
-    const Stretch place = place_of(span, words);
-    if (!has_letter(place.of(sentence))) continue;
-    const std::vector<float> logits =
-        task == nullptr
-            ? judge({&place, 1})
-            : task->logits(focused_vector(encoded.states, focus_on({&place, 1}, sentence, pieces)));
-    Mention& mention = mentions.emplace_back(Mention{.text = std::string(place.of(sentence)),
-                                                     .place = place,
-                                                     .confidence = span.probability,
-                                                     .is_sure = is_sure(span),
-                                                     .label = best_class(logits),
-                                                     .probabilities = probabilities(logits, 1)});
-    mention.is_in_vocabulary = std::ranges::count_if(pieces, [&](const Piece& piece) {
-                                 return piece.begin < place.end && piece.end > place.begin;
-                               }) == static_cast<std::ptrdiff_t>(span.end - span.first);
-    if (const auto listed = list_.added.find(aspect_key(mention.text)); listed != list_.added.end())
-      mention.listed_as = listed->second;
-    if (!with_doubtful || !mention.is_sure) continue;
-    const std::size_t width = words.vector(0).size();
-    mention.meaning = focused_vector(
-        std::span(words.vectors).subspan(span.first * width, (span.end - span.first) * width),
-        std::vector<float>(span.end - span.first, 1));
-  }
-  return mentions;
 }
 
 }  // namespace kan

@@ -4,6 +4,7 @@
 
 #include "clients/aspects/heads.hpp"
 #include "clients/aspects/list.hpp"
+#include "clients/aspects/marks.hpp"
 #include "clients/head.hpp"
 #include "encoder/sentence_encoder.hpp"
 #include "model/answer.hpp"
@@ -29,16 +30,20 @@ class AspectFinder {
   /// Throws InputError, with the remedy, in that case.
   void require_heads() const;
 
+  [[nodiscard]] const aspects::AspectList& list() const { return list_; }
+
   /// Each text's mentions in order, labelled by the heads or else by `task`, the head of a task of
-  /// aspects. `with_doubtful` adds those that only more evidence would make aspects.
+  /// aspects.
   [[nodiscard]] std::vector<std::vector<Mention>> find(std::span<const std::string> texts,
-                                                       const analytic::Head* task,
-                                                       bool with_doubtful) const;
+                                                       const analytic::Head* task) const;
+
+  // These are the steps of `find`, for a caller that needs the states too.
+  [[nodiscard]] std::vector<Stretch> passages_of(std::string_view text) const;
+  [[nodiscard]] bool looks_at(std::string_view passage, const EncodedText& encoded) const;
+  [[nodiscard]] aspects::Marks mark(const aspects::EncodedSentence& passage,
+                                    const analytic::Head* task, bool for_any_list) const;
 
  private:
-  [[nodiscard]] std::vector<Mention> find_in(const aspects::EncodedSentence& encoded,
-                                             const analytic::Head* task, bool with_doubtful) const;
-
   const SentenceEncoder& encoder_;
   AspectFiles files_;
   aspects::AspectList list_;

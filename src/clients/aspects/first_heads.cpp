@@ -1,6 +1,5 @@
 #include "clients/aspects/first_heads.hpp"
 #include <algorithm>
-#include <limits>
 #include <unordered_map>
 #include "clients/aspects/list.hpp"
 #include "clients/head.hpp"
@@ -101,10 +100,11 @@ class FirstHeads final : public Marker {
   }
 
   [[nodiscard]] Marking mark(const EncodedSentence& sentence) const override {
+    constexpr float never = -1000;
     const auto judge = [&](std::span<const Stretch> places) {
       const std::vector<float> sides = sentiment_.logits(
           focused_vector(sentence.states, focus_on(places, sentence.text, sentence.pieces)));
-      return std::vector{sides[0], std::numeric_limits<float>::lowest(), sides[1]};
+      return std::vector{sides[0], never, sides[1]};
     };
     return {likely_spans(weights_, scores_of(weights_, features_of(sentence)), doubtful), judge};
   }

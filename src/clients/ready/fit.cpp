@@ -14,7 +14,7 @@ constexpr Eigen::Index ready_classes = 3;
 /// A column for each row: its centred vector, the pool's log odds, and a constant for the bias.
 class Design {
  public:
-  Design(std::span<const Domain> domains, const ClassWeights& classes, const Head* pool)
+  Design(std::span<const Domain> domains, const ClassWeights& classes, const Pool* pool)
       : domains_(domains), class_weights_(classes) {
     std::vector<float> vectors;
     for (const Domain& domain : domains) {
@@ -28,11 +28,8 @@ class Design {
     rows.colwise() -= as_doubles(centre_);
     scale_ = 1 / std::sqrt(rows.colwise().squaredNorm().mean());
     odds_ = Vector::Zero(width);
-    if (pool != nullptr) {
-      // The penalty hardly holds an input of this size, nor the constant.
-      constexpr double per_log_odds = 1.0 / 3;
-      odds_ = per_log_odds * (as_doubles(pool->row(1)) - as_doubles(pool->row(0)));
-    }
+    drift_ = Matrix::Zero(width + 2, width + 2);
+    if (pool != nullptr) build_on(*pool);
     inputs_.resize(width + 2, rows.cols());
     inputs_ << scale_ * rows, odds_.transpose() * rows, Matrix::Ones(1, rows.cols());
   }
@@ -40,13 +37,18 @@ class Design {
   /// From all domains but that one, which may be null.
   [[nodiscard]] Head fit_without(const Domain* left_out) const {
     constexpr double penalty = 1;
-    constexpr int most_steps = 200;
+    constexpr int most_steps = 300;
     const Vector importance = importance_without(left_out);
+    constexpr double for_drift = 0.1;
+    const double anchor = for_drift * importance.sum();
     const auto loss = [&](std::span<const double> values, std::span<double> slopes) {
-      Matrix errors =
-          Eigen::Map<const Matrix>(values.data(), inputs_.rows(), ready_classes).transpose() *
-          inputs_;
-      double total = 0;
+      const Eigen::Map<const Matrix> weights(values.data(), inputs_.rows(), ready_classes);
+      Eigen::Map<Matrix> gradient(slopes.data(), inputs_.rows(), ready_classes);
+      const Vector pull = anchor * drift_ * (weights.col(2) - weights.col(0));
+      double total = pull.dot(weights.col(2) - weights.col(0));
+      gradient.col(0) -= 2 * pull;
+      gradient.col(2) += 2 * pull;
+      Matrix errors = weights.transpose() * inputs_;
       for (Eigen::Index row = 0; row < errors.cols(); ++row) {
         auto own = errors.col(row);
         own.array() -= own.maxCoeff();
@@ -55,8 +57,7 @@ class Design {
         own = importance[row] * (own.array() - log_sum).exp();
         own[labels_[row]] -= importance[row];
       }
-      Eigen::Map<Matrix>(slopes.data(), inputs_.rows(), ready_classes) +=
-          inputs_ * errors.transpose();
+      gradient += inputs_ * errors.transpose();
       return total;
     };
     const std::vector<double> values =
@@ -70,6 +71,20 @@ class Design {
  private:
   static Vector as_doubles(std::span<const float> values) {
     return Eigen::Map<const Eigen::VectorXf>(values.data(), std::ssize(values)).cast<double>();
+  }
+
+  void build_on(const Pool& pool) {
+    // The penalty hardly holds an input of this size, nor the constant.
+    constexpr double per_log_odds = 1.0 / 3;
+    odds_ = per_log_odds * (as_doubles(pool.head.row(1)) - as_doubles(pool.head.row(0)));
+    const Moments reviews(pool.sums);
+    const std::vector<float> at_centre = pool.head.logits(centre_);
+    Vector mean(drift_.rows());
+    mean << scale_ * (reviews.mean - as_doubles(centre_)),
+        per_log_odds * (at_centre[0] - at_centre[1]), 1;
+    drift_ = mean * mean.transpose();
+    drift_.topLeftCorner(odds_.size(), odds_.size()) +=
+        scale_ * scale_ / reviews.rows * reviews.scatter;
   }
 
   /// Each row's weight, which is 1 on average.
@@ -97,13 +112,15 @@ class Design {
   std::vector<float> centre_;
   double scale_ = 1;
   Vector odds_;
+  /// Gives the mean square, over the pool's reviews, of what the other inputs add to its log odds.
+  Matrix drift_;
   Matrix inputs_;
 };
 
 }  // namespace
 
 ReadyFit fit_ready_head(std::span<const Domain> domains, const ClassWeights& classes,
-                        const Head* pool, ThreadPool& threads) {
+                        const Pool* pool, ThreadPool& threads) {
   const Design design(domains, classes, pool);
   std::vector<Head> heads(domains.size() + 1);
   threads.for_each_checked(static_cast<int>(heads.size()), [&](int i) {

@@ -1,10 +1,7 @@
 #include "clients/ready/languages.hpp"
 #include <algorithm>
-#include <mutex>
 #include "base/log.hpp"
-#include "base/stopwatch.hpp"
 #include "clients/family.hpp"
-#include "model/predictor.hpp"
 #include "model/starter.hpp"
 
 namespace kan {
@@ -16,17 +13,13 @@ class TwoModelAnswerer final : public Answerer {
   TwoModelAnswerer(std::unique_ptr<Answerer> english, const Opening& opening)
       : english_(std::move(english)),
         tasks_(opening.model.identity.tasks),
-        settings_(opening.settings) {
-    // These belong to the English encoder.
-    for (const char* key : {"data.encoder", "data.aspect_heads"})
-      settings_.set(key, "", multilingual_starter);
-  }
+        multilingual_(opening.settings) {}
 
   void require(const Question& question) const override { english_->require(question); }
 
   [[nodiscard]] const char* obstacle_in(Target task, std::string_view text) const override {
     if (!is_passed_on(task, text)) return english_->obstacle_in(task, text);
-    const Predictor* const other = multilingual();
+    const Predictor* const other = multilingual_.get();
     return other == nullptr ? no_multilingual_warning : other->obstacle_in(0, text);
   }
 
@@ -55,7 +48,7 @@ class TwoModelAnswerer final : public Answerer {
     theirs.task = question.task == general_task ? general_task : 0;
     theirs.aspects = false;
     for (std::size_t i = 0;
-         Answer& found : multilingual()->answer(theirs, passed_on.texts, passed_on.about)) {
+         Answer& found : multilingual_.get()->answer(theirs, passed_on.texts, passed_on.about)) {
       found.task = question.task;
       found.language = language_of(passed_on.texts[i]);
       answers[passed_on.places[i++]] = std::move(found);
@@ -63,10 +56,9 @@ class TwoModelAnswerer final : public Answerer {
     return answers;
   }
 
-  [[nodiscard]] std::vector<std::vector<Mention>> mentions(Target task,
-                                                           std::span<const std::string> texts,
-                                                           bool with_doubtful) const override {
-    return english_->mentions(task, texts, with_doubtful);
+  [[nodiscard]] std::vector<std::vector<Mention>> mentions(
+      Target task, std::span<const std::string> texts) const override {
+    return english_->mentions(task, texts);
   }
 
  private:
@@ -76,33 +68,34 @@ class TwoModelAnswerer final : public Answerer {
     return is_ready && !language_of(text).empty();
   }
 
-  /// Null if it cannot be had. One foreign review must not end a run on a machine without a
-  /// network.
-  [[nodiscard]] const Predictor* multilingual() const {
-    constexpr double seconds_between_tries = 600;
-    const std::scoped_lock lock(mutex_);
-    if (multilingual_ || (failed_ && failed_->seconds() < seconds_between_tries))
-      return multilingual_.get();
-    try {
-      const Path file = starter_file("multilingual.h5");
-      multilingual_ =
-          std::make_unique<Predictor>(load_model(file), file, *analytic_entry().family, settings_);
-    } catch (const InputError& error) {
-      log::warn("texts that are not in English get no label: {}", error.what());
-      failed_.emplace();
-    }
-    return multilingual_.get();
-  }
-
   std::unique_ptr<const Answerer> english_;
   const std::vector<TaskRecord>& tasks_;
-  Settings settings_;
-  mutable std::mutex mutex_;
-  mutable std::unique_ptr<const Predictor> multilingual_;
-  mutable std::optional<Stopwatch> failed_;
+  MultilingualModel multilingual_;
 };
 
 }  // namespace
+
+MultilingualModel::MultilingualModel(Settings settings) : settings_(std::move(settings)) {
+  // These belong to the English encoder.
+  for (const char* key : {"data.encoder", "data.aspect_heads"})
+    settings_.set(key, "", multilingual_starter);
+}
+
+const Predictor* MultilingualModel::get() const {
+  constexpr double seconds_between_tries = 600;
+  const std::scoped_lock lock(mutex_);
+  if (predictor_ || (failed_ && failed_->seconds() < seconds_between_tries))
+    return predictor_.get();
+  try {
+    const Path file = starter_file("multilingual.h5");
+    predictor_ =
+        std::make_unique<Predictor>(load_model(file), file, *analytic_entry().family, settings_);
+  } catch (const InputError& error) {
+    log::warn("texts that are not in English get no label: {}", error.what());
+    failed_.emplace();
+  }
+  return predictor_.get();
+}
 
 std::unique_ptr<Answerer> with_other_languages(std::unique_ptr<Answerer> english,
                                                const Opening& opening) {

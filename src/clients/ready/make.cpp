@@ -77,7 +77,7 @@ std::vector<DomainScore> make_ready_model(const ReadyRequest& request, Settings 
   const std::string place = settings.get<DataOptions>().encoder;
   std::shared_ptr<const Pretrained> pretrained;
   std::optional<analytic::Sums> sums;
-  std::optional<analytic::Head> pool;
+  std::optional<analytic::Pool> pool;
   if (request.pool.empty()) {
     pretrained = std::make_shared<Pretrained>(place, settings.get<EncoderOptions>());
   } else {
@@ -88,7 +88,7 @@ std::vector<DomainScore> make_ready_model(const ReadyRequest& request, Settings 
     if (!sums)
       throw InputError("{} has no task of sentiment that others may draw on; see kan_dist inspect",
                        show(path));
-    pool = general_head(model.clients.all());
+    pool = {*sums, general_head(model.clients.all()).value_or(analytic::Head())};
     pretrained = encoder_of(model.identity, path, place);
   }
 

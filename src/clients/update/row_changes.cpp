@@ -29,9 +29,13 @@ RowChanges::RowChanges(const Task& task, const analytic::KnownRows& known) {
     if (had(own.hash).empty()) new_rows.push_back(added.size());
     added.add_from(task.train, row, own.label);
   }
-  for (int row = 0; row < task.unlabelled.size(); ++row)
-    withdraw_other_labels(task.unlabelled, row,
-                          analytic::row_hash(task.name, task.unlabelled, row));
+  const int corrections = withdrawn.size();
+  for (int row = 0; row < task.unlabelled.size(); ++row) {
+    const std::uint64_t hash = analytic::row_hash(task.name, task.unlabelled, row);
+    withdraw_other_labels(task.unlabelled, row, hash);
+    counts.strangers += had(hash).empty() ? 1 : 0;
+  }
+  counts.erased = withdrawn.size() - corrections;
   counts.added = static_cast<int>(new_rows.size());
   counts.corrected = std::max(withdrawn.size(), added.size() - counts.added);
 

@@ -14,6 +14,7 @@
 #include "clients/update/row_changes.hpp"
 #include "clients/update/summary.hpp"
 #include "clients/validation.hpp"
+#include "model/classes.hpp"
 #include "model/learning/update_folder.hpp"
 
 namespace kan {
@@ -43,6 +44,20 @@ double score(const analytic::Head& head, const Names& classes, const Documents& 
   return right / documents.size();
 }
 
+/// Those with rows. A task of tags also keeps `no_tags`, and the class of each of their tags alone.
+Names classes_in_use(const Task& task, std::span<const double> counts) {
+  std::vector<bool> is_used(counts.size());
+  for (std::size_t label = 0; label < counts.size(); ++label)
+    is_used[label] = counts[label] > 0 || (task.of_tags && task.classes[label] == no_tags);
+  for (const TagClasses& tag : task.of_tags ? tags_among(task.classes) : std::vector<TagClasses>())
+    is_used[tag.alone] = std::ranges::any_of(tag.all, [&](int label) { return counts[label] > 0; });
+  Names classes;
+  for (std::size_t label = 0; label < counts.size(); ++label) {
+    if (is_used[label]) classes.push_back(task.classes[label]);
+  }
+  return classes;
+}
+
 class ClientUpdate {
  public:
   ClientUpdate(ClientInputs& inputs, EncodingTeam team)
@@ -59,7 +74,7 @@ class ClientUpdate {
     on_leader([&] {
       folder_.lock();
       abandoning_bad_input([&] { open(); });
-      log_audit(inputs_.corpus);
+      if (!inputs_.request.erases) log_audit(inputs_.corpus);
     });
     world_.set_deadline(inputs_.settings.get<JobOptions>().deadline_seconds);
     const KnownRows known = share_known_rows();
@@ -181,7 +196,8 @@ class ClientUpdate {
                      .stars = task_.stars,
                      .precision = name_of(encoding_.precision())};
     // Both promise that the task's earlier statistics are gone from wherever they had spread.
-    const bool removes = task_.replaces && (!adds_ || turns_private());
+    const bool removes = task_.replaces && (!adds_ || inputs_.request.erases || turns_private());
+    if (inputs_.request.erases && changes.withdrawn.size() == 0) throw nothing_to_erase();
     const bool changes_nothing = adds_ && !removes &&
                                  changes.added.size() + changes.withdrawn.size() == 0 &&
                                  inputs_.terms == client().terms && inputs_.origin == inputs_.path;
@@ -200,19 +216,40 @@ class ClientUpdate {
       names.push_back(task_.name);
       model_.clients.solve(names, pool);
       if (!adds_) {
-        report.update.measured =
-            cross_validate(analytic::Solver(model_.clients.all()), client(), encoded.samples, pool);
+        report.update.measured = cross_validate(analytic::Solver(model_.clients.all()), client(),
+                                                relabelled(encoded.samples), pool);
       }
     }
     report.summary = outlook_of(client(), model_.clients);
     report.summary->solved_again = solved_again;
     if (adds_) report.summary->changes = changes.counts;
+    if (inputs_.request.erases && changes.counts.strangers > 0) {
+      report.summary->warnings.push_back(
+          fmt::format("it does not hold {} of the file; give each text as it was learned",
+                      count_of(changes.counts.strangers, "review")));
+    }
+  }
+
+  [[nodiscard]] InputError nothing_to_erase() const {
+    const bool knows_its_rows =
+        std::cmp_equal(client().rows.size(), std::llround(client().sums.rows()));
+    return InputError(
+        "{}: {} holds none of these reviews{}", show(inputs_.request.train), quote(task_.name),
+        knows_its_rows ? "; give each text as it was learned, unless it is erased already"
+                       : worded(" that it can recognise, since an earlier release kept no hashes; "
+                                "give its other rows with `relearn`"));
   }
 
   /// A task that an earlier release made private may still be in other heads.
   [[nodiscard]] bool turns_private() const {
     return inputs_.terms.is_private &&
            (!client().terms.is_private || !model_.clients.drawing_on(task_.name).empty());
+  }
+
+  /// By the classes that the task has after the update.
+  [[nodiscard]] std::vector<Documents> relabelled(std::vector<Documents> folds) const {
+    for (Documents& fold : folds) fold.renumber(places_among(classes_, task_.classes));
+    return folds;
   }
 
   /// A head says nothing of the classes that it does not have yet. Beside rows without hashes, any
@@ -239,15 +276,14 @@ class ClientUpdate {
     terms.text.refuses_foreign &=
         TextRules::for_rows(std::llround(sums.rows()), task_.audit.foreign_rows).refuses_foreign;
     // Corrections may have taken a class's last row.
-    if (adds_ && std::ranges::count(sums.counts, 0) > 0) {
-      for (std::size_t label = classes_.size(); label-- > 0;) {
-        if (sums.counts[label] == 0) classes_.erase(classes_.begin() + static_cast<int>(label));
-      }
+    if ((adds_ || task_.of_tags) && std::ranges::count(sums.counts, 0) > 0) {
+      classes_ = classes_in_use(task_, sums.counts);
       const std::vector<int> places = places_among(classes_, task_.classes);
       if (classes_.size() > 1) sums = renumbered(sums, places, classes_.size());
       rows = renumbered(std::move(rows), places);
-      terms.positive = positive_class_of(classes_);
+      terms.positive = task_.of_tags ? -1 : positive_class_of(classes_);
     }
+    terms.tags = task_.of_tags ? tags_among(classes_) : std::vector<TagClasses>();
     try {
       model_.clients.set(task_.name, terms, std::move(sums), std::move(rows),
                          adds_ ? client().files : Names());
@@ -260,7 +296,8 @@ class ClientUpdate {
     const auto score_own = [&](const Documents& documents) {
       return score(head_of(task_.name), classes_, documents, task_.classes);
     };
-    report.classes = classes_;
+    report.classes = as_shown({.classes = classes_, .of_tags = task_.of_tags}).classes;
+    report.of_tags = task_.of_tags;
     TaskUpdate& update = report.update;
     if (adds_ && classes_.size() == 2)
       update.stars |= inputs_.model.latest_update(old_index()).stars;

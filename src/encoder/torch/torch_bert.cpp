@@ -25,10 +25,22 @@ TorchBert::TorchBert(const TransformerWeights& weights, const Upload& upload, at
                       upload(tensor_of(weights.embedding_norm().bias))} {}
 
 at::Tensor TorchBert::last_states(const PackedTexts& texts, const PartOf& part_of) const {
-  at::Tensor states = normalise(
+  const at::Tensor embedded = normalise(
       embedding_norm_,
       words_.index_select(0, texts.ids).add_(positions_.index_select(0, texts.positions)));
-  for (std::size_t layer = 0; layer < weights_.shape().layers; ++layer) {
+  const TransformerShape shape = weights_.shape();
+  return run_layers(embedded, 0, shape.layers - shape.layers_above, texts, part_of);
+}
+
+at::Tensor TorchBert::top_states(const at::Tensor& states, const PackedTexts& texts,
+                                 const PartOf& part_of) const {
+  const TransformerShape shape = weights_.shape();
+  return run_layers(states, shape.layers - shape.layers_above, shape.layers, texts, part_of);
+}
+
+at::Tensor TorchBert::run_layers(at::Tensor states, std::size_t first, std::size_t end,
+                                 const PackedTexts& texts, const PartOf& part_of) const {
+  for (std::size_t layer = first; layer < end; ++layer) {
     std::array<PartTensors, bert_parts.size()> parts;
     for (std::size_t part = 0; part < parts.size(); ++part) parts.at(part) = part_of(layer, part);
     const auto& [attention_in, attention_out, attention_norm, expand, contract, output_norm] =

@@ -45,10 +45,15 @@ class TorchBert {
   TorchBert(const TransformerWeights& weights, const Upload& upload, at::ScalarType type,
             Attention attention);
 
-  /// [tokens, width]
+  /// [tokens, width], of the layer that is read.
   [[nodiscard]] at::Tensor last_states(const PackedTexts& texts, const PartOf& part_of) const;
+  /// What the layers above it make of those.
+  [[nodiscard]] at::Tensor top_states(const at::Tensor& states, const PackedTexts& texts,
+                                      const PartOf& part_of) const;
 
  private:
+  [[nodiscard]] at::Tensor run_layers(at::Tensor states, std::size_t first, std::size_t end,
+                                      const PackedTexts& texts, const PartOf& part_of) const;
   [[nodiscard]] at::Tensor dense(const PartTensors& part, const at::Tensor& rows) const;
   [[nodiscard]] at::Tensor normalise(const PartTensors& part, const at::Tensor& rows) const;
   [[nodiscard]] at::Tensor attend(const at::Tensor& projected, const PackedTexts& texts) const;

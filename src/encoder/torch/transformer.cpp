@@ -36,13 +36,16 @@ class TorchTransformer final : public Transformer {
       const auto part_of = [&](std::size_t layer, std::size_t part) {
         return parts_[layer * bert_parts.size() + part];
       };
-      at::Tensor states = bert_.last_states(layout, part_of).to(at::kFloat);
-      if (pooling == Pooling::mean) {
+      const auto means_of = [&](const at::Tensor& rows) {
         constexpr std::int64_t mean_mode = 1;
-        states = std::get<0>(at::embedding_bag(states,
-                                               at::arange(states.size(0), layout.starts.options()),
-                                               layout.starts, false, mean_mode));
-      }
+        return std::get<0>(at::embedding_bag(rows.to(at::kFloat),
+                                             at::arange(rows.size(0), layout.starts.options()),
+                                             layout.starts, false, mean_mode));
+      };
+      const at::Tensor read = bert_.last_states(layout, part_of);
+      at::Tensor states = pooling == Pooling::mean ? means_of(read) : read.to(at::kFloat);
+      if (pooling == Pooling::none_and_top)
+        states = at::cat({states, means_of(bert_.top_states(read, layout, part_of))});
       states = states.cpu().contiguous();
       const auto* const values = states.const_data_ptr<float>();
       return Array<float>{states.sizes().vec(), {values, values + states.numel()}};

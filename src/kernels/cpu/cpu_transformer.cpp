@@ -173,13 +173,23 @@ class CpuTransformer final : public Transformer {
   [[nodiscard]] Array<float> run(std::span<const TokenIds> texts, Pooling pooling) const override {
     Batch batch(texts, weights_.shape(), simd_.transformer);
     batch.embed(weights_, embedding_norm_, *layers_.front().attention_in);
-    for (std::size_t index = 0; index < layers_.size(); ++index) {
-      batch.attend(layers_[index]);
-      batch.feed_forward(layers_[index], index + 1 < layers_.size()
-                                             ? layers_[index + 1].attention_in.get()
-                                             : nullptr);
-    }
-    return batch.result(pooling);
+    const auto run_layers = [&](std::size_t first, std::size_t end) {
+      for (std::size_t index = first; index < end; ++index) {
+        batch.attend(layers_[index]);
+        batch.feed_forward(layers_[index], index + 1 < layers_.size()
+                                               ? layers_[index + 1].attention_in.get()
+                                               : nullptr);
+      }
+    };
+    const std::size_t read = layers_.size() - weights_.shape().layers_above;
+    run_layers(0, read);
+    if (pooling != Pooling::none_and_top) return batch.result(pooling);
+    Array<float> states = batch.result(Pooling::none);
+    run_layers(read, layers_.size());
+    const std::vector<float> means = batch.result(Pooling::mean).values;
+    states.values.insert(states.values.end(), means.begin(), means.end());
+    states.shape[0] += std::ssize(texts);
+    return states;
   }
 
   [[nodiscard]] std::size_t batch_tokens() const override { return 384; }

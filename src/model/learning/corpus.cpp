@@ -98,7 +98,7 @@ Task load_task(const std::string& name, const TaskText& text, const Tokenise& to
     Rows rows;
     std::ranges::move(remarks_on(file), std::back_inserter(task.audit.remarks));
     for (const Review& review : file.reviews) {
-      if (const auto label = labels.classify(file.path, review)) {
+      if (const auto label = text.erases ? std::nullopt : labels.classify(file.path, review)) {
         rows.push_back({tokenise(review), *label});
         if (file.of_aspects) fingerprint.add(review.aspect);
         fingerprint.add(review.text).add_values(std::array{*label});

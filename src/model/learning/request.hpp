@@ -26,6 +26,8 @@ struct UpdateRequest {
   bool is_private = false;
   bool balanced = false;
   std::string positive;
+  bool tags = false;
+  bool erases = false;  ///< with `add`, the rows are taken out of the task, whatever their labels
   /// Gives the rows if they are in memory, and `train` then only names them.
   std::function<ReviewFile(const ReadOptions&)> rows;
 };
@@ -43,6 +45,8 @@ struct RowCounts {
   int added = 0;
   int known = 0;
   int corrected = 0;
+  int erased = 0;
+  int strangers = 0;  ///< rows without a class that the task never had
 };
 
 /// What only an update of an `analytic` task reports.
@@ -62,6 +66,7 @@ struct UpdateReport {
   std::string method;
   Names tasks;
   Names classes;
+  bool of_tags = false;
   TaskUpdate update;
   std::optional<double> test_accuracy;
   std::vector<RegressionCheck> checks;

@@ -46,18 +46,29 @@ std::string version_of(const Path& model) { return load_model(model).checksum();
 
 ReadOptions UpdateStart::reading() const {
   auto options = settings.get<ReadOptions>();
-  if (request.add)
-    options.classes = model.identity.tasks[model.task_index(request.task, origin)].classes;
+  options.of_tags = request.tags;
+  if (!request.add) return options;
+  const TaskRecord& task = model.identity.tasks[model.task_index(request.task, origin)];
+  if (request.tags && !task.of_tags)
+    throw InputError(
+        "{} learned one class for each review; leave out `tags`, or give `relearn` in place of "
+        "`add`",
+        quote(task.name));
+  options.classes = task.classes;
+  options.of_tags = task.of_tags;
+  if (request.erases && task.of_aspects && options.aspect_column.empty())
+    options.aspect_column = "aspect";
   return options;
 }
 
 TaskText UpdateStart::read_task() const {
   ReadOptions options = reading();
-  TaskText text{
-      .train = request.rows ? request.rows(options) : read_reviews(request.train, options),
-      .needs_test = false};
+  const auto read = request.erases ? read_unlabelled : read_reviews;
+  TaskText text{.train = request.rows ? request.rows(options) : read(request.train, options),
+                .needs_test = false,
+                .erases = request.erases};
   skip_unjudged(text.train, is_no_answer);
-  if (!request.add) options.classes = Labels(text.train).classes();
+  if (!request.add && !options.of_tags) options.classes = Labels(text.train).classes();
   if (!request.dev.empty()) text.dev = read_reviews(request.dev, options);
   if (!request.test.empty()) text.test = read_reviews(request.test, options);
   for (std::optional<ReviewFile>* scored : {&text.dev, &text.test}) {
@@ -72,6 +83,9 @@ std::vector<UpdateStart::CheckFile> UpdateStart::read_checks(Task& task) const {
     if (is_first()) throw InputError("`check` needs an earlier task, and {} is new", show(path));
     const int index = model.task_index(name, origin);
     const Names& classes = model.identity.tasks[index].classes;
+    if (model.identity.tasks[index].of_tags)
+      throw InputError("`check` cannot score {}, which is a task of tags; use kan_dist eval",
+                       quote(name));
     if (name == request.task && classes != task.classes) {
       throw InputError(
           "`check` cannot compare {} before and after, since its classes change; leave it out",
@@ -103,7 +117,8 @@ std::vector<UpdateStart::CheckFile> UpdateStart::read_checks(Task& task) const {
 
 void UpdateStart::aim_at(Task& task, const std::string& fingerprint, const std::string& place) {
   goal = model.identity;
-  goal.tasks.push_back({task.name, task.classes, task.fingerprint, task.of_aspects});
+  goal.tasks.push_back({task.name, task.classes, task.fingerprint, task.of_aspects,
+                        /*is_ready=*/false, task.of_tags});
   goal.settings = settings.spelled(method->decisive_options());
   goal.vectors_fingerprint = fingerprint;
   goal.vectors_place = place;
@@ -113,9 +128,9 @@ void UpdateStart::aim_at(Task& task, const std::string& fingerprint, const std::
     const TaskRecord& last = model.identity.tasks.back();
     const TaskUpdate& update = model.lineage.updates.back();
     // The job that saved this task was killed before it could tidy up.
-    already_done = last.name == task.name && last.fingerprint == task.fingerprint &&
-                   !update.date.empty() && !parent.empty() &&
-                   UpdateFolder::has_checkpoint_from(path, update.parent);
+    already_done = !request.erases && last.name == task.name &&
+                   last.fingerprint == task.fingerprint && !update.date.empty() &&
+                   !parent.empty() && UpdateFolder::has_checkpoint_from(path, update.parent);
   }
   if (already_done) return;
   if (!request.from.empty() && origin == path) {

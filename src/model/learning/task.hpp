@@ -37,6 +37,10 @@ class Documents {
   void set_features(std::vector<float> features) { features_ = std::move(features); }
   /// Gives every review, in turn, its vector from a pretrained encoder.
   void set_vectors(std::vector<float> vectors) { vectors_ = std::move(vectors); }
+  /// Gives each label the number that `places` has for it.
+  void renumber(std::span<const int> places) {
+    for (int& label : labels_) label = places[label];
+  }
   void shrink_to_fit() {
     tokens_.shrink_to_fit();
     words_.shrink_to_fit();
@@ -102,12 +106,13 @@ struct Task {
   Documents train;
   Documents dev;
   Documents test;
-  Documents unlabelled;          ///< the three-star rows of a file that adds to a task
-  std::string fingerprint;       ///< of every split's text and classes
+  Documents unlabelled;     ///< the rows that are to leave a task, such as those now of three stars
+  std::string fingerprint;  ///< of every split's text and classes
   std::string rows_fingerprint;  ///< of the training rows as a set, however they were written
   Audit audit;
   bool stars = false;  ///< the labels were ratings
   bool of_aspects = false;
+  bool of_tags = false;
   /// For several tasks pooled as one: how many of the classes, in turn, belong to each.
   std::vector<int> parts;
   std::optional<int> replaces;  ///< the number of a learned task whose place it will take

@@ -104,11 +104,14 @@ class Chooser {
     Columns columns;
     for (const std::string& name : options.text_columns)
       columns.text.push_back(take(find(name, worded("`data.text_column`"))));
-    columns.label = given(labelled ? options.label_column : "", worded("`data.label_column`"));
+    columns.label = given(labelled || options.finds_stars ? options.label_column : "",
+                          worded("`data.label_column`"));
     columns.id = given(options.id_column, worded("`data.id_column`"));
     columns.aspect = given(options.aspect_column, worded("`data.aspect_column`"));
     columns.date = given(options.date_column, worded("`date_column`"));
     columns.group = given(options.group_column, worded("`by`"));
+    if (!columns.label && options.finds_stars) columns.label = column_of_stars();
+    if (!columns.label && options.of_tags && labelled) columns.label = column_of_tags();
     if (!columns.id) columns.id = best_named(Role::id);
     if (options.finds_date && !columns.date) columns.date = best_named(Role::date);
     if (const auto task = find_named(sample_.names, "task");
@@ -214,6 +217,28 @@ class Chooser {
              option);
     }
     return ranked[0].second;
+  }
+
+  /// Of several, such as an overall rating and one for the food, the one with the plainest name.
+  std::optional<std::size_t> column_of_stars() {
+    std::optional<std::size_t> found;
+    // It may also be the column that the reviews are compared by.
+    for (std::size_t column = 0; column < sample_.names.size(); ++column) {
+      const Profile& cells = profiles_[column];
+      // The low half of a scale of ten would pass for stars.
+      if (!names_ratings(sample_.names[column]) || cells.ratings <= 0.9 * cells.filled) continue;
+      if (!found || named(column, Role::label) > named(*found, Role::label)) found = column;
+    }
+    return found ? std::optional(take(*found)) : std::nullopt;
+  }
+
+  /// Sets of tags vary too much to be known by their content.
+  std::optional<std::size_t> column_of_tags() {
+    for (const char* name : {"tags", "labels", "label", "tag", "topics", "themes", "categories",
+                             "topic", "category"}) {
+      if (const auto column = find_named(sample_.names, name)) return take(*column);
+    }
+    return std::nullopt;
   }
 
   [[nodiscard]] bool are_two_nameless() const {

@@ -169,6 +169,7 @@ class JsonRecords final : public Parser {
     columns_ = choose_columns(sample, input_);
     columns_->describe(sample.names, input_.reading);
     names_ = std::move(sample.names);
+    if (input_.options.keeps_cells) input_.reading.columns = names_;
   }
 
   static const Field& field_of(const JsonRow& row, const std::string& name) {
@@ -188,6 +189,8 @@ class JsonRecords final : public Parser {
   [[nodiscard]] Record to_record(const Columns& columns, const JsonRow& row) const {
     Record record = columns.read([&](std::size_t column) {
       const Field& field = field_of(row, names_[column]);
+      if (field.kind == Field::Kind::list && input_.options.of_tags && column == columns.label)
+        return field.joined;
       if (field.kind == Field::Kind::list)
         throw BadRecord(row.line,
                         fmt::format("{} holds several values; keep one", quote(names_[column])));
@@ -197,6 +200,10 @@ class JsonRecords final : public Parser {
       return field_of(row, names_[column]).kind == Field::Kind::null;
     };
     if (std::ranges::all_of(columns.text, is_null)) record.text.reset();
+    for (const std::string& name : input_.reading.columns) {
+      const Field& field = field_of(row, name);
+      record.cells.push_back(field.spelled + field.joined);
+    }
     if (columns.id) set_id(record, field_of(row, names_[*columns.id]));
     // A stream's first record need not have had one.
     if (input_.options.finds_task) record.task = field_of(row, "task").spelled;

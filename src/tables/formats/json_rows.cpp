@@ -70,7 +70,13 @@ Field field_of(const Json& value) {
   if (value.is_null() || (value.is_array() && value.empty())) return {};
   // As doccano writes a label.
   if (value.is_array() && value.size() == 1 && !value[0].is_structured()) return field_of(value[0]);
-  if (value.is_structured()) return {Kind::list};
+  if (value.is_structured()) {
+    Field list{Kind::list};
+    for (const Json& one : value)
+      list.joined += (list.joined.empty() ? "" : ";") +
+                     (one.is_structured() ? one.dump() : field_of(one).spelled);
+    return list;
+  }
   if (value.is_string()) return {Kind::text, value.get<std::string>()};
   if (value.is_binary())
     return {Kind::number, {value.get_binary().begin(), value.get_binary().end()}};

@@ -14,6 +14,7 @@ struct Field {
   enum class Kind : std::uint8_t { null, text, number, list };
   Kind kind = Kind::null;
   std::string spelled;  ///< a number as it was written
+  std::string joined;   ///< a list's values, with semicolons between
 };
 
 /// A record's values by dotted name, such as "review.text".

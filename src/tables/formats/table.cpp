@@ -43,6 +43,9 @@ class Table final : public Parser {
     }
     columns_ = choose_columns(sample, input);
     columns_.describe(sample.names, input.reading);
+    for (std::size_t column = 0; input.options.keeps_cells && column < dialect_.width; ++column)
+      input.reading.columns.push_back(header_.empty() ? fmt::format("column {}", column + 1)
+                                                      : input.decode(header_[column], sample.line));
   }
 
   std::optional<Record> next() override {
@@ -130,9 +133,12 @@ class Table final : public Parser {
                  count_of(std::min(row.cells.size(), most_columns), "column"), dialect_.width,
                  input_.reading.separator));
     }
-    Record record = columns_.read([&](std::size_t column) {
+    const auto cell = [&](std::size_t column) {
       return column < row.cells.size() ? input_.decode(row.cells[column], row.line) : "";
-    });
+    };
+    Record record = columns_.read(cell);
+    for (std::size_t column = 0; column < input_.reading.columns.size(); ++column)
+      record.cells.push_back(cell(column));
     record.line = row.line;
     return record;
   }
