@@ -58,7 +58,8 @@ class FileDescription {
     Json json;
     auto next_row = facts_.begin();
     for (const auto& [key, value] : {std::pair{"format", reading.format},
-                                     {"encoding", reading.encoding},
+                                     {"sheet", reading.sheet},
+{"encoding", reading.encoding},
                                      {"separator", reading.separator},
                                      {"header", header},
                                      {"text_column", reading.text_column},

@@ -73,7 +73,7 @@ void Calendar::add(std::string_view date, std::int64_t line) {
   if (day_first) ++day_first_[*day_first];
   if (month_first) ++month_first_[*month_first];
   if (!readings.any()) {
-    if (!date.empty()) unreadable_.add(line);
+    if (!date.empty()) (is_age(date) ? ages_ : unreadable_).add(line);
   } else if (!day_first || !month_first) {
     (day_first ? only_day_first_ : only_month_first_).add(line);
   } else if (day_first != month_first) {
@@ -132,6 +132,12 @@ void Calendar::settle(const std::string& file, Findings& findings) {
             "{}:{}: {} from here on had a date that could not be read; write it as 2024-12-31",
             file, lost.first_line, some),
         fmt::format("The trends leave out {} whose date could not be read.", some));
+  }
+  if (ages_.count > 0) {
+    findings.notice(
+        fmt::format("{}:{}: {} from here on had a date such as '2 weeks ago', which counts from an unknown day "
+                    "and so gives no trend; export the dates themselves", file, ages_.first_line, count_of(ages_.count, "review")),
+        fmt::format("Nothing is said of time for {}, dated only as in \"2 weeks ago\".", count_of(ages_.count, "review")));
   }
   auto& reviews = day_first ? day_first_ : month_first_;
   if (reviews.empty() && needs_dates)

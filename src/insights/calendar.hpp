@@ -44,7 +44,7 @@ class Calendar {
   std::set<Day> year_first_;
   bool year_cannot_lead_ = false;
   bool has_dots_ = false;
-  Tally only_day_first_, only_month_first_, either_, unreadable_;
+  Tally only_day_first_, only_month_first_, either_, ages_, unreadable_;
 };
 
 }  // namespace kan::insights

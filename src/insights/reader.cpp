@@ -14,7 +14,7 @@ namespace kan::insights {
 
 namespace {
 
-constexpr int readings_version = 1;
+constexpr int readings_version = 2;
 
 Meaning meaning_from(std::span<const float> vector) {
   float largest = 1e-30F;

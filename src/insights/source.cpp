@@ -23,14 +23,15 @@ std::optional<Record> Source::read_next() {
 }
 
 std::optional<Record> Source::next() {
-  std::optional<Record> record = read_next();
-  if (record) {
+  while (std::optional<Record> record = read_next()) {
     ++taken_;
     if (!record->id) record->id = std::to_string(taken_);
     seen_.add(record->text.value_or("")).add(record->date).add(record->group).add(record->label);
-    return record;
+    if (!keys_.has_seen(*record)) return record;
+    if (!seen_at_first_) repeats_.add(record->line);
   }
   taken_ = 0;
+  keys_ = {};
   const std::uint64_t seen = std::exchange(seen_, {}).value();
   if (seen != seen_at_first_.value_or(seen)) refuse_change();
   seen_at_first_ = seen;

@@ -18,6 +18,8 @@ class Source {
 
   [[nodiscard]] const Path& file() const { return file_; }
   [[nodiscard]] const Reading& reading() const { return reading_; }
+  /// The rows that `next` leaves out, since they repeat earlier ones.
+  [[nodiscard]] Tally repeats() const { return repeats_; }
 
   /// Nothing at the end, after which it starts again. A record without an id gets its number, as in
   /// `predict`. Throws InputError, also if the file has changed.
@@ -35,6 +37,8 @@ class Source {
   std::unique_ptr<RecordReader> reader_;
   Reading reading_;
   std::size_t taken_ = 0;
+  Repeats keys_;
+  Tally repeats_;
   Hasher seen_;
   std::optional<std::uint64_t> seen_at_first_;
 };

@@ -7,12 +7,28 @@
 #include "base/text.hpp"
 #include "comm/pack.hpp"
 #include "insights/store.hpp"
-#include "tables/label_meaning.hpp"
+#include "tables/scores.hpp"
 #include "text/no_answer.hpp"
 
 namespace kan::insights {
 
 namespace {
+
+/// What stands under pros is praise, and what stands under cons a complaint, even a bare noun.
+void take_sides_from_columns(ReadReview& review) {
+  ReviewReading& reading = review.reading;
+  for (const auto& [half, side] : {std::pair{review.record.pros, Side::praise}, {review.record.cons, Side::complaint}}) {
+    for (std::size_t i = 0; i < reading.passages.size(); ++i) {
+      if (!half.holds(reading.passages[i].place)) continue;
+      reading.passages[i].side = side;
+      reading.passages[i].probability = 1;
+      for (AspectOpinion& opinion : review.opinions[i]) opinion.lean = static_cast<int>(side);
+    }
+    if (!half.holds({0, review.text.size()})) continue;
+    reading.side = side;
+    reading.probability = 1;
+  }
+}
 
 /// The leader's part. It goes through the records three times: for their dates, to have them read
 /// and surveyed, and to count them.
@@ -73,6 +89,7 @@ class Study {
   Findings read_dates() {
     std::int64_t reviews = 0;
     while (const std::optional<Record> record = source_.next()) {
+      scale_.add(record->label);
       if (is_no_answer(record->text.value_or(""))) {
         skipped_[record->fault.empty() ? "no text" : "malformed"].add(record->line);
       } else {
@@ -86,6 +103,7 @@ class Study {
         !columns.empty())
       log::info("{}", columns);
     Findings findings;
+    scale_.settle(source_.reading().label_column);
     calendar_.settle(file_, findings);
     if (!brief_.window.since && !brief_.window.until) brief_.on_size(reviews);
     return findings;
@@ -97,9 +115,8 @@ class Study {
       std::string text = std::move(record->text).value_or("");
       const std::optional<Day> day = calendar_.day_of(record->date);
       if (is_no_answer(text) || !calendar_.is_in_window(day)) continue;
-      const LabelMeaning rating = meaning_of(record->label);
-      return ReadReview{std::move(*record), std::move(text), day,
-                        is_rating(rating) ? rating.first : 0};
+      const double stars = scale_.stars(record->label).value_or(0);
+      return ReadReview{std::move(*record), std::move(text), day, stars};
     }
     return std::nullopt;
   }
@@ -111,6 +128,7 @@ class Study {
     review.reading = std::move(*reading);
     for (const PassageReading& passage : review.reading.passages)
       review.opinions.push_back(reader_.opinions_in(review.text, passage));
+    take_sides_from_columns(review);
     return review.reading.is_judged;
   }
 
@@ -139,6 +157,11 @@ class Study {
   void add_notices(Findings& findings) const {
     ReviewFile file{.path = source_.file(), .reading = source_.reading()};
     file.reading.skipped = skipped_;
+    if (const Tally repeats = source_.repeats(); repeats.count > 0) {
+      file.reading.skipped[repeated_row] = repeats;
+      findings.notice("", fmt::format("This report leaves out {} that repeat earlier ones.", count_of(repeats.count, "row")));
+    }
+    if (scale_.is_out_of_ten()) findings.notice("", "The stars are half of the scores, which are out of ten.");
     std::ranges::move(remarks_on(file), std::back_inserter(findings.warnings));
     if (const std::int64_t rows = total_of(skipped_); rows > 0)
       findings.notice("", fmt::format("This report leaves out {} with no text that could be read.",
@@ -168,6 +191,7 @@ class Study {
   std::string file_;
   Calendar calendar_;
   Tallies skipped_;
+  Scale scale_;
   Ledger ledger_;
   ReadingStore store_;
   std::vector<ReadReview> round_;

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "tables/encoding.hpp"
 #include "tables/line_reader.hpp"
 #include "text/normalise.hpp"
 
@@ -34,10 +33,7 @@ std::vector<ListedTheme> read_theme_list(const Path& path) {
   const bool is_table =
       extension == ".csv" || extension == ".tsv" || lines.container() != Container::text;
   std::vector<ListedTheme> themes;
-  while (const auto bytes = lines.next()) {
-    if (!is_utf8(*bytes))
-      throw InputError("{}: this is not {}; save the list as UTF-8", lines.place(),
-                       lines.encoding());
+  while (const auto bytes = lines.next_of_list()) {
     ListedTheme theme = theme_in(trim(*bytes), is_table);
     const std::string name = fold_characters(theme.name);
     const bool is_header =

@@ -160,7 +160,10 @@ class ZipBytes final : public ByteSource {
   }
 
   [[nodiscard]] bool is_workbook() const {
-    return zip_name_locate(archive_.get(), "xl/workbook.xml", 0) >= 0;
+    const auto has = [&](const char* name) {
+      return zip_name_locate(archive_.get(), name, ZIP_FL_NOCASE) >= 0;
+    };
+    return has("xl/workbook.xml") || (has("_rels/.rels") && !has("xl/workbook.bin"));
   }
 
   bool append_to(std::string& bytes) override {

@@ -8,7 +8,7 @@
 
 namespace kan {
 
-/// What a file was before it became text. A table comes as CSV.
+/// What a file was before it became text. A table comes as readers/cells.hpp describes.
 enum class Container : std::uint8_t { text, workbook, parquet };
 
 /// A stream of bytes that hands over whatever has arrived, so that a pipe is never kept waiting.

@@ -79,6 +79,16 @@ struct Parts {
 
 }  // namespace
 
+bool is_age(std::string_view text) {
+  constexpr std::size_t longest = 26;
+  if (text.size() > longest) return false;
+  const std::string lower = ascii_lower(text);
+  constexpr std::array openings{"vor ", "il y a ", "hace ", "yesterday", "today", "in the last "};
+  const auto opens = [&](auto opening) { return lower.starts_with(opening); };
+  return lower.ends_with(" ago") || lower.find(" ago on ") != std::string::npos ||
+         (std::ranges::any_of(openings, opens) && std::ranges::count(lower, ' ') <= 4 && !lower.ends_with('.'));
+}
+
 DateReadings read_date(std::string_view text) {
   constexpr std::size_t longest = 80;
   const auto certain = [](std::optional<Day> day) { return DateReadings{day, day}; };

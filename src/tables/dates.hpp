@@ -20,4 +20,7 @@ struct DateReadings {
 /// Reads numbers in any usual order, English months, Unix time and a spreadsheet's day numbers.
 DateReadings read_date(std::string_view text);
 
+/// Whether it is a time before some unknown day, such as "2 weeks ago".
+bool is_age(std::string_view text);
+
 }  // namespace kan

@@ -16,6 +16,7 @@ LabelMeaning meaning_of(std::string_view label);
 
 /// Whether it says that it is a rating, as "4 stars", "4/5" and drawn stars do.
 bool is_spelled_as_rating(std::string_view label);
+bool is_spelled_out_of_ten(std::string_view label);
 
 /// A whole number from 1 to 5.
 bool is_star(const LabelMeaning& meaning);

@@ -1,11 +1,34 @@
 #include "tables/line_reader.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "base/error.hpp"
+#include "tables/readers/cells.hpp"
 
 namespace kan {
+namespace {
+
+/// Elsewhere a lone CR is part of the text. A Mac's spreadsheet also puts any number of LFs inside
+/// quoted cells, so only what stands outside them counts.
+bool ends_rows_with_cr(std::string_view text) {
+  constexpr std::string_view before_a_quote = ",;|\t\r\n\"";
+  std::string ends;
+  bool is_quoted = false;
+  for (char last = '\n'; const char byte : text) {
+    if (byte == '"') is_quoted = !is_quoted && before_a_quote.find(last) != std::string_view::npos;
+    if (!is_quoted && (byte == '\r' || byte == '\n')) ends += byte;
+    if (!is_quoted && last == '\r' && byte == '\n') return false;
+    last = byte;
+  }
+  if (text.find('\n') == std::string_view::npos) return text.find('\r') != std::string_view::npos;
+  const auto feeds = std::ranges::count(ends, '\n');
+  return std::ssize(ends) > 3 * feeds && (ends.ends_with('\r') || ends.size() > 20);
+}
+
+}  // namespace
 
 LineReader::LineReader(const Path& path, const std::string& encoding, const std::string& sheet)
     : LineReader(open_bytes(path, sheet), path, encoding) {}
@@ -31,11 +54,12 @@ void LineReader::choose_line_end() {
   while (!has_whole_line() && buffer_.size() < enough) read_more();
   while (unread().starts_with("\ufeff")) start_ += 3;
 
-  // Elsewhere a lone CR is part of the text. Old Mac spreadsheets also put LF inside cells.
-  const auto feeds = std::ranges::count(buffer_, '\n');
-  ends_lines_with_cr_ = std::ranges::count(buffer_, '\r') > 2 * feeds &&
-                        buffer_[buffer_.find_last_of("\r\n")] == '\r' &&
-                        buffer_.find("\r\n") == std::string::npos;
+  if (container_ != Container::text) {
+    sheet_ = next().value_or("");
+    line_number_ = 0;
+    return;
+  }
+  ends_lines_with_cr_ = ends_rows_with_cr(unread());
   if (!ends_lines_with_cr_) return;
   std::ranges::replace(buffer_, '\r', '\n');
   lines_end_ = buffer_.rfind('\n') + 1;
@@ -81,6 +105,15 @@ std::optional<std::string_view> LineReader::next() {
   ++line_number_;
   while (line.ends_with('\r')) line.remove_suffix(1);
   return line;
+}
+
+std::optional<std::string> LineReader::next_of_list() {
+  const std::optional<std::string_view> line = next();
+  if (!line) return std::nullopt;
+  if (!is_utf8(*line))
+    throw InputError("{}: this is not {}; save the list as UTF-8", place(), encoding());
+  if (container_ == Container::text) return std::string(*line);
+  return fmt::format("\"{}\"", fmt::join(readers::cells_in(*line), "\",\""));
 }
 
 bool LineReader::more_is_ready() const { return ended_ || source_->ready(); }

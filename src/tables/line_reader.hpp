@@ -27,6 +27,8 @@ class LineReader {
   ~LineReader();
 
   std::optional<std::string_view> next();
+  /// For a list that someone typed. The line is checked, and a workbook's row comes as in CSV.
+  std::optional<std::string> next_of_list();
 
   /// What has arrived and is still unread.
   [[nodiscard]] std::string_view unread() const { return std::string_view(buffer_).substr(start_); }
@@ -43,6 +45,7 @@ class LineReader {
 
   [[nodiscard]] const std::string& encoding() const { return source_->encoding(); }
   [[nodiscard]] Container container() const { return container_; }
+  [[nodiscard]] const std::string& sheet() const { return sheet_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   /// The number of lines that have been read to their end.
   [[nodiscard]] std::int64_t line_number() const { return line_number_; }
@@ -56,6 +59,7 @@ class LineReader {
   Container container_;
   std::unique_ptr<TextSource> source_;
   std::string name_;
+  std::string sheet_;
   std::string buffer_;
   std::size_t start_ = 0;
   std::size_t lines_end_ = 0;

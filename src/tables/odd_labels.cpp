@@ -6,6 +6,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "tables/scores.hpp"
+#include "tables/formats/column_names.hpp"
 
 namespace kan {
 namespace {
@@ -22,6 +24,13 @@ bool is_error_value(const std::string& word) {
 /// What may also be a class, as in Mild, None and Severe.
 bool may_mean_missing(const std::string& word) {
   constexpr std::array words{"na", "n/a", "n.a.", "none", "nil", "-", "--", "\u2014", "?", "."};
+  return std::ranges::count(words, word) > 0;
+}
+
+/// What a help desk writes where a customer gave no score.
+bool means_unrated(const std::string& word) {
+  constexpr std::array words{"offered",   "unoffered", "not offered", "unrated",     "not rated",
+                             "no rating", "no score",  "no response", "star_rating_unspecified"};
   return std::ranges::count(words, word) > 0;
 }
 
@@ -85,6 +94,22 @@ void drop_totals(ReviewFile& file, const std::vector<std::int64_t>& total_lines)
   }
 }
 
+/// Scores that are spelled otherwise, or are out of ten, become stars. A task that has learned them
+/// as classes keeps those.
+void turn_scores_into_stars(ReviewFile& file, const Names& classes) {
+  const auto is_score = [](const std::string& name) { return score_in(name).value_or(0) > 1; };
+  if (file.stars != Stars::merge || std::ranges::any_of(classes, is_score)) return;
+  Scale scale;
+  for (const Review& review : file.reviews) scale.add(review.label);
+  scale.settle(file.reading.label_column);
+  for (Review& review : file.reviews) {
+    const std::optional<double> stars = scale.side_as_stars(review.label);
+    if (stars && (scale.is_out_of_ten() || !meaning_of(review.label).second.empty()))
+      review.label = fmt::format("{}", *stars);
+    if (stars && scale.is_out_of_ten()) file.reading.doubts[scale.sides()].add(review.line);
+  }
+}
+
 /// Away from three, so that only three itself has no side.
 void round_half_stars(ReviewFile& file, const Names& classes) {
   for (Review& review : file.reviews) {
@@ -133,12 +158,14 @@ void settle_labels(ReviewFile& file, const ReadOptions& options,
   const Counts counts = count_labels(file);
   std::map<LabelMeaning, bool> missing;
   for (const auto& [meaning, count] : counts) {
-    missing[meaning] = means_missing(meaning, counts) && !options.label_map.contains(meaning) &&
+    const bool is_unrated = means_unrated(meaning.second) && formats::names_ratings(file.reading.label_column);
+    missing[meaning] = (is_unrated || means_missing(meaning, counts)) && !options.label_map.contains(meaning) &&
                        std::ranges::count(options.classes, meaning, meaning_of) == 0;
   }
   skip_if(file, "no label",
           [&](const Review& review) { return missing[meaning_of(review.label)]; });
   drop_totals(file, total_lines);
+  turn_scores_into_stars(file, options.classes);
   const bool named_as_classes = file.stars == Stars::keep && options.stars != Stars::keep;
   if (named_as_classes || !is_rated(file)) return;
   round_half_stars(file, options.classes);

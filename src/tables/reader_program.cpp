@@ -79,9 +79,10 @@ std::unique_ptr<ByteSource> run_reader_program(const Path& file, Container conta
   const Path program = find_reader(name);
   if (program.empty()) {
     throw InputError(
-        "{} is {}, which this kan_dist was built without; give it as CSV or text, or use the full "
-        "package",
-        show(file), kind);
+        "{} is {}, which this kan_dist was built without; give it as CSV or text, or use {} "
+        "(docs/install.md)",
+        show(file), kind,
+        container == Container::workbook ? "the small or the full package" : "the full package");
   }
   return std::make_unique<ProgramBytes>(file, container, program, sheet);
 }

@@ -2,23 +2,12 @@
 
 #include "base/text.hpp"
 #include "tables/formats/parser.hpp"
-#include "text/normalise.hpp"
+#include "base/hash.hpp"
 
 namespace kan {
 namespace {
 
 using formats::Input;
-
-/// Undoes the backslashes with which some data sets keep a review on one line and in one cell.
-std::string unescaped(std::string_view text) {
-  std::string plain;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const bool is_break = text[at] == '\\' && is_written_break(text, at);
-    if (is_break || text.substr(at).starts_with("\\\"")) ++at;
-    if (!is_break || text[at] == 'n') plain += is_break ? '\n' : text[at];
-  }
-  return plain;
-}
 
 bool names_columns(const ReadOptions& options) {
   return options.header || !options.text_columns.empty() || !options.id_column.empty() ||
@@ -31,13 +20,9 @@ std::unique_ptr<formats::Parser> choose_parser(Input& input) {
   const std::string& format = options.format;
   const std::string extension = ascii_lower(unpacked_name(input.lines.name()).extension().string());
   if (const Container container = input.lines.container(); container != Container::text) {
-    input.options.separator = ',';
-    input.options.quotes = true;
-    if (container == Container::parquet) input.options.header = true;
-    auto parser = parse_table(input);
     input.reading.format = container == Container::parquet ? "parquet" : "xlsx";
-    input.reading.separator.clear();
-    return parser;
+    input.reading.sheet = input.lines.sheet();
+    return parse_table(input);
   }
   input.named_tsv = format == "tsv" || extension == ".tsv";
   if (format == "text") return parse_plain_text(input);
@@ -70,6 +55,14 @@ std::int64_t total_of(const Tallies& tallies) {
   return total;
 }
 
+bool Repeats::has_seen(const Record& record) {
+  if (record.key.empty() || !record.text) return false;
+  Hasher hasher;
+  for (const std::string* part : {&record.key, &*record.text, &record.label, &record.aspect, &record.group})
+    hasher.add(*part);
+  return !seen_.insert(hasher.value()).second;
+}
+
 struct RecordReader::Impl {
   Impl(LineReader lines, const ReadOptions& options, Purpose purpose)
       : input{std::move(lines), options, purpose} {
@@ -97,10 +90,6 @@ std::optional<Record> RecordReader::next() {
     auto record = impl_->parser->next();
     if (input.reading.encoding != input.lines.encoding())
       input.reading.encoding = input.lines.encoding();
-    const bool has_cells =
-        input.reading.format != "text" && !input.reading.format.starts_with("json");
-    if (record && record->text && has_cells && record->text->find('\\') != std::string::npos)
-      record->text = unescaped(*record->text);
     if (record && record->label.starts_with(fasttext_prefix) && input.reading.header_line == 0)
       record->label.erase(0, fasttext_prefix.size());
     return record;

@@ -5,9 +5,11 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_set>
 
 #include "tables/line_reader.hpp"
 #include "tables/read_options.hpp"
+#include "text/passages.hpp"
 
 namespace kan {
 
@@ -24,6 +26,19 @@ struct Record {
   std::string date;
   std::string group;
   Names cells;  ///< in the order of Reading::columns
+  std::string key;  ///< its cell in a column that tells reviews apart, if the file has one
+  /// Where the text has what stood under pros, and what stood under cons.
+  Stretch pros, cons;
+};
+
+/// Knows the rows that a scraper has fetched twice.
+class Repeats {
+ public:
+  /// Whether an earlier record had its key and said the same.
+  bool has_seen(const Record& record);
+
+ private:
+  std::unordered_set<std::uint64_t> seen_;
 };
 
 /// How many of something a file holds, and where to find one.
@@ -44,6 +59,7 @@ struct Reading {
   std::string format;
   std::string encoding;
   bool names_encoding = false;  ///< it was worked out, and not given
+  std::string sheet;
   std::string separator;
   std::int64_t header_line = 0;
   std::string text_column;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -54,6 +55,10 @@ class Collector {
               .of_aspects = !options.aspect_column.empty()} {}
 
   void add(Record record) {
+    if (repeats_.has_seen(record)) {
+      skipped_[repeated_row].add(record.line);
+      return;
+    }
     std::string label = plain_spaces(record.label);
     if (options_.of_tags) label = class_of_tags(mapped_tags(record));
     if (label == no_tags) doubts_["no tag"].add(record.line);
@@ -63,7 +68,7 @@ class Collector {
       skipped_["no label"].add(record.line);
     } else {
       record.text = without_guard(std::move(*record.text));
-      if (record.text->empty()) doubts_["an empty text"].add(record.line);
+      if (record.text->empty()) empty_lines_.push_back(record.line);
       if (file_.of_aspects && record.aspect.empty())
         doubts_["a blank aspect, whose label is taken for the whole text's"].add(record.line);
       if (names_a_total(*record.text)) total_lines_.push_back(record.line);
@@ -76,6 +81,7 @@ class Collector {
     file_.reading = reading;
     file_.reading.skipped = std::move(skipped_);
     file_.reading.doubts = std::move(doubts_);
+    settle_empty_texts();
     file_.stars = options_.of_tags ? Stars::keep : stars_of(file_, options_);
     if (options_.of_tags) return std::move(file_);
     settle_labels(file_, options_, total_lines_);
@@ -84,6 +90,24 @@ class Collector {
   }
 
  private:
+  /// A label that never has a text is a status, such as that of a ticket which nobody rated.
+  void settle_empty_texts() {
+    if (empty_lines_.empty()) return;
+    const auto is_empty = [&](const Review& review) {
+      return std::ranges::binary_search(empty_lines_, review.line);
+    };
+    std::set<LabelMeaning> with_text;
+    for (const Review& review : file_.reviews) {
+      if (!is_empty(review)) with_text.insert(meaning_of(review.label));
+    }
+    std::erase_if(file_.reviews, [&](const Review& review) {
+      const bool is_status = !with_text.empty() && !with_text.contains(meaning_of(review.label));
+      if (is_empty(review))
+        (is_status ? file_.reading.skipped["no text"] : file_.reading.doubts["an empty text"]).add(review.line);
+      return is_status;
+    });
+  }
+
   [[nodiscard]] Names mapped_tags(const Record& record) const {
     Names tags = tags_in(record.label);
     for (std::string& tag : tags) {
@@ -107,7 +131,8 @@ class Collector {
   std::size_t texts_;
   ReviewFile file_;
   Tallies skipped_, doubts_;
-  std::vector<std::int64_t> total_lines_;
+  Repeats repeats_;
+  std::vector<std::int64_t> total_lines_, empty_lines_;
 };
 
 }  // namespace
@@ -199,7 +224,8 @@ std::string columns_used(const Path& path, const Reading& reading) {
                                      {"labels", reading.label_column},
                                      {"dates", reading.date_column}}) {
     if (column.empty()) continue;
-    used += used.empty() ? show_input(path) + ": " : ", ";
+    const std::string sheet = reading.sheet.empty() ? "" : ", sheet " + quote(reading.sheet);
+    used += used.empty() ? show_input(path) + sheet + ": " : ", ";
     used += fmt::format("{} from column {}", role, quote(column));
   }
   return used;

@@ -9,6 +9,8 @@
 
 namespace kan {
 
+constexpr const char* repeated_row = "a repeat of an earlier row, which counts once";
+
 struct Review {
   std::string text;
   std::string label;

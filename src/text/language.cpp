@@ -106,8 +106,15 @@ Stretch translation_in(std::string_view text) {
 std::vector<Stretch> passages_in(std::string_view text, std::size_t short_bytes) {
   const Stretch part = translation_in(text);
   std::vector<Stretch> sentences = sentences_in(part.of(text));
-  if (sentences.size() > 1 && sentences.back().end - sentences.front().begin <= short_bytes)
-    sentences = {{sentences.front().begin, sentences.back().end}};
+  // A short review is one passage, or one for each paragraph.
+  if (sentences.size() > 1 && sentences.back().end - sentences.front().begin <= short_bytes) {
+    for (std::size_t i = sentences.size() - 1; i > 0; --i) {
+      const Stretch gap{sentences[i - 1].end, sentences[i].begin};
+      if (std::ranges::count(gap.of(part.of(text)), '\n') > 1) continue;
+      sentences[i - 1].end = sentences[i].end;
+      sentences.erase(sentences.begin() + static_cast<std::ptrdiff_t>(i));
+    }
+  }
   for (auto& [begin, end] : sentences) {
     begin += part.begin;
     end += part.begin;

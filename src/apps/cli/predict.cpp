@@ -5,6 +5,7 @@
 #include "apps/cli/to_label.hpp"
 #include "model/classes.hpp"
 #include "papers/domains/router.hpp"
+#include "tables/labels.hpp"
 
 namespace kan::cli {
 namespace {
@@ -37,6 +38,16 @@ void write_answers(const PredictArguments& arguments, const ReadOptions& reading
   stream_records(arguments.input, reading, answerer, [](std::span<const Json> answers) {
     for (const Json& answer : answers) print(coloured_words(answer));
   });
+}
+
+/// What stands under pros is praised, and what stands under cons is blamed, as in `insights`.
+void take_sides(const TaskRecord& judge, Stretch pros, Stretch cons, std::span<Mention> mentions) {
+  const int positive = positive_class_of(judge.classes);
+  for (Mention& mention : mentions) {
+    if (positive < 0 || (!pros.holds(mention.place) && !cons.holds(mention.place))) continue;
+    mention.label = pros.holds(mention.place) ? positive : 0;
+    mention.probabilities[mention.label] = 1;
+  }
 }
 
 /// Answers each record by the task that it names, if it may, and otherwise as the command line
@@ -102,10 +113,12 @@ class Dispatcher {
       texts.push_back(batch.texts[place]);
       if (question.about) about.push_back(batch.aspects[place]);
     }
-    const auto answers =
+    auto answers =
         by_domains ? router_->answer(question, texts) : predictor_.answer(question, texts, about);
     for (std::size_t i = 0; i < answers.size(); ++i) {
       Json& line = lines[places[i]];
+      if (question.aspects)
+        take_sides(predictor_.aspect_judge(question.task), batch.pros[places[i]], batch.cons[places[i]], answers[i].aspects);
       spell_answer(predictor_, question, answers[i], arguments_.probabilities, line);
       if (by_domains)
         line["domain_probability"] =

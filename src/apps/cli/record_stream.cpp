@@ -40,6 +40,8 @@ class Batches {
     batch_.texts.push_back(std::move(record.text).value_or(""));
     batch_.aspects.push_back(std::move(record.aspect));
     batch_.tasks.push_back(std::move(record.task));
+    batch_.pros.push_back(record.pros);
+    batch_.cons.push_back(record.cons);
     batch_.lines.push_back(record.fault.empty() ? record.line : 0);
     answers_.push_back({{"id", std::move(id)}});
     for (const std::string& cell : record.cells) bytes_ += cell.size();

@@ -15,6 +15,7 @@ namespace kan::cli {
 struct RecordBatch {
   Names texts, aspects, tasks;
   std::vector<std::int64_t> lines;  ///< 0 for those
+  std::vector<Stretch> pros, cons;
 };
 
 /// Fills in each answer, which starts with its record's id.

@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "tables/encoding.hpp"
 #include "tables/line_reader.hpp"
 #include "text/normalise.hpp"
 #include "text/passages.hpp"
@@ -65,10 +64,7 @@ bool is_usual(std::string_view key) {
 AspectList AspectList::read(const Path& path) {
   AspectList list;
   LineReader lines(path);
-  while (const auto bytes = lines.next()) {
-    if (!is_utf8(*bytes))
-      throw InputError("{}: this is not {}; save the list as UTF-8", lines.place(),
-                       lines.encoding());
+  while (const auto bytes = lines.next_of_list()) {
     const std::string line = plain_spaces(*bytes);
     add_line(trim(std::string_view(line).substr(0, line.find('#'))), lines.place(), list);
   }

@@ -55,7 +55,7 @@ constexpr std::array<Vocabulary, 4> vocabularies{
       "reviewrating reviewscore reviewsrating overallrating ",
       " label labels sentiment class polarity rating ratings star stars score ",
       " id date time year count votes confidence price url name "},
-     {" id ", " reviewid recordid rowid docid uid uuid "},
+     {" id ", " reviewid idreview commentid responseid respondentid ticketid recordid rowid docid uid uuid "},
      {" date reviewdate ",
       " time timestamp datetime at day month created createdat published posted submitted reviewed "
       "written ",
@@ -65,64 +65,117 @@ bool lists(std::string_view list, std::string_view word) {
   return list.find(fmt::format(" {} ", word)) != std::string_view::npos;
 }
 
+bool has_any(const Names& words, std::string_view list) {
+  return std::ranges::any_of(words, [&](auto& word) { return lists(list, word); });
+}
+
+/// These mark the date of something else than the review.
+constexpr std::string_view other_occasions =
+    " joined birth member user scraped scrape scraping crawled crawl fetched retrieved collected "
+    "extracted extraction exported export imported downloaded ingested loaded ";
+
+/// A survey's response is the customer's, so that word alone does not say.
+bool names_reply(const Names& words) {
+  return has_any(words, " reply replies replied ") ||
+         (has_any(words, " response responded answer ") &&
+          has_any(words, " owner business management manager company hotel property developer host seller vendor merchant "));
+}
+
+double question_score(const Names& words, Role role) {
+  if (lists(" name email address phone number ", words.back())) return contrary_name;
+  const bool is_open = has_any(words, " why reason comment comments feedback think thoughts opinion tell describe explain else review ");
+  if (role == Role::text) return is_open ? fitting_name : 0;
+  if (role != Role::label || is_open || !has_any(words, " rate rating satisfied satisfaction recommend score stars ")) return 0;
+  return fitting_name + (has_any(words, " overall ") ? 1 : 0);
+}
+
 }  // namespace
 
 double name_score(std::string_view name, Role role) {
   constexpr std::size_t longest_name = 60;
-  Names words = name.size() > longest_name ? Names() : words_of(name);
+  constexpr std::size_t longest_question = 300;
+  Names words = name.size() > longest_question ? Names() : words_of(name);
   if (words.empty()) return 0;
+  if (is_question(name)) return question_score(words, role);
+  if (name.size() > longest_name) return 0;
   const auto& [settling, usual, last, contrary] = vocabularies.at(static_cast<std::size_t>(role));
   if (lists(settling, plain(name))) return settling_name;
   if (lists(usual, plain(name)))
     return lists(" target class score overall ", plain(name)) ? usual_name : plain_name;
+  if (names_reply(words) || (role == Role::date && has_any(words, other_occasions)))
+    return excluding_name;
   // "Reason for your rating" is a reason.
   words.erase(std::find_if(words.begin() + 1, words.end(),
                            [](auto& word) { return lists(" of about for from ", word); }),
               words.end());
-  const auto is_of_the_writer = [](auto& word) {
-    return lists(" joined birth member user ", word);
-  };
-  if (lists(contrary, words.back()) ||
-      (role == Role::date && std::ranges::any_of(words, is_of_the_writer)))
+  if (lists(contrary, words.back()) || (role == Role::text && has_any(words, " id ")))
     return contrary_name;
-  if (std::ranges::any_of(words, [](auto& word) {
-        return lists(" reply response owner description predicted ", word);
-      }))
-    return 0;
+  if (has_any(words, " response owner description predicted updated modified edited ")) return 0;
   const auto fitting =
       std::ranges::count_if(words, [&, &list = last](auto& word) { return lists(list, word); });
-  if (!lists(last, words.back())) return fitting > 0 ? 1 : 0;
-  // Both words of sentiment_label agree.
-  return fitting_name + (fitting > 1 ? 1 : 0);
+  // Both words of sentiment_label agree, and so do those of score_overall and published_at.
+  const bool is_backed = fitting > 1 || (role == Role::label && has_any(words, " overall ")) ||
+                         (role == Role::date && has_any(words, " review created published posted submitted written "));
+  if (lists(last, words.back()) || (is_backed && fitting > 0)) return fitting_name + (is_backed ? 1 : 0);
+  return fitting > 0 ? 1 : 0;
+}
+
+bool is_question(std::string_view name) {
+  const std::string lower = ascii_lower(name);
+  return lower.find('?') != std::string::npos || lower.starts_with("please ") ||
+         lower.find(": please ") != std::string::npos;
+}
+
+bool asks_the_customer(std::string_view name) {
+  const Names words = words_of(name);
+  return is_question(name) && !words.empty() &&
+         lists(" what how which any anything please overall on ", words[0]) &&
+         has_any(words, " you your we our us comments feedback ");
 }
 
 bool names_ratings(std::string_view name) {
   constexpr std::string_view ratings =
       " rating ratings rated star stars starrating reviewrating overallrating "
-      "reviewscore satisfaction csat sterne bewertung \u00e9toiles estrellas "
+      "reviewscore satisfaction csat nps sterne bewertung \u00e9toiles estrellas "
       "puntuaci\u00f3n calificaci\u00f3n valoraci\u00f3n stelle sterren "
       "\u043e\u0446\u0435\u043d\u043a\u0430 \u0440\u0435\u0439\u0442\u0438\u043d\u0433 "
       "\u8bc4\u5206 \u661f\u7ea7 \u8a55\u4fa1 \ud3c9\uc810 \ubcc4\uc810 ";
   Names words = words_of(name);
+  if (is_question(name)) return question_score(words, Role::label) >= fitting_name;
   for (std::string& word : words) word = fold_characters(word);
   // A score, a rate or a note may be of anything, unless it is the review's own.
-  const bool is_own_score = lists(
-      " score scores reviewscore userscore sentimentscore overallscore overall rate note "
-      "noteglobale nota voto ",
-      plain(name));
-  return !names_classes(name) && (is_own_score || std::ranges::any_of(words, [&](auto& word) {
-                                    return lists(ratings, word);
-                                  }));
+  const bool is_own_score =
+      lists(" score scores reviewscore userscore sentimentscore overallscore overall rate note "
+            "noteglobale nota voto ", plain(name)) ||
+      (has_any(words, " score ") && has_any(words, " overall reviewer guest customer promoter "));
+  return !names_classes(name) && !has_any(words, " average avg mean ") && (is_own_score || has_any(words, ratings));
+}
+
+bool names_promoter_score(std::string_view name) {
+  return has_any(words_of(name), " nps promoter recommend ");
 }
 
 bool names_classes(std::string_view name) {
-  return std::ranges::any_of(words_of(name), [](auto& word) {
-    return lists(
-        " topic topics category categories type kind priority severity urgency risk intent reason "
-        "department team queue group cluster segment theme tag genre code id tier "
-        "toxicity difficulty complexity ",
-        word);
-  });
+  return !is_question(name) &&
+         has_any(words_of(name),
+                 " topic topics category categories type kind priority severity urgency risk intent reason "
+                 "department team queue group cluster segment theme tag genre code id tier "
+                 "toxicity difficulty complexity ");
+}
+
+Half half_named(std::string_view name) {
+  const Names words = words_of(name);
+  const bool likes = has_any(words, " like liked likes love loved enjoy enjoyed ");
+  // "How did you like it?" and "What would you like to add?" ask for neither.
+  const bool asks_for_praise = likes && !has_any(words, " how would to ");
+  if (has_any(words, " cons con negative negatives dislike disliked dislikes hate worst bad improve "
+                     "improved improvement improvements better disadvantages drawbacks weaknesses "
+                     "minus nachteile ") ||
+      (likes && has_any(words, " not t least ")))
+    return Half::cons;
+  return asks_for_praise || has_any(words, " pros pro positive positives best good well advantages strengths plus vorteile ")
+             ? Half::pros
+             : Half::neither;
 }
 
 bool same_name(std::string_view one, std::string_view other) {
@@ -132,7 +185,13 @@ bool same_name(std::string_view one, std::string_view other) {
 std::optional<std::size_t> find_named(const Names& names, std::string_view wanted) {
   auto found = std::ranges::find(names, wanted);
   if (found == names.end()) {
-    found = std::ranges::find_if(names, [&](auto& name) { return same_name(name, wanted); });
+    // A question's code and its words each name it, as in "Q2: Why?".
+    found = std::ranges::find_if(names, [&](std::string_view name) {
+      const std::size_t colon = name.find(": ");
+      return same_name(name, wanted) ||
+             (colon != std::string_view::npos &&
+              (same_name(name.substr(0, colon), wanted) || same_name(name.substr(colon), wanted)));
+    });
   }
   return found == names.end() ? std::nullopt : std::optional<std::size_t>(found - names.begin());
 }

@@ -18,6 +18,7 @@ constexpr double plain_name = 10;     ///< "comment", "rating"
 constexpr double usual_name = 7;      ///< "target" and "class", which often mean something else
 constexpr double fitting_name = 5;    ///< "Customer Review", "brand_sentiment"
 constexpr double contrary_name = -5;  ///< "Product Name" for the text
+constexpr double excluding_name = -200;  ///< "owner_reply" for the text, "scraped_at" for the date
 
 double name_score(std::string_view name, Role role);
 
@@ -32,6 +33,15 @@ inline bool is_fitting_name(std::string_view name, Role role) {
 /// name such as "label" says neither.
 bool names_ratings(std::string_view name);
 bool names_classes(std::string_view name);
+bool names_promoter_score(std::string_view name);
+
+/// A form's columns are named by its questions. Only some of those could not also be a review.
+bool is_question(std::string_view name);
+bool asks_the_customer(std::string_view name);
+
+/// Some sites ask for praise and for complaints apart.
+enum class Half : std::uint8_t { neither, pros, cons };
+Half half_named(std::string_view name);
 
 /// Whether two names are the same but for case, spaces and punctuation.
 bool same_name(std::string_view one, std::string_view other);

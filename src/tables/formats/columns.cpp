@@ -3,60 +3,28 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
-#include <unordered_set>
+#include <set>
 
 #include "base/text.hpp"
-#include "tables/dates.hpp"
 #include "tables/formats/column_names.hpp"
+#include "base/hash.hpp"
+#include "tables/formats/profile.hpp"
+#include "text/no_answer.hpp"
+#include "text/normalise.hpp"
 
 namespace kan::formats {
 namespace {
 
 constexpr double implausible = -100;
 
-/// What a column holds. All but `distinct` count cells.
-struct Profile {
-  Profile(std::span<const Row> rows, std::size_t column) {
-    std::unordered_set<std::string_view> values;
-    for (const Row& row : rows) {
-      if (column >= row.cells.size() || row.cells[column].empty()) continue;
-      const std::string& cell = row.cells[column];
-      const LabelMeaning meaning = meaning_of(cell);
-      const bool is_date = read_date(cell).any();
-      values.insert(cell);
-      ++filled;
-      dates += is_date ? 1 : 0;
-      ratings += is_rating(meaning) ? 1 : 0;
-      sentiments += is_sentiment_word(meaning) ? 1 : 0;
-      const bool has_space = cell.find(' ') != std::string::npos;
-      if (meaning.second.empty() || is_date || (cell.starts_with("http") && !has_space)) continue;
-      ++words;
-      phrases += has_space ? 1 : 0;
-      // Spaces, and letters of scripts that may do without them.
-      prose += 1 + static_cast<double>(std::ranges::count_if(
-                       cell, [](char byte) { return byte == ' ' || byte < 0; }));
-    }
-    distinct = static_cast<double>(values.size());
-  }
-
-  /// Lower for labels: fewer distinct values or, in a tiny file, fewer phrases and more numbers.
-  [[nodiscard]] auto variety() const { return std::array{distinct, phrases, words}; }
-  [[nodiscard]] bool mostly(double count) const { return 2 * count > filled; }
-  [[nodiscard]] bool repeats() const { return filled >= 6 && 2 * distinct <= filled; }
-
-  double filled = 0, distinct = 0, dates = 0, ratings = 0, sentiments = 0;
-  double words = 0;  ///< neither numbers, dates nor links
-  double phrases = 0, prose = 0;
-};
-
 /// Scores are in doublings: twice the prose, or twice the variety, is worth 1.
 double text_score(const Profile& cells, double name, const Sample& sample) {
   const bool named = name >= fitting_name;
   if (cells.filled == 0 || (named && cells.filled < 4 && cells.words == 0))
     return named ? name - (sample.whole_file ? 20 : 3) : implausible;
+  if (name < plain_name && cells.mostly(cells.replies)) return implausible;
   const bool is_long = cells.prose >= 20 * cells.filled && !cells.repeats();
   if (!cells.mostly(2 * cells.words) || (name < 0 && !is_long)) return implausible;
   const double content = std::log2(cells.prose / static_cast<double>(sample.rows.size()) *
@@ -67,7 +35,7 @@ double text_score(const Profile& cells, double name, const Sample& sample) {
   return (cells.mostly(cells.phrases) ? name : name / 4) + content;
 }
 
-double label_score(const Profile& cells, double name, const Sample& sample) {
+double label_score(const Profile& cells, double name, bool is_rating, const Sample& sample) {
   const auto rows = static_cast<double>(sample.rows.size());
   const bool is_varied = cells.distinct > std::max(2.0, std::min(rows - 1, 5 + rows / 4));
   const bool is_prose = cells.phrases == rows && cells.distinct == rows;
@@ -76,7 +44,8 @@ double label_score(const Profile& cells, double name, const Sample& sample) {
   // Many a column beside the label holds numbers from 1 to 5.
   const double for_ratings = name >= usual_name ? 3 : 1;
   const double meaning =
-      cells.mostly(cells.sentiments) ? 3 : for_ratings * (cells.mostly(cells.ratings) ? 1 : 0);
+      cells.mostly(cells.sentiments) ? 3 : for_ratings * (is_rating || cells.mostly(cells.stars) ? 1 : 0);
+  if (is_rating) name = std::max(name, fitting_name);
   const bool are_too_many =
       cells.distinct > 10 && (name < plain_name ? is_varied : 2 * cells.distinct > rows);
   if (name >= fitting_name && are_too_many && meaning == 0) return name - plain_name - 2;
@@ -87,6 +56,27 @@ double label_score(const Profile& cells, double name, const Sample& sample) {
     return implausible;
   if (cells.mostly(cells.sentiments)) return name + meaning;
   return name - (is_constant && cells.words > 0 ? 2 : 0);
+}
+
+/// The time of scraping spans few days, whatever its column is named.
+double date_score(const Profile& cells, double name, bool is_spelled) {
+  // A number passes for a date only under a date's name.
+  if (cells.mostly(cells.dates) && (name > 0 || (name == 0 && is_spelled)))
+    return name + 1.5 * std::log2(cells.days);
+  // Even if its dates cannot be read, so that the user is told.
+  const bool is_meant = name == settling_name ? cells.filled > 0 : name >= 0 && cells.mostly(cells.ages);
+  return is_meant ? -1 : implausible;
+}
+
+/// Undoes the backslashes with which some data sets keep a review on one line and in one cell.
+std::string unescaped(std::string_view text) {
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool is_break = text[at] == '\\' && is_written_break(text, at);
+    if (is_break || text.substr(at).starts_with("\\\"")) ++at;
+    if (!is_break || text[at] == 'n') plain += is_break ? '\n' : text[at];
+  }
+  return plain;
 }
 
 class Chooser {
@@ -101,7 +91,7 @@ class Chooser {
   Columns choose() {
     const ReadOptions& options = input_.options;
     const bool labelled = input_.labelled();
-    Columns columns;
+    Columns columns{.has_escapes = !sample_.of_fields};
     for (const std::string& name : options.text_columns)
       columns.text.push_back(take(find(name, worded("`data.text_column`"))));
     columns.label = given(labelled || options.finds_stars ? options.label_column : "",
@@ -118,6 +108,7 @@ class Chooser {
         options.finds_task && !sample_.of_fields && task && free_.size() > 1)
       columns.task = take(*task);
 
+    find_halves(columns);
     if (columns.text.empty() && !columns.label && labelled && are_two_nameless()) {
       const bool first = profiles_[free_[0]].variety() < profiles_[free_[1]].variety();
       const std::size_t text = free_[first ? 1 : 0];
@@ -127,6 +118,7 @@ class Chooser {
     if (!columns.label && labelled) columns.label = take(best(Role::label));
     if (!columns.id && sample_.names.empty() && !labelled && first_column_tells_rows_apart())
       columns.id = 0;
+    columns.key = column_of_keys(columns.id);
     return columns;
   }
 
@@ -154,7 +146,9 @@ class Chooser {
   [[nodiscard]] double score(std::size_t column, Role role) const {
     const double name = named(column, role);
     const Profile& cells = profiles_[column];
-    if (sample_.of_fields && name < fitting_name) return implausible;
+    const bool is_rating = role == Role::label && holds_ratings(column);
+    const bool is_age = role == Role::date && cells.mostly(cells.ages);
+    if (sample_.of_fields && name < fitting_name && !is_rating && !is_age) return implausible;
     if (role == Role::text) {
       const bool has_no_rival = sample_.width == 1 || (free_.size() == 1 && !input_.labelled() &&
                                                        name >= 0 && cells.words > 0);
@@ -164,18 +158,15 @@ class Chooser {
       const bool is_last =
           free_.size() == 1 && name >= 0 && !cells.mostly(cells.dates) &&
           (cells.filled < 3 || !cells.mostly(cells.phrases) || cells.distinct < cells.filled);
-      return std::max(label_score(cells, name, sample_), is_last ? -20 : implausible);
+      return std::max(label_score(cells, name, is_rating, sample_), is_last ? -20 : implausible);
     }
     if (role == Role::id) return name >= usual_name ? name : implausible;
-    // Even if its dates cannot be read, so that the user is told.
-    if (name == settling_name && cells.filled > 0) return cells.mostly(cells.dates) ? name : -1;
-    // A number passes for a date only under such a name.
-    const bool is_spelled = std::ranges::any_of(
-        sample_.rows.first(std::min<std::size_t>(1, sample_.rows.size())), [&](const Row& row) {
-          return column < row.cells.size() && !parse_number<double>(row.cells[column]);
-        });
-    return cells.mostly(cells.dates) && (name > 0 || (name == 0 && is_spelled)) ? name
-                                                                                : implausible;
+    return date_score(cells, name, sample_.rows.empty() || !parse_number<double>(sample_.rows[0].at(column)));
+  }
+
+  [[nodiscard]] bool holds_ratings(std::size_t column) const {
+    const Profile& cells = profiles_[column];
+    return !sample_.names.empty() && names_ratings(sample_.names[column]) && cells.scores > 0.9 * cells.filled;
   }
 
   [[nodiscard]] std::vector<std::pair<double, std::size_t>> ranking(Role role) const {
@@ -211,12 +202,63 @@ class Chooser {
       const bool alike = text && name >= usual_name && name == named(other.second, role);
       return other.first - one.first < (alike ? 2 : 1);
     };
-    if (ranked.size() > 1 && are_close(ranked[0], ranked[1])) {
+    // Words such as "positive" under some other name may answer a side question.
+    const auto is_rival = [&](const auto& other) {
+      const Profile& cells = profiles_[other.second];
+      return are_close(ranked[0], other) ||
+             (!text && !sample_.names.empty() && named(ranked[0].second, role) < fitting_name &&
+              !holds_ratings(ranked[0].second) && cells.mostly(cells.stars) && cells.distinct > 2);
+    };
+    if (const auto rival = std::find_if(ranked.begin() + 1, ranked.end(), is_rival); rival != ranked.end()) {
       refuse(fmt::format("both {} and {} could be the {}", spell(ranked[0].second),
-                         spell(ranked[1].second), text ? "text" : "label"),
+                         spell(rival->second), text ? "text" : "label"),
              option);
     }
     return ranked[0].second;
+  }
+
+  /// Pros and cons are read as a pair, after a plain review if there is one.
+  void find_halves(Columns& columns) {
+    const bool is_told = !columns.text.empty();
+    std::map<Half, std::vector<std::size_t>> halves;
+    for (const std::size_t column : is_told ? columns.text : free_) {
+      const Profile& cells = profiles_[column];
+      const bool is_prose = cells.mostly(cells.words) && cells.phrases > 0 && (!cells.repeats() || cells.distinct > 3);
+      if (!sample_.names.empty() && (is_told || is_prose))
+        halves[half_named(sample_.names[column])].push_back(column);
+    }
+    if (halves[Half::pros].empty() || halves[Half::cons].empty()) return;
+    const auto fullest = [&](Half half) {
+      return take(std::ranges::max(halves[half], {}, [&](auto column) { return profiles_[column].prose; }));
+    };
+    const std::size_t pros = fullest(Half::pros);
+    const std::size_t cons = fullest(Half::cons);
+    columns.pros = pros;
+    columns.cons = cons;
+    if (is_told) return;
+    const auto others = ranking(Role::text);
+    if (!others.empty() && named(others[0].second, Role::text) >= fitting_name)
+      columns.text.push_back(take(others[0].second));
+    columns.text.insert(columns.text.end(), {pros, cons});
+  }
+
+  /// Without ids, a column will do in which rows that differ nearly always differ, as an author or a
+  /// link does. Rows then do not repeat by chance.
+  [[nodiscard]] std::optional<std::size_t> column_of_keys(std::optional<std::size_t> id) const {
+    constexpr std::size_t enough_rows = 12;
+    if (id) return id;
+    std::set<std::uint64_t> distinct;
+    for (const Row& row : sample_.rows) {
+      Hasher hasher;
+      for (const std::string& cell : row.cells) hasher.add(cell);
+      distinct.insert(hasher.value());
+    }
+    for (const std::size_t column : free_) {
+      const Profile& cells = profiles_[column];
+      if (distinct.size() >= enough_rows && cells.distinct >= 0.9 * static_cast<double>(distinct.size()) && !cells.mostly(cells.dates))
+        return column;
+    }
+    return std::nullopt;
   }
 
   /// Of several, such as an overall rating and one for the food, the one with the plainest name.
@@ -224,9 +266,7 @@ class Chooser {
     std::optional<std::size_t> found;
     // It may also be the column that the reviews are compared by.
     for (std::size_t column = 0; column < sample_.names.size(); ++column) {
-      const Profile& cells = profiles_[column];
-      // The low half of a scale of ten would pass for stars.
-      if (!names_ratings(sample_.names[column]) || cells.ratings <= 0.9 * cells.filled) continue;
+      if (!holds_ratings(column)) continue;
       if (!found || named(column, Role::label) > named(*found, Role::label)) found = column;
     }
     return found ? std::optional(take(*found)) : std::nullopt;
@@ -277,9 +317,18 @@ class Chooser {
 }  // namespace
 
 Record Columns::read(const std::function<std::string(std::size_t)>& cell) const {
-  std::string joined;
-  for (const std::size_t column : text) joined += (joined.empty() ? "" : "\n") + cell(column);
-  Record record{.text = std::move(joined)};
+  Record record;
+  std::string& joined = record.text.emplace();
+  for (const std::size_t column : text) {
+    const std::string part = has_escapes ? unescaped(cell(column)) : cell(column);
+    if (pros && (part.empty() || ((column == pros || column == cons) && names_nothing(part, column == cons)))) continue;
+    // No passage runs across a blank line.
+    if (!joined.empty()) joined += pros ? "\n\n" : "\n";
+    const Stretch place{joined.size(), joined.size() + part.size()};
+    joined += part;
+    if (column == pros) record.pros = place;
+    if (column == cons) record.cons = place;
+  }
   if (id) record.id = cell(*id);
   for (const auto& [column, field] : {std::pair{label, &Record::label},
                                       {aspect, &Record::aspect},

@@ -26,7 +26,9 @@ struct Columns {
   void describe(const Names& names, Reading& reading) const;
 
   std::vector<std::size_t> text;
-  std::optional<std::size_t> label, id, aspect, task, date, group;
+  std::optional<std::size_t> label, id, aspect, task, date, group, key;
+  std::optional<std::size_t> pros, cons;  ///< both are among `text`, or neither is set
+  bool has_escapes = false;  ///< the text may have line breaks and quotes behind backslashes
 };
 
 /// Throws InputError where no column is plausible, or two are close.

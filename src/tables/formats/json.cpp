@@ -1,5 +1,6 @@
 // JSON Lines, JSON arrays, and the Python literals of the 2014 Amazon dumps.
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 #include "tables/formats/column_names.hpp"
@@ -134,15 +135,27 @@ class JsonRecords final : public Parser {
     return false;
   }
 
+  /// Some records use ids as names, so beyond a few hundred only those count that could be read.
+  [[nodiscard]] bool has_room_for(const std::string& name, std::size_t fields) const {
+    constexpr std::size_t many_fields = 500;
+    const ReadOptions& options = input_.options;
+    if (fields < many_fields || fields >= most_columns) return fields < many_fields;
+    Names wanted = options.text_columns;
+    wanted.insert(wanted.end(), {options.label_column, options.id_column, options.aspect_column,
+                                 options.date_column, options.group_column, "tags"});
+    const auto fits = [&](Role role) { return is_fitting_name(name, role); };
+    return options.keeps_cells || find_named(wanted, name) || half_named(name) != Half::neither || names_ratings(name) ||
+           std::ranges::any_of(std::array{Role::text, Role::label, Role::id, Role::date}, fits);
+  }
+
   void settle_columns() {
     constexpr std::size_t most_rows = 1000;
-    constexpr std::size_t most_fields = 500;
     Sample sample{.whole_file = read_ahead(), .of_fields = true, .line = rows_.front().line};
     std::map<std::string_view, std::size_t> places;
     std::vector<Row> cells(std::min(rows_.size(), most_rows));
     for (std::size_t i = 0; i < cells.size(); ++i) {
       for (const auto& [name, field] : rows_[i].fields) {
-        if (!places.contains(name) && places.size() == most_fields) continue;
+        if (!places.contains(name) && !has_room_for(name, places.size())) continue;
         const auto [place, is_new] = places.emplace(name, places.size());
         if (is_new) sample.names.push_back(name);
         cells[i].cells.resize(places.size());
@@ -205,6 +218,7 @@ class JsonRecords final : public Parser {
       record.cells.push_back(field.spelled + field.joined);
     }
     if (columns.id) set_id(record, field_of(row, names_[*columns.id]));
+    if (columns.key) record.key = field_of(row, names_[*columns.key]).spelled;
     // A stream's first record need not have had one.
     if (input_.options.finds_task) record.task = field_of(row, "task").spelled;
     return record;

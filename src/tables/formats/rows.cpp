@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "tables/readers/cells.hpp"
 
 namespace kan::formats {
 namespace {
@@ -34,6 +35,14 @@ Row cut_plainly(std::string_view lines, const Dialect& dialect) {
     row.cells.push_back(dialect.quotes.value_or(true) ? unwrap(cell) : std::string(cell));
     rest.remove_prefix(end == nowhere ? 0 : end + 1);
   }
+  return row;
+}
+
+/// Its cells are never out of place, so it has just `width` of them.
+Row typed_row(std::string_view line, std::size_t width) {
+  Row row{readers::cells_in(line), line.size() + 1};
+  for (std::string& cell : row.cells) cell = std::string(trim(cell));
+  row.cells.resize(width > 0 ? width : std::min(row.cells.size(), most_columns + 1));
   return row;
 }
 
@@ -133,6 +142,7 @@ bool Row::fits(std::size_t width) const {
 
 std::optional<Row> cut_row(std::string_view lines, const Dialect& dialect, bool more_may_come) {
   using End = QuotedRow::End;
+  if (dialect.is_typed) return typed_row(lines.substr(0, lines.find('\n')), dialect.width);
   Row plain = cut_plainly(lines, dialect);
   const std::string_view first_line = lines.substr(0, plain.bytes);
   if (!dialect.quotes.value_or(true) || first_line.find('"') == nowhere) return plain;

@@ -17,6 +17,8 @@ struct Dialect {
   std::optional<bool> quotes;  ///< unset: they wrap cells, but in TSV only where nothing else fits
   bool tabs = false;           ///< it is TSV
   std::size_t width = 0;       ///< 0 while it is unknown
+  bool is_typed = false;       ///< the cells come from the reader of a workbook or of Parquet
+  std::size_t margin = most_columns;  ///< an empty column, beyond which there are only notes
 };
 
 struct Row {
@@ -29,6 +31,12 @@ struct Row {
   [[nodiscard]] std::size_t filled_width() const;
   [[nodiscard]] bool blank() const { return filled_width() == 0; }
   [[nodiscard]] bool fits(std::size_t width) const;
+  [[nodiscard]] std::string_view at(std::size_t column) const {
+    return column < cells.size() ? std::string_view(cells[column]) : "";
+  }
+  void drop_notes(std::size_t margin) {
+    if (margin < cells.size() && cells[margin].empty()) cells.resize(margin);
+  }
 };
 
 /// The first row of `lines`, or nothing if more lines are needed to tell and `more_may_come`.

@@ -1,4 +1,4 @@
-// CSV and TSV.
+// CSV, TSV, and the cells of a workbook or of Parquet.
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -16,11 +16,12 @@ std::string name_of(char separator) {
 class Table final : public Parser {
  public:
   explicit Table(Input& input) : input_(input) {
-    obey_separator_line();
+    const bool is_text = input.lines.container() == Container::text;
+    if (is_text) obey_separator_line();
     const std::int64_t lines_above = input.lines.line_number();
     const TableShape shape = find_shape(input);
     dialect_ = shape.dialect;
-    input.reading.format = dialect_.tabs ? "tsv" : "csv";
+    if (is_text) input.reading.format = dialect_.tabs ? "tsv" : "csv";
     input.reading.separator = name_of(dialect_.separator);
     if (trim(input.lines.unread()).empty() ||
         (!shape.header && shape.rows.empty() && shape.regularity == 1)) {
@@ -37,15 +38,16 @@ class Table final : public Parser {
     }
     Sample sample{.rows = shape.rows, .width = dialect_.width, .whole_file = shape.whole_file};
     if (shape.header) {
-      pass_header(shape, lines_above);
+      pass_header(shape, *shape.header, lines_above);
       sample.line = input.reading.header_line;
-      sample.names = header_;
+      sample.names = shape.names;
+      sample.names.resize(dialect_.width);
     }
     columns_ = choose_columns(sample, input);
     columns_.describe(sample.names, input.reading);
     for (std::size_t column = 0; input.options.keeps_cells && column < dialect_.width; ++column)
       input.reading.columns.push_back(header_.empty() ? fmt::format("column {}", column + 1)
-                                                      : input.decode(header_[column], sample.line));
+                                                      : input.decode(sample.names[column], sample.line));
   }
 
   std::optional<Record> next() override {
@@ -72,15 +74,16 @@ class Table final : public Parser {
     input_.reading.ignored["title"].add(1);
   }
 
-  void pass_header(const TableShape& shape, std::int64_t lines_above) {
-    if (!shape.header) return;
-    header_ = shape.header->cells;
+  void pass_header(const TableShape& shape, const Row& header, std::int64_t lines_above) {
+    header_ = header.cells;
     header_.resize(dialect_.width);
     Reading& reading = input_.reading;
-    reading.header_line = lines_above + shape.header->line;
+    reading.header_line = lines_above + header.line;
     for (const Row& title : shape.titles) reading.ignored["title"].add(lines_above + title.line);
-    while (input_.lines.line_number() + 1 < reading.header_line) input_.lines.next();
-    input_.lines.skip(shape.header->bytes);
+    for (const Row& row : shape.subheaders) reading.ignored["further header"].add(lines_above + row.line);
+    const Row& last = shape.subheaders.empty() ? header : shape.subheaders.back();
+    while (input_.lines.line_number() + 1 < lines_above + last.line) input_.lines.next();
+    input_.lines.skip(last.bytes);
   }
 
   std::optional<Row> next_row() {
@@ -94,15 +97,17 @@ class Table final : public Parser {
         row->line = lines.line_number() + 1;
         has_quotes_ = text.starts_with('"');
         lines.skip(row->bytes);
+        row->drop_notes(dialect_.margin);
         return row;
       }
     }
     return std::nullopt;
   }
 
-  /// In a table of one column, a blank row above others keeps the answers beside their rows.
+  /// In Parquet, and above other rows in a table of one column, a blank row keeps the answers beside their rows.
   [[nodiscard]] bool is_empty_review() const {
     const LineReader& lines = input_.lines;
+    if (lines.container() == Container::parquet) return true;
     return dialect_.width == 1 && !columns_.text.empty() &&
            (has_quotes_ || !lines.ended() ||
             lines.unread().find_first_not_of(" \t\r\n") != std::string::npos);
@@ -137,6 +142,7 @@ class Table final : public Parser {
       return column < row.cells.size() ? input_.decode(row.cells[column], row.line) : "";
     };
     Record record = columns_.read(cell);
+    if (columns_.key) record.key = row.at(*columns_.key);
     for (std::size_t column = 0; column < input_.reading.columns.size(); ++column)
       record.cells.push_back(cell(column));
     record.line = row.line;

@@ -1,12 +1,16 @@
-// A Parquet file as CSV.
+// The cells of a Parquet file.
 #include <arrow/array.h>
 #include <arrow/io/file.h>
 #include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
+#include <arrow/table.h>
+
+#include <algorithm>
 
 #include "tables/readers/reader.hpp"
 
@@ -19,28 +23,63 @@ Value checked(arrow::Result<Value> result) {
   return std::move(result).ValueUnsafe();
 }
 
-std::string spelled(const arrow::Array& column, std::int64_t row) {
+std::string as_uuid(std::string_view bytes) {
+  std::string text;
+  for (const unsigned char byte : bytes) {
+    if (text.size() % 5 == 3 && text.size() >= 8 && text.size() <= 23) text += '-';
+    text += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+  }
+  return text;
+}
+
+/// pandas stores a period as its number since 1970, and its length beside the column. Empty for any
+/// other column.
+std::string period_start(const arrow::Field& field, const arrow::Scalar& value) {
+  const auto* const count = dynamic_cast<const arrow::Int64Scalar*>(&value);
+  const auto& about = field.metadata();
+  if (count == nullptr || !about || about->Get("ARROW:extension:name").ValueOr("") != "pandas.period")
+    return "";
+  const std::string unit = about->Get("ARROW:extension:metadata").ValueOr("");
+  const auto number = static_cast<double>(count->value);
+  for (const auto& [name, days] : {std::pair{"\"D\"", 1}, {"\"W-SUN\"", 7}}) {
+    if (unit.find(name) != std::string::npos) return iso_time(number * days - (days == 7 ? 10 : 0));
+  }
+  for (const auto& [name, months] : {std::pair{"\"M\"", 1}, {"\"Q-DEC\"", 3}, {"\"Y-DEC\"", 12}}) {
+    constexpr double mean_month = 30.436875;
+    if (unit.find(name) != std::string::npos)
+      return iso_time(std::floor((number * months + 0.5) * mean_month)).substr(0, 8) + "01";
+  }
+  return "";
+}
+
+std::string spelled(const arrow::Field& field, const arrow::Array& column, std::int64_t row) {
   if (column.IsNull(row)) return "";
   std::shared_ptr<arrow::Scalar> value = checked(column.GetScalar(row));
+  if (const auto* extended = dynamic_cast<const arrow::ExtensionScalar*>(value.get()))
+    value = std::shared_ptr(extended->value);
   if (const auto* coded = dynamic_cast<const arrow::DictionaryScalar*>(value.get()))
     value = checked(coded->GetEncodedValue());
   if (const auto* bytes = dynamic_cast<const arrow::BaseBinaryScalar*>(value.get()))
-    return std::string(bytes->view());
+    return value->type->id() == arrow::Type::FIXED_SIZE_BINARY ? as_uuid(bytes->view())
+                                                               : std::string(bytes->view());
+  if (std::string day = period_start(field, *value); !day.empty()) return day;
   const auto* const list = dynamic_cast<const arrow::BaseListScalar*>(value.get());
   if (list == nullptr) return value->ToString();
   std::string joined;
   for (std::int64_t i = 0; i < list->value->length(); ++i)
-    joined += (i == 0 ? "" : ", ") + spelled(*list->value, i);
+    joined += (i == 0 ? "" : ", ") + spelled(field, *list->value, i);
   return joined;
 }
 
-/// A struct's fields are columns of their own, named as nested JSON's are.
-template <typename Visit>
-void for_each_leaf(const std::string& name, const arrow::Array& column, const Visit& visit) {
-  const auto* const nested = dynamic_cast<const arrow::StructArray*>(&column);
-  if (nested == nullptr) visit(name, column);
-  for (int i = 0; nested != nullptr && i < nested->num_fields(); ++i)
-    for_each_leaf(name + "." + nested->type()->field(i)->name(), *nested->field(i), visit);
+/// A struct's fields become columns of their own, named as nested JSON's are, and null where it is.
+std::shared_ptr<arrow::Table> flattened(const std::shared_ptr<arrow::RecordBatch>& batch,
+                                        arrow::MemoryPool* pool) {
+  auto table = checked(arrow::Table::FromRecordBatches({batch}));
+  while (std::ranges::any_of(table->fields(), [](const auto& field) {
+    return field->type()->id() == arrow::Type::STRUCT;
+  }))
+    table = checked(table->Flatten(pool));
+  return table;
 }
 
 int read_parquet(const char* file, std::string_view /*sheet*/) {
@@ -63,16 +102,15 @@ int read_parquet(const char* file, std::string_view /*sheet*/) {
   }
   const auto reader = checked(builder.memory_pool(pool)->properties(batches)->Build());
   const auto stream = checked(reader->GetRecordBatchReader());
-  std::string line;
+  std::string line = "\n";
   for (std::int64_t row = -1; const auto batch = checked(stream->Next()); row = 0) {
     PARQUET_THROW_NOT_OK(batch->Validate());
-    for (; row < batch->num_rows(); ++row) {
-      for (int i = 0; i < batch->num_columns(); ++i) {
-        for_each_leaf(batch->column_name(i), *batch->column(i), [&](auto& name, auto& column) {
-          add_cell(line, row < 0 ? name : spelled(column, row));
-        });
+    for (const auto table = flattened(batch, pool); row < table->num_rows(); ++row) {
+      for (int i = 0; i < table->num_columns(); ++i) {
+        const arrow::Field& field = *table->field(i);
+        add_cell(line, row < 0 ? field.name() : spelled(field, *table->column(i)->chunk(0), row));
       }
-      write_row(line);
+      write_line(line);
     }
   }
   return 0;

@@ -1,33 +1,19 @@
-// A sheet of an xlsx workbook as CSV. FreeXL would do, but it reads as empty both a formula's text
-// and the inline strings that streaming writers use.
-#include <expat.h>
-#include <zip.h>
-
+// The cells of a sheet of an xlsx workbook. FreeXL would do, but it reads as empty both a formula's
+// text and the inline strings that streaming writers use.
 #include <algorithm>
+#include <array>
 #include <charconv>
-#include <map>
-#include <memory>
-#include <vector>
+#include <regex>
+#include <set>
 
+#include "tables/readers/package.hpp"
 #include "tables/readers/reader.hpp"
 
 namespace kan::readers {
 namespace {
 
-constexpr zip_uint64_t largest_part = zip_uint64_t{1} << 30;
 constexpr std::size_t most_columns = 16'384;
 constexpr std::size_t most_rows = 1 << 20;
-
-using Attributes = std::map<std::string_view, std::string_view>;
-
-/// Tags and attributes come without their prefixes. `text` is what stood since the last tag opened.
-struct Listener {
-  std::function<void(std::string_view tag, Attributes& attributes)> opened;
-  std::function<void(std::string_view tag, const std::string& text)> closed = [](auto, auto&) {};
-  std::string text;
-};
-
-std::string_view local(std::string_view name) { return name.substr(name.find(':') + 1); }
 
 std::size_t number_in(std::string_view digits, int base = 10) {
   std::size_t number = 0;
@@ -44,44 +30,65 @@ std::string without_controls(std::string text) {
   return text;
 }
 
+/// Whether a format of numbers shows a day or a year, outside its quotes, brackets and escapes.
+bool shows_date(std::string_view format) {
+  static const std::regex date(R"(^(?:"[^"]*"|\[[^\]]*\]|\\.|[^"\[\\])*?[dDyY])");
+  const std::string start(format.substr(0, 255));
+  return std::regex_search(start, date) && start != "Standard";
+}
+
+struct Sheet {
+  std::string name, part;
+  bool is_hidden = false;
+  // These are counted at its start.
+  std::size_t rows = 0, rows_of_several_cells = 0;
+};
+
 class Workbook {
  public:
-  explicit Workbook(const char* file) : archive_(zip_open(file, ZIP_RDONLY, nullptr), zip_discard) {
-    if (!archive_) throw std::runtime_error("it has no zip directory");
-    std::map<std::string, std::string> parts;
-    parse("xl/_rels/workbook.xml.rels", {[&](auto /*tag*/, Attributes& given) {
-            const std::string target(given["Target"]);
-            const std::string part = target.starts_with('/') ? target.substr(1) : "xl/" + target;
-            if (given["Type"].ends_with("/worksheet")) parts[std::string(given["Id"])] = part;
-            if (given["Type"].ends_with("/sharedStrings")) strings_part_ = part;
-          }});
-    parse("xl/workbook.xml", {[&](auto tag, Attributes& given) {
-            const auto part = parts.find(std::string(given["id"]));
-            if (tag == "sheet" && part != parts.end())
-              sheets.push_back(
-                  {std::string(given["name"]), part->second, given["state"].ends_with("idden")});
-          }});
+  explicit Workbook(const char* file) : package_(file) {
+    std::string main = "xl/workbook.xml";
+    for (const auto& link : package_.links_of("")) {
+      if (link.kind == "officeDocument") main = link.part;
+    }
+    std::map<std::string_view, std::string> parts;
+    const auto links = package_.links_of(main);
+    for (const auto& [id, kind, part] : links) {
+      if (kind == "worksheet") parts[id] = part;
+      if (kind == "sharedStrings" && package_.has(part)) read_strings(part);
+      if (kind == "styles" && package_.has(part)) read_styles(part);
+    }
+    const auto opened = [&](std::string_view tag, Attributes& given) {
+      constexpr int days_from_1904_to_1970 = 24'107;
+      if (given["date1904"] == "1" || given["date1904"] == "true") epoch_ = days_from_1904_to_1970;
+      if (tag == "sheet" && parts.contains(given["id"]))
+        sheets.push_back({std::string(given["name"]), parts[given["id"]], given["state"].ends_with("idden")});
+    };
+    package_.parse(main, {opened});
+    if (sheets.empty()) throw std::runtime_error("it has no sheet");
   }
 
-  struct Sheet {
-    std::string name;
-    std::string part;
-    bool hidden = false;
-  };
-
-  bool is_empty(const Sheet& sheet) {
-    bool empty = true;
-    parse(sheet.part, {[&](auto tag, auto&) { empty = empty && tag != "v" && tag != "is"; }},
-          &empty);
-    return empty;
+  void count_rows(Sheet& sheet, std::size_t enough) const {
+    bool goes_on = true;
+    int cells = 0;
+    const auto opened = [&](std::string_view tag, Attributes& /*given*/) {
+      cells = tag == "row" ? 0 : cells;
+      if (tag != "v" && tag != "is") return;
+      ++cells;
+      sheet.rows += cells == 1 ? 1 : 0;
+      sheet.rows_of_several_cells += cells == 2 ? 1 : 0;
+      goes_on = sheet.rows <= enough;
+    };
+    package_.parse(sheet.part, {opened}, &goes_on);
   }
 
-  void write_sheet(const Sheet& sheet) {
-    const std::vector<std::string> strings = shared_strings();
+  void write_sheet(const Sheet& sheet) const {
     std::vector<std::string> cells;
     std::string type;
+    bool is_date = false;
     std::size_t rows = 0;
-    std::size_t width = 0;
+    std::string line = std::regex_replace(sheet.name.substr(0, 255), std::regex("\n"), " ");
+    write_line(line);
     const auto opened = [&](std::string_view tag, Attributes& given) {
       if (tag == "row") {
         // Empty rows keep the lines' numbers in step with the sheet's.
@@ -94,97 +101,98 @@ class Workbook {
       cells.resize(std::max(column, cells.size() + 1));
       if (cells.size() > most_columns) throw std::runtime_error("a row is wider than any sheet");
       type = given["t"];
+      is_date = date_styles_.contains(number_in(given["s"]));
     };
     const auto closed = [&](std::string_view tag, const std::string& text) {
-      if (!cells.empty() && (tag == "t" || tag == "v"))
-        cells.back() += spelled(type, text, strings);
+      if (!cells.empty() && (tag == "t" || tag == "v")) cells.back() += spelled(type, is_date, text);
       if (tag != "row") return;
       while (!cells.empty() && cells.back().empty()) cells.pop_back();
-      cells.resize(width = std::max(width, cells.size()));
-      std::string line;
       for (const std::string& cell : cells) add_cell(line, cell);
-      write_row(line);
+      write_line(line);
       cells.clear();
     };
-    parse(sheet.part, {opened, closed});
+    package_.parse(sheet.part, {opened, closed});
   }
 
   std::vector<Sheet> sheets;
 
  private:
-  static std::string spelled(const std::string& type, const std::string& text,
-                             const std::vector<std::string>& strings) {
+  [[nodiscard]] std::string spelled(const std::string& type, bool is_date, const std::string& text) const {
     if (type == "b") return text == "0" ? "FALSE" : "TRUE";
-    if (type != "s") return without_controls(text);
-    if (number_in(text) >= strings.size()) throw std::runtime_error("a cell's text is missing");
-    return strings[number_in(text)];
+    if (type == "s") {
+      if (number_in(text) >= strings_.size()) throw std::runtime_error("a cell's text is missing");
+      return strings_[number_in(text)];
+    }
+    double number = 0;
+    if ((!type.empty() && type != "n") ||
+        std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc())
+      return without_controls(text);
+    if (is_date) return iso_time(number - epoch_);
+    // A long id has more digits than a double does.
+    if (text.find_first_of(".Ee") == std::string::npos) return text;
+    std::array<char, 400> digits{};
+    return {digits.data(), std::to_chars(digits.begin(), digits.end(), number, std::chars_format::fixed).ptr};
   }
 
-  std::vector<std::string> shared_strings() {
-    std::vector<std::string> strings;
+  void read_strings(const std::string& part) {
     bool in_pronunciation = false;
     const auto opened = [&](std::string_view tag, Attributes& /*given*/) {
-      if (tag == "si") strings.emplace_back();
+      if (tag == "si") strings_.emplace_back();
       if (tag == "si" || tag == "rPh") in_pronunciation = tag == "rPh";
     };
     const auto closed = [&](std::string_view tag, const std::string& text) {
-      if (tag == "t" && !in_pronunciation && !strings.empty())
-        strings.back() += without_controls(text);
+      if (tag == "t" && !in_pronunciation && !strings_.empty())
+        strings_.back() += without_controls(text);
     };
-    if (!strings_part_.empty()) parse(strings_part_, {opened, closed});
-    return strings;
+    package_.parse(part, {opened, closed});
   }
 
-  /// It stops early once `goes_on` is false.
-  void parse(const std::string& part, Listener listener, const bool* goes_on = nullptr) {
-    zip_stat_t sizes{};
-    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member(
-        zip_fopen(archive_.get(), part.c_str(), 0), zip_fclose);
-    if (!member || zip_stat(archive_.get(), part.c_str(), 0, &sizes) != 0)
-      throw std::runtime_error(part + " is missing");
-    if (sizes.size > largest_part || (sizes.size > 32 << 20 && sizes.size / 500 > sizes.comp_size))
-      throw std::runtime_error("a part of it unpacks to over 1 GiB, or to over 500 times its size");
-    const std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> parser(
-        XML_ParserCreate(nullptr), XML_ParserFree);
-    listen(parser.get(), listener);
-    std::vector<char> piece(1 << 16);
-    zip_uint64_t total = 0;
-    for (zip_int64_t size = 1; size > 0 && (goes_on == nullptr || *goes_on);) {
-      size = zip_fread(member.get(), piece.data(), piece.size());
-      total += size;
-      if (size < 0 || total > sizes.size ||
-          XML_Parse(parser.get(), piece.data(), static_cast<int>(size), size == 0 ? 1 : 0) !=
-              XML_STATUS_OK)
-        throw std::runtime_error(part + " is damaged");
-    }
+  void read_styles(const std::string& part) {
+    // These are built in, the later ones for East Asian dates.
+    std::set<std::size_t> dates{14, 15, 16, 17, 22, 27, 28, 29, 30, 31, 36, 50, 51, 54, 57, 58};
+    bool of_cells = false;
+    std::size_t style = 0;
+    const auto opened = [&](std::string_view tag, Attributes& given) {
+      const std::size_t format = number_in(given["numFmtId"]);
+      if (tag == "numFmt" && shows_date(given["formatCode"])) dates.insert(format);
+      if (tag.ends_with("Xfs")) of_cells = tag == "cellXfs";
+      if (tag != "xf" || !of_cells) return;
+      if (dates.contains(format)) date_styles_.insert(style);
+      ++style;
+    };
+    package_.parse(part, {opened});
   }
 
-  static void listen(XML_Parser parser, Listener& listener) {
-    XML_SetUserData(parser, &listener);
-    XML_SetStartElementHandler(parser, [](void* data, const char* tag, const char** pairs) {
-      Attributes attributes;
-      for (; *pairs != nullptr; pairs += 2) attributes[local(pairs[0])] = pairs[1];
-      static_cast<Listener*>(data)->text.clear();
-      static_cast<Listener*>(data)->opened(local(tag), attributes);
-    });
-    XML_SetEndElementHandler(parser, [](void* data, const char* tag) {
-      static_cast<Listener*>(data)->closed(local(tag), static_cast<Listener*>(data)->text);
-    });
-    XML_SetCharacterDataHandler(parser, [](void* data, const char* bytes, int size) {
-      static_cast<Listener*>(data)->text.append(bytes, size);
-    });
-  }
-
-  std::unique_ptr<zip_t, decltype(&zip_discard)> archive_;
-  std::string strings_part_;
+  Package package_;
+  std::vector<std::string> strings_;
+  std::set<std::size_t> date_styles_;
+  int epoch_ = 25'569;  ///< the number that it gives to 1 January 1970
 };
 
-int read_workbook(const char* file, std::string_view wanted) {
-  Workbook workbook(file);
-  std::vector<Workbook::Sheet> chosen = workbook.sheets;
-  std::erase_if(chosen, [&](const Workbook::Sheet& sheet) {
-    return wanted.empty() ? sheet.hidden || workbook.is_empty(sheet) : sheet.name != wanted;
+/// A short sheet is one of notes if its name says so, or if it has one column and another has more.
+std::vector<Sheet> sheets_with_tables(const Workbook& workbook) {
+  constexpr std::size_t few_rows = 50;
+  std::vector<Sheet> sheets = workbook.sheets;
+  for (Sheet& sheet : sheets) {
+    if (!sheet.is_hidden) workbook.count_rows(sheet, few_rows);
+  }
+  const auto leave_out = [&](const auto& is_other) {
+    if (!std::ranges::all_of(sheets, is_other)) std::erase_if(sheets, is_other);
+  };
+  std::erase_if(sheets, [](const Sheet& sheet) { return sheet.rows == 0; });
+  const std::regex notes("note|read ?me|info|about|instruction|cover|legend|meta|dictionary|summary", std::regex::icase);
+  leave_out([&](const Sheet& sheet) {
+    return sheet.rows <= few_rows && std::regex_search(sheet.name.substr(0, 255), notes);
   });
+  if (std::ranges::any_of(sheets, [](const Sheet& sheet) { return sheet.rows_of_several_cells > 1; }))
+    leave_out([&](const Sheet& sheet) { return sheet.rows <= few_rows && sheet.rows_of_several_cells <= 1; });
+  return sheets;
+}
+
+int read_workbook(const char* file, std::string_view wanted) {
+  const Workbook workbook(file);
+  std::vector<Sheet> chosen = wanted.empty() ? sheets_with_tables(workbook) : workbook.sheets;
+  std::erase_if(chosen, [&](const Sheet& sheet) { return !wanted.empty() && sheet.name != wanted; });
   if (chosen.size() == 1) workbook.write_sheet(chosen[0]);
   if (chosen.size() == 1 || (chosen.empty() && wanted.empty())) return 0;
   std::string names;

@@ -8,8 +8,12 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <cmath>
+#include <ctime>
 
-/// What the programs that turn a file into text share. data/reader_program.cpp starts one as
+#include "tables/readers/cells.hpp"
+
+/// What the programs that turn a file into text share. tables/reader_program.cpp starts one as
 /// PROGRAM FILE SHEET, reads its output, and passes on what it says on standard error.
 namespace kan::readers {
 
@@ -18,17 +22,21 @@ inline void write(std::string_view bytes) {
     throw std::runtime_error("nobody is reading");
 }
 
-/// Appends a cell to a row of CSV, with a comma after it.
-inline void add_cell(std::string& row, std::string_view cell) {
-  if (!cell.empty()) row += '"';
-  for (const char byte : cell) row.append(byte == '"' ? 2 : 1, byte);
-  row += cell.empty() ? "," : "\",";
+inline void write_line(std::string& line) {
+  write(line += '\n');
+  line.clear();
 }
 
-inline void write_row(std::string& row) {
-  if (!row.empty()) row.pop_back();
-  write(row += '\n');
-  row.clear();
+/// A spreadsheet's or pandas' day, counted from 1970, with its time if it has one.
+inline std::string iso_time(double days) {
+  constexpr double farthest = 3e6;
+  if (!(std::abs(days) < farthest)) return "";
+  const auto seconds = static_cast<std::time_t>(std::llround(days * 86'400));
+  std::tm parts{};
+  std::string text(32, 0);
+  text.resize(std::strftime(text.data(), text.size(), seconds % 86'400 == 0 ? "%F" : "%F %T",
+                            gmtime_r(&seconds, &parts)));
+  return text;
 }
 
 inline int run(int count, char** arguments,
