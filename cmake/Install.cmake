@@ -48,7 +48,7 @@ foreach(file aspects.h5 multilingual.h5 starter.h5)
 endforeach()
 install(DIRECTORY cluster DESTINATION "${kan_data}" COMPONENT training USE_SOURCE_PERMISSIONS
   REGEX "/(bundle\\.|gpu-check|__pycache__)" EXCLUDE)
-install(FILES launch/common.sh launch/cld2.sh launch/mpi.sh launch/amazon24.sha256 "${PROJECT_BINARY_DIR}/installed.sh"
+install(FILES launch/common.sh launch/cld2.sh launch/gpus.sh launch/mpi.sh launch/amazon24.sha256 "${PROJECT_BINARY_DIR}/installed.sh"
   DESTINATION "${kan_data}/launch" COMPONENT training)
 install(PROGRAMS launch/fetch-data.sh DESTINATION "${kan_data}/launch" COMPONENT training)
 install(FILES CHANGELOG.md README.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")

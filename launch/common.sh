@@ -10,6 +10,8 @@ MICROMAMBA_VERSION=2.3.2-0
 source "$KAN_ROOT/launch/mpi.sh"
 # shellcheck source=launch/cld2.sh
 source "$KAN_ROOT/launch/cld2.sh"
+# shellcheck source=launch/gpus.sh
+source "$KAN_ROOT/launch/gpus.sh"
 
 say() { printf 'kan_dist: %s\n' "$*" >&2; }
 die() { say "$1"; exit "${2:-1}"; }
@@ -78,7 +80,9 @@ create_environment() {
   fi
   say "installing pinned dependencies into $prefix (first use only)"
   rm -rf "$prefix"
-  MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$KAN_CACHE/mamba} logged "$prefix.log" "the installation" \
+  # The packages carry these libraries to hosts whose glibc is older than this one's.
+  CONDA_OVERRIDE_GLIBC=2.28 MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$KAN_CACHE/mamba} \
+    logged "$prefix.log" "the installation" \
     "$manager" create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
   touch "$prefix/.complete"
 }
@@ -101,12 +105,9 @@ environment() {
     locked "$ENVIRONMENT.lock" create_environment "$ENVIRONMENT" "${PINS[@]}"
 }
 
-has_gpu() { [[ $(nvidia-smi -L 2>/dev/null) == *"GPU 0"* ]]; }
-
 # activate: puts the build environment on PATH and sets FLAVOUR and BUILD_DIR.
 activate() {
-  FLAVOUR=${KAN_BUILD:-$(has_gpu && echo cuda || echo cpu)}
-  [[ $FLAVOUR =~ ^(cpu|cuda)$ ]] || die "KAN_BUILD is '$FLAVOUR'; set it to cpu or cuda" 2
+  choose_flavour
   environment readers
   READERS=$ENVIRONMENT
   if [[ $FLAVOUR == cpu ]]; then

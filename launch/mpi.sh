@@ -4,9 +4,10 @@
 # Lets mpirun start as root and on fewer cores than ranks.
 prepare_mpi() {
   export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-  # Version 4 reads the first, and version 5 the second.
+  # Version 4 reads the first, and version 5 the second. Without "slot", it would put every rank on
+  # the first host.
   export OMPI_MCA_rmaps_base_oversubscribe=${OMPI_MCA_rmaps_base_oversubscribe:-1}
-  export PRTE_MCA_rmaps_default_mapping_policy=${PRTE_MCA_rmaps_default_mapping_policy:-:oversubscribe}
+  export PRTE_MCA_rmaps_default_mapping_policy=${PRTE_MCA_rmaps_default_mapping_policy:-slot:oversubscribe}
 }
 
 # Shared memory is all that one host needs; Open MPI's other transports probe every interface.

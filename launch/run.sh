@@ -19,7 +19,7 @@ front_suffices() {
   ((${#launcher[@]} == 0)) || return
   [[ ${KAN_BUILD:-} != front ]] || return 0
   [[ -z ${KAN_BUILD:-} && ! -e $KAN_BUILDS/cpu/bin/kan_dist ]] &&
-    [[ ${1:-} =~ ^([a-z]|-h$|--help$|--version$) && ! $1 =~ ^(train|adapt|bench)$ ]] && ! has_gpu
+    [[ ${1:-} =~ ^([a-z]|-h$|--help$|--version$) && ! $1 =~ ^(train|adapt|bench)$ ]] && ! has_usable_gpu
 }
 
 if front_suffices "$@"; then

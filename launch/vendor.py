@@ -19,6 +19,7 @@ OPENED_LATER = {
     "libmkl_core": ["libmkl_avx*.so.*", "libmkl_def.so.*", "libmkl_mc3.so.*", "libmkl_vml_*.so.*"],
     "libtorch_cuda": ["libcudnn_*.so.?", "libnvrtc*.so.*", "libtorch_cuda_linalg.so"],
 }
+OLDEST_GLIBC = 28
 MPI_PROGRAMS = ["mpirun", "prte", "prted", "prterun"]
 MPIRUN = """#!/bin/sh
 # Open MPI must be told where it has moved to.
@@ -89,11 +90,21 @@ def carry_readers(tree: Path) -> list[Path]:
     return binaries
 
 
+def binutil(name: str) -> str:
+    compiler = ENVIRONMENT / "bin/gcc"
+    return subprocess.check_output([compiler, f"-print-prog-name={name}"], text=True).strip()
+
+
 def strip(binary: Path) -> None:
-    program = subprocess.check_output(
-        [ENVIRONMENT / "bin/gcc", "-print-prog-name=strip"], text=True
-    )
-    tool(program.strip(), "--strip-unneeded", binary)
+    tool(binutil("strip"), "--strip-unneeded", binary)
+
+
+def require_old_glibc(binary: Path) -> None:
+    """The wheel's tag and the manual promise that RHEL 8 can run it."""
+    listing = subprocess.check_output([binutil("readelf"), "--version-info", binary], text=True)
+    newest = max(map(int, re.findall(r"Name: GLIBC_2\.(\d+)", listing)), default=0)
+    if newest > OLDEST_GLIBC:
+        sys.exit(f"{binary} needs glibc 2.{newest}; pin a build of it for 2.{OLDEST_GLIBC}")
 
 
 def drop_unique_symbols(binary: Path) -> None:
@@ -158,6 +169,8 @@ def main() -> None:
         # Unlike a run path, this outranks LD_LIBRARY_PATH, which a site's modules set.
         place = f"$ORIGIN/{os.path.relpath(home, binary.parent)}"
         tool("patchelf", "--force-rpath", "--set-rpath", place, binary)
+    for binary in [*binaries, *copies, *readers]:
+        require_old_glibc(binary)
     licences = given.tree / "share/doc/kan_dist/licences"
     copy_licences(set(libraries.values()), licences)
     # CLD2 is linked statically, and is no package.

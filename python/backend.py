@@ -1,6 +1,7 @@
 """scikit-build-core, with the launch scripts' compiler and libraries, fetched if missing."""
 
 import os
+import platform
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,8 @@ def build_wheel(
         os.environ.pop(name, None)
     tools = Path(os.environ["ENVIRONMENT"])
     os.environ |= {"CC": str(tools / "bin/gcc"), "CXX": str(tools / "bin/g++")}
+    # launch/vendor.py checks that no library needs a newer glibc.
+    os.environ["_PYTHON_HOST_PLATFORM"] = f"manylinux_2_28_{platform.machine()}"
     settings = {
         "build-dir": str(
             Path(os.environ["BUILD_DIR"]).with_name(f"wheel-{tools.name}-{{cache_tag}}")

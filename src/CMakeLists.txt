@@ -52,7 +52,7 @@ kan_library(model
 target_compile_definitions(kan_model PRIVATE KAN_HAS_CUDA=$<IF:$<BOOL:${KAN_CUDA}>,true,false>)
 
 kan_library(encoder
-  SOURCES bert.cpp corpus.cpp encoding_team.cpp focus.cpp hub.cpp pretrained.cpp safetensors.cpp
+  SOURCES bert.cpp corpus.cpp encoding_team.cpp focus.cpp hub.cpp hub_settings.cpp pretrained.cpp safetensors.cpp
           sentence_encoder.cpp tokenizers/tokenizer_files.cpp tokenizers/untokenise.cpp
           tokenizers/word_piece.cpp words.cpp
   USES kan_model)

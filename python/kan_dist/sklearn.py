@@ -1,5 +1,6 @@
 """A classifier of texts for scikit-learn, which this module alone needs."""
 
+import os
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -62,17 +63,19 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 stars="keep",
             )
             self.classes_, self.model_file_ = classes, file.read_bytes()
-        self._opened: tuple[tempfile.TemporaryDirectory[str], Model] | None = None
+        self._opened: dict[int, Model] = {}
         return self
 
     def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
         check_is_fitted(self)
-        if self._opened is None:
-            folder = tempfile.TemporaryDirectory()
-            file = Path(folder.name) / "model.h5"
-            file.write_bytes(self.model_file_)
-            self._opened = folder, Model(file, encoder=self.encoder, threads=self.threads)
-        probabilities = self._opened[1].predict_proba(X, TASK)
+        # A forked worker opens a copy of its own, and no file outlives the opening.
+        self._opened = self._opened or {}  # An earlier release's pickle has None.
+        if os.getpid() not in self._opened:
+            with tempfile.TemporaryDirectory() as folder:
+                file = Path(folder) / "model.h5"
+                file.write_bytes(self.model_file_)
+                self._opened[os.getpid()] = Model(file, encoder=self.encoder, threads=self.threads)
+        probabilities = self._opened[os.getpid()].predict_proba(X, TASK)
         # A classifier has no way to give no label, so this is refused as NaN in a table is.
         for row in np.flatnonzero(np.isnan(probabilities[:, 0])):
             raise ValueError(f"X[{row}] has no text to judge, or is foreign; drop such rows")
@@ -83,7 +86,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return np.asarray(self.classes_[best])
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_opened": None}
+        return {**super().__getstate__(), "_opened": {}}
 
     def __sklearn_tags__(self) -> object:
         tags = super().__sklearn_tags__()

@@ -25,11 +25,11 @@ std::shared_ptr<const Pretrained> encoder_of(const RunIdentity& identity, const 
         "others; give `data.encoder` the right ones",
         show(origin), printable(identity.vectors_place), printable(place));
   };
-  const auto open = [&](bool verify) {
-    const std::string commit = place == identity.vectors_place ? identity.encoder_commit : "";
+  const std::string commit = place == identity.vectors_place ? identity.encoder_commit : "";
+  const auto open_as = [&](bool main_file_only) {
     try {
       auto pretrained = std::make_shared<const Pretrained>(
-          WantedEncoder{place, commit, verify, all_layers}, settings.get<EncoderOptions>());
+          WantedEncoder{place, commit, /*verify=*/false, all_layers, main_file_only}, settings.get<EncoderOptions>());
       if (!matches_fingerprint(identity.vectors_fingerprint, pretrained->fingerprint()))
         throw refusal();
       return pretrained;
@@ -37,10 +37,20 @@ std::shared_ptr<const Pretrained> encoder_of(const RunIdentity& identity, const 
       throw refusal();
     }
   };
+  const auto open = [&](bool verify) {
+    // What cannot be fetched is not asked for twice.
+    find_encoder({place, commit, verify});
+    try {
+      return open_as(false);
+    } catch (const InputError&) {
+      return open_as(true);
+    }
+  };
   // A whole fingerprint shows any damage. The cache's own hashes then say which file to fetch
   // again.
   if (first_part_of(identity.vectors_fingerprint) == identity.vectors_fingerprint)
     return open(true);
+  find_encoder({place, commit, /*verify=*/false});
   try {
     return open(false);
   } catch (const InputError&) {

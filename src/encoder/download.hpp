@@ -15,13 +15,13 @@ struct RemoteFile {
   std::int64_t size = 0;  ///< -1 if the server does not say
 };
 
-/// Nothing if there is no such file, or it is not ours to see.
-std::optional<RemoteFile> look_up(const std::string& url, const std::string& token);
+/// Nothing if there is no such file. It clears a token that is refused and not needed.
+std::optional<RemoteFile> look_up(const std::string& url, std::string& token);
 
 /// `hash` is of either kind. A build that cannot download has no way to tell, and says true.
 bool has_hash(const Path& path, const std::string& hash);
 
-/// Goes on from what an earlier try left, shows its progress, and makes `target` only from bytes
+/// Goes on from what an earlier try left, shows its progress, and makes `target`, which must not exist, only from bytes
 /// that have the file's hash.
 void download(const std::string& url, const std::string& token, const RemoteFile& file,
               const Path& target);

@@ -4,9 +4,6 @@
 
 namespace kan {
 
-constexpr const char* default_encoder = "intfloat/e5-base-v2";
-constexpr const char* default_encoder_commit = "f52bf8ec8c7124536f0efb74aca902b2995e5bcd";
-
 /// With the weights, these decide what a text's vector is.
 struct EncoderOptions : OptionGroup {
   int layer =
@@ -18,7 +15,7 @@ struct EncoderOptions : OptionGroup {
               "most tokens of a review, half from each end; no more than the encoder takes",
               {3, 65'536, /*fixed=*/true});
   std::string prefix = text("encoder.prefix", "auto",
-                            "put before each review; auto is 'query: ' for E5 and else nothing", {},
+                            "put before each review; auto is the encoder's own, such as 'query: ' for E5", {},
                             {.fixed = true});
 };
 

@@ -8,14 +8,26 @@
 #include "encoder/tokenizers/untokenise.hpp"
 #include "text/emoji.hpp"
 #include "text/language.hpp"
+#include "encoder/json_file.hpp"
+#include "encoder/known_encoders.hpp"
 
 namespace kan {
 namespace {
 
-bool is_e5(const std::string& place) {
-  constexpr std::array names{"e5-small", "e5-base", "e5-large"};
-  return std::ranges::any_of(
-      names, [&](auto name) { return ascii_lower(place).find(name) != std::string::npos; });
+/// The prompt that sentence-transformers would put first or, since E5's files do not say, its prefix.
+std::string usual_prefix(const EncoderFolder& folder, std::string_view fingerprint) {
+  for (const KnownEncoder& known : known_encoders) {
+    if (fingerprint.starts_with(known.fingerprint)) return std::string(known.prefix);
+  }
+  if (const Path file = folder.path / "config_sentence_transformers.json"; exists(file)) {
+    std::string prompt = read_json_file(file, [](const nlohmann::json& json) {
+      const nlohmann::json name = json.value("default_prompt_name", nlohmann::json());
+      return name.is_null() ? "" : json.at("prompts").at(name.get<std::string>()).get<std::string>();
+    });
+    if (!prompt.empty()) return prompt;
+  }
+  const bool is_e5 = folder.place.starts_with("intfloat/e5-") || folder.place.starts_with("intfloat/multilingual-e5-");
+  return is_e5 ? "query: " : "";
 }
 
 }  // namespace
@@ -24,9 +36,10 @@ Pretrained::Pretrained(const WantedEncoder& wanted, EncoderOptions options)
     : folder_(find_encoder(wanted)),
       options_(std::move(options)),
       weights_(folder_.path / "model.safetensors", settle_options(wanted.all_layers)),
-      tokenizer_(PretrainedTokenizer::load(folder_.path)),
+      tokenizer_(PretrainedTokenizer::load(folder_.path, wanted.main_file_only)),
       opening_{{tokenizer_.first}},
       fingerprint_(find_fingerprint()) {
+  if (options_.prefix == "auto") options_.prefix = usual_prefix(folder_, fingerprint_);
   for (const Piece& piece : tokenizer_.split(options_.prefix)) opening_.push_back({piece.id});
   if (std::ssize(opening_) + 1 >= options_.max_tokens)
     throw InputError("encoder.prefix leaves no room for a review; raise encoder.max_tokens");
@@ -42,7 +55,6 @@ BertConfig Pretrained::settle_options(bool all_layers) {
                        count_of(layers, "layer"), options_.layer);
   }
   if (options_.layer == 0) options_.layer = layers - layers / 6;
-  if (options_.prefix == "auto") options_.prefix = is_e5(place()) ? "query: " : "";
   options_.max_tokens = std::min(options_.max_tokens, config.longest_text());
   config.shape.layers = all_layers ? layers : options_.layer;
   config.shape.layers_above = config.shape.layers - options_.layer;
@@ -62,7 +74,10 @@ std::string Pretrained::find_fingerprint() const {
                        config.positions, config.token_types, config.padding));
   rest.add(fmt::format("{} {} {} {}", tokenizer_.subwords->fingerprint(), tokenizer_.first,
                        tokenizer_.last, tokenizer_.unknown));
-  for (const auto& [token, id] : tokenizer_.special) rest.add(token).add_values(std::array{id});
+  for (const auto& [content, token] : tokenizer_.added) {
+    rest.add(content).add_values(std::array{token.id});
+    if (token.is_normalised || token.is_whole_word) rest.add_values(std::array{token.is_normalised, token.is_whole_word});
+  }
   return hasher.hex() + "-" + rest.hex();
 }
 

@@ -21,6 +21,10 @@ class Subwords {
  public:
   virtual ~Subwords() = default;
   [[nodiscard]] virtual std::vector<Piece> split(std::string_view text) const = 0;
+  /// How many of the first bytes of `text` normalise to what `token` does; 0 if none do.
+  [[nodiscard]] virtual std::size_t match(std::string_view text, std::string_view token) const {
+    return text.starts_with(token) ? token.size() : 0;
+  }
   /// Of all that decides the pieces.
   [[nodiscard]] virtual std::uint64_t fingerprint() const = 0;
 };

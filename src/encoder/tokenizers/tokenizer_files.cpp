@@ -1,7 +1,11 @@
 #include "encoder/tokenizers/tokenizer_files.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "base/text.hpp"
 #include "encoder/json_file.hpp"
+#include "text/passages.hpp"
 
 namespace kan {
 namespace {
@@ -15,23 +19,68 @@ using Json = nlohmann::json;
       what);
 }
 
-/// tokenizer.json and tokenizer_config.json spell the same three choices in two ways.
-WordPieceModel normalisation(const Json& json, const char* lower_case, const char* ideographs) {
-  WordPieceModel model{.lower_case = json.value(lower_case, true),
-                       .split_ideographs = json.value(ideographs, true)};
-  const Json strip = json.value("strip_accents", Json());
+Json optional_json(const Path& file) {
+  if (!exists(file)) return Json::object();
+  return read_json_file(file, [](const Json& json) { return Json(json.get<Json::object_t>()); });
+}
+
+/// What the files beside the tokeniser's own say of it.
+struct Companions {
+  /// Without these files, a tokeniser does as its own says.
+  Companions() = default;
+
+  explicit Companions(const Path& folder)
+      : settings(optional_json(folder / "tokenizer_config.json")),
+        added(optional_json(folder / "added_tokens.json")),
+        lowers_text(optional_json(folder / "sentence_bert_config.json")["do_lower_case"] == true),
+        are_read(true) {
+    Json name = settings.value("tokenizer_class", Json());
+    if (!name.is_string()) name = optional_json(folder / "config.json")["tokenizer_class"];
+    std::string family = name.is_string() ? name.get<std::string>() : "";
+    if (family.ends_with("Fast")) family.resize(family.size() - 4);
+    constexpr std::array berts{"", "BertTokenizer", "DistilBertTokenizer", "ElectraTokenizer", "MPNetTokenizer"};
+    constexpr std::array others{"PreTrainedTokenizer", "TokenizersBackend", "XLMRobertaTokenizer"};
+    is_of_bert = std::ranges::count(berts, family) > 0;
+    if (!is_of_bert && std::ranges::count(others, family) == 0) refuse("the tokeniser " + quote(family));
+  }
+
+  Json settings = Json::object();
+  Json added = Json::object();
+  bool lowers_text = false;  ///< sentence-transformers does, before it tokenises
+  bool are_read = false;
+  bool is_of_bert = false;  ///< then `settings` overrule tokenizer.json, as in transformers
+};
+
+/// `normaliser` is that of tokenizer.json, which spells the same three choices in its own way.
+WordPieceModel normalisation(const Json& normaliser, const Companions& companions) {
+  const auto choice = [&](const char* own, const char* setting, const Json& usual) {
+    const Json stored = normaliser.value(own, usual);
+    return companions.is_of_bert ? companions.settings.value(setting, stored) : stored;
+  };
+  WordPieceModel model{.lower_case = choice("lowercase", "do_lower_case", true),
+                       .split_ideographs = choice("handle_chinese_chars", "tokenize_chinese_chars", true)};
+  const Json strip = choice("strip_accents", "strip_accents", Json());
   model.strip_accents = strip.is_null() ? model.lower_case : strip.get<bool>();
+  model.lower_case = model.lower_case || companions.lowers_text;
   return model;
 }
 
-void read_word_piece(const Json& json, PretrainedTokenizer& tokenizer) {
+/// The special tokens of some files are marked as normalised, which for them changes nothing that matters.
+void add_token(const Json& token, std::int32_t id, const Companions& companions, PretrainedTokenizer& tokenizer) {
+  const bool is_word = companions.are_read && !token.value("special", false);
+  tokenizer.added[token.at("content")] = {id, is_word && token.value("normalized", true),
+                                          is_word && token.value("single_word", false)};
+  tokenizer.added.erase("");
+}
+
+void read_word_piece(const Json& json, const Companions& companions, PretrainedTokenizer& tokenizer) {
   const Json& normaliser = json.at("normalizer");
   const Json& stored = json.at("model");
   if (!normaliser.is_object() || normaliser.at("type") != "BertNormalizer" ||
       json.at("pre_tokenizer").at("type") != "BertPreTokenizer" ||
       stored.value("continuing_subword_prefix", "##") != "##")
     refuse("this variant of WordPiece");
-  WordPieceModel model = normalisation(normaliser, "lowercase", "handle_chinese_chars");
+  WordPieceModel model = normalisation(normaliser, companions);
   stored.at("vocab").get_to(model.ids);
   tokenizer.unknown = model.unknown =
       stored.at("vocab").at(stored.at("unk_token").get<std::string>()).get<std::int32_t>();
@@ -72,36 +121,32 @@ std::int32_t end_token(const Json& processor, bool first) {
   return processor.at("special_tokens").at(name).at("ids").at(0);
 }
 
-PretrainedTokenizer from_json(const Json& json) {
+PretrainedTokenizer from_json(const Json& json, const Companions& companions) {
   PretrainedTokenizer tokenizer;
   // The oldest files do not name their type.
   const Json& model = json.at("model");
   const char* const without_merges = model.contains("unk_id") ? "Unigram" : "WordPiece";
   const std::string type = model.value("type", model.contains("merges") ? "BPE" : without_merges);
   if (type != "WordPiece" && type != "Unigram") refuse("the tokeniser " + quote(type));
-  type == "Unigram" ? read_unigram(json, tokenizer) : read_word_piece(json, tokenizer);
-  for (const Json& token : json.at("added_tokens"))
-    tokenizer.special[token.at("content")] = token.at("id");
-  tokenizer.special.erase("");
+  if (type == "Unigram" && companions.lowers_text) refuse("lowering the case before SentencePiece");
+  type == "Unigram" ? read_unigram(json, tokenizer) : read_word_piece(json, companions, tokenizer);
+  for (const Json& token : json.at("added_tokens")) add_token(token, token.at("id"), companions, tokenizer);
   tokenizer.first = end_token(json.at("post_processor"), true);
   tokenizer.last = end_token(json.at("post_processor"), false);
   return tokenizer;
 }
 
-PretrainedTokenizer from_vocabulary(const Path& file, const Path& config) {
-  WordPieceModel model;
-  if (exists(config)) {
-    model = read_json_file(config, [](const Json& json) {
-      return normalisation(json, "do_lower_case", "tokenize_chinese_chars");
-    });
-  }
+PretrainedTokenizer from_vocabulary(const Path& file, Companions companions) {
+  if (!companions.are_read) companions.settings = optional_json(file.parent_path() / "tokenizer_config.json");
+  companions.is_of_bert = true;
+  WordPieceModel model = normalisation(Json::object(), companions);
   const std::string text = read_file(file);
   for (std::int32_t id = 0; const std::string_view line : split(text, '\n'))
     model.ids[std::string(trim(line))] = id++;
   PretrainedTokenizer tokenizer;
   for (const char* name : {"[CLS]", "[SEP]", "[UNK]", "[PAD]", "[MASK]"}) {
     if (!model.ids.contains(name)) throw InputError("{} lacks {}; get it again", show(file), name);
-    tokenizer.special[name] = model.ids[name];
+    tokenizer.added[name] = {model.ids[name]};
   }
   tokenizer.first = model.ids["[CLS]"];
   tokenizer.last = model.ids["[SEP]"];
@@ -114,7 +159,7 @@ PretrainedTokenizer from_sentence_piece(const Path& file) {
   const std::string bytes = read_file(file);
   try {
     return {.subwords = load_sentence_piece(bytes),
-            .special = {{"<s>", 0}, {"<pad>", 1}, {"</s>", 2}, {"<unk>", 3}},
+            .added = {{"<s>", {0}}, {"<pad>", {1}}, {"</s>", {2}}, {"<unk>", {3}}},
             .first = 0,
             .last = 2,
             .unknown = 3};
@@ -123,16 +168,34 @@ PretrainedTokenizer from_sentence_piece(const Path& file) {
   }
 }
 
+/// Without tokenizer.json, the added tokens are listed elsewhere.
+void add_listed_tokens(const Companions& companions, PretrainedTokenizer& tokenizer) {
+  for (const auto& [content, id] : companions.added.items()) {
+    if (!tokenizer.added.contains(content)) add_token({{"content", content}}, id, companions, tokenizer);
+  }
+  const Json listed = companions.settings.value("added_tokens_decoder", Json::object());
+  for (const auto& [id, token] : listed.items())
+    add_token(token, parse_number<std::int32_t>(id).value_or(-1), companions, tokenizer);
+}
+
 }  // namespace
 
-PretrainedTokenizer PretrainedTokenizer::load(const Path& folder) {
+PretrainedTokenizer PretrainedTokenizer::load(const Path& folder, bool main_file_only) {
+  const Companions companions = main_file_only ? Companions() : Companions(folder);
   if (const Path file = folder / "tokenizer.json"; exists(file))
-    return read_json_file(file, from_json);
-  if (const Path file = folder / "vocab.txt"; exists(file))
-    return from_vocabulary(file, folder / "tokenizer_config.json");
-  if (const Path file = folder / "sentencepiece.bpe.model"; exists(file))
-    return from_sentence_piece(file);
-  throw InputError("{} has no tokenizer.json; save the model's tokeniser there too", show(folder));
+    return read_json_file(file, [&](const Json& json) { return from_json(json, companions); });
+  const bool has_vocabulary = exists(folder / "vocab.txt");
+  if (!has_vocabulary && !exists(folder / "sentencepiece.bpe.model"))
+    throw InputError("{} has no tokenizer.json; save the model's tokeniser there too", show(folder));
+  if (!has_vocabulary && companions.lowers_text) refuse("lowering the case before SentencePiece");
+  try {
+    PretrainedTokenizer tokenizer = has_vocabulary ? from_vocabulary(folder / "vocab.txt", companions)
+                                                   : from_sentence_piece(folder / "sentencepiece.bpe.model");
+    add_listed_tokens(companions, tokenizer);
+    return tokenizer;
+  } catch (const Json::exception&) {
+    throw InputError("{} is damaged; get it again", show(folder / "tokenizer_config.json"));
+  }
 }
 
 std::vector<Piece> PretrainedTokenizer::split(std::string_view text) const {
@@ -143,14 +206,18 @@ std::vector<Piece> PretrainedTokenizer::split(std::string_view text) const {
       pieces.push_back({piece.id, start + piece.begin, start + piece.end});
   };
   for (std::uint32_t at = 0; at < text.size(); ++at) {
-    const std::pair<const std::string, std::int32_t>* longest = nullptr;
-    for (const auto& token : special) {
-      if (text.substr(at).starts_with(token.first)) longest = &token;
+    Piece longest;
+    for (const auto& [content, token] : added) {
+      const std::string_view rest = text.substr(at);
+      const std::size_t bytes = token.is_normalised ? subwords->match(rest, content) : (rest.starts_with(content) ? content.size() : 0);
+      const auto end = static_cast<std::uint32_t>(at + bytes);
+      if (bytes > 0 && end > longest.end &&
+          !(token.is_whole_word && ((at > 0 && is_inside_word(text, at)) || is_inside_word(text, end))))
+        longest = {token.id, at, end};
     }
-    if (longest == nullptr) continue;
+    if (longest.end == 0) continue;
     split_up_to(at);
-    start = at + longest->first.size();
-    pieces.push_back({longest->second, at, start});
+    start = pieces.emplace_back(longest).end;
     at = start - 1;
   }
   split_up_to(text.size());

@@ -9,14 +9,22 @@ namespace kan {
 
 /// An encoder's tokeniser, with its special tokens. It gives the ids that transformers gives.
 struct PretrainedTokenizer {
-  /// From tokenizer.json, or else vocab.txt or sentencepiece.bpe.model. Throws InputError.
-  static PretrainedTokenizer load(const Path& folder);
+  /// A token that is found in a text before it is split.
+  struct Added {
+    std::int32_t id = 0;
+    bool is_normalised = false;  ///< it is found in any case, if the tokeniser ignores case
+    bool is_whole_word = false;
+  };
+
+  /// From tokenizer.json, or else vocab.txt or sentencepiece.bpe.model, and from the files of
+  /// settings beside it. Throws InputError.
+  static PretrainedTokenizer load(const Path& folder, bool main_file_only);
 
   /// Without `first` and `last`.
   [[nodiscard]] std::vector<Piece> split(std::string_view text) const;
 
   std::unique_ptr<Subwords> subwords;
-  std::map<std::string, std::int32_t> special;  ///< these are found in a text before it is split
+  std::map<std::string, Added> added;
   std::int32_t first = 0;
   std::int32_t last = 0;
   std::int32_t unknown = 0;

@@ -1,6 +1,7 @@
 #include <utf8proc.h>
 
 #include <cctype>
+#include <algorithm>
 
 #include "base/hash.hpp"
 #include "encoder/tokenizers/subwords.hpp"
@@ -74,6 +75,23 @@ class WordPiece final : public Subwords {
     }
     finish(word, pieces);
     return pieces;
+  }
+
+  [[nodiscard]] std::size_t match(std::string_view text, std::string_view token) const override {
+    const auto take = [&](std::string_view& from, std::vector<CodePoint>& codes) {
+      const CodePoint typed = take_character(from);
+      if (typed == broken_byte || (!is_space(typed) && is_invisible(typed))) return;
+      std::ranges::copy(normalise(is_space(typed) ? ' ' : typed), std::back_inserter(codes));
+    };
+    std::vector<CodePoint> wanted;
+    std::vector<CodePoint> found;
+    while (!token.empty()) take(token, wanted);
+    std::string_view rest = text;
+    while (!rest.empty() && found.size() < wanted.size()) {
+      take(rest, found);
+      if (found.empty() || found[0] != wanted[0]) return 0;
+    }
+    return found == wanted ? text.size() - rest.size() : 0;
   }
 
  private:
