@@ -73,6 +73,7 @@ void Calendar::add(std::string_view date, std::int64_t line) {
   if (day_first) ++day_first_[*day_first];
   if (month_first) ++month_first_[*month_first];
   if (!readings.any()) {
+    blanks_ += date.empty() ? 1 : 0;
     if (!date.empty()) (is_age(date) ? ages_ : unreadable_).add(line);
   } else if (!day_first || !month_first) {
     (day_first ? only_day_first_ : only_month_first_).add(line);
@@ -115,7 +116,8 @@ std::string Calendar::settle_order(const std::string& file) {
 }
 
 void Calendar::settle(const std::string& file, Findings& findings) {
-  const bool needs_dates = window_.since || window_.until || !window_.compare.empty();
+  const bool has_window = window_.since || window_.until;
+  const bool needs_dates = has_window || !window_.compare.empty();
   if (const std::string obstacle = settle_order(file); !obstacle.empty()) {
     if (needs_dates) throw InputError("{}", obstacle);
     findings.notice(
@@ -131,7 +133,12 @@ void Calendar::settle(const std::string& file, Findings& findings) {
         fmt::format(
             "{}:{}: {} from here on had a date that could not be read; write it as 2024-12-31",
             file, lost.first_line, some),
-        fmt::format("The trends leave out {} whose date could not be read.", some));
+        fmt::format("{} out {} whose date could not be read.", has_window ? "This report leaves" : "The trends leave", some));
+  }
+  if (has_window && blanks_ > 0) {
+    const std::string some = count_of(blanks_, "review");
+    findings.notice(worded("{}: `since` and `until` leave out {} with no date", file, some),
+                    fmt::format("This report leaves out {} with no date.", some));
   }
   if (ages_.count > 0) {
     findings.notice(

@@ -44,6 +44,7 @@ class Calendar {
   std::set<Day> year_first_;
   bool year_cannot_lead_ = false;
   bool has_dots_ = false;
+  std::int64_t blanks_ = 0;
   Tally only_day_first_, only_month_first_, either_, ages_, unreadable_;
 };
 

@@ -137,7 +137,7 @@ Json as_json(const Findings& findings) {
             {"reviews_with_aspects", findings.reviews_with_aspects},
             {"overall", subject_json(Json::object(), findings.overall, findings)},
             {"themes", Json::array()},
-            {"complaints_without_theme", findings.complaints_without_theme},
+            {"complaints_without_theme", findings.without_theme.count.negative},
             {"aspects", Json::array()},
             {"by_complaints", Json::array()}};
   if (findings.middle && findings.has_stars())

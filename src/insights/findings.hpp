@@ -110,8 +110,8 @@ struct Findings {
 
   std::int64_t reviews = 0;
   std::int64_t reviews_with_aspects = 0;
-  std::int64_t complaints_without_theme = 0;  ///< negative reviews
   Subject overall;
+  Subject without_theme;  ///< negative reviews
   Shift stars;
   std::vector<Subject> themes;               ///< the costliest first, and then the most praised
   std::vector<Subject> aspects;              ///< the most mentioned first

@@ -34,6 +34,7 @@ struct Judges {
   Names topic_names;
   std::vector<TagClasses> tags;
   std::string task;
+  std::string unused_task;  ///< a warning, if a task that might have been meant is not used
 };
 
 }  // namespace kan::insights

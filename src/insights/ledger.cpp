@@ -136,6 +136,17 @@ Cell Ledger::cell_of(const ReadReview& review) const {
   return cell;
 }
 
+void Ledger::count_without_theme(const ReadReview& review) {
+  Saying said;
+  for (const PassageReading& passage : review.reading.passages) {
+    said.add(-1, {.passage = std::string(review.text_of(passage)),
+                  .merit = passage.side == Side::complaint ? passage.probability * for_length(passage.place) : 0});
+  }
+  // A review in another language has no passages.
+  if (review.reading.passages.empty()) said.add(-1, {.passage = std::string(sentences_in(review.text).at(0).of(review.text))});
+  said.enter(review, {}, findings_.without_theme, quotes_of_a_theme);
+}
+
 void Ledger::count_themes(const ReadReview& review, const Cell& cell, Entry& entry) {
   std::map<std::size_t, Saying> said;
   std::set<std::pair<std::size_t, std::size_t>> named;
@@ -158,7 +169,7 @@ void Ledger::count_themes(const ReadReview& review, const Cell& cell, Entry& ent
   const auto complaints = static_cast<double>(
       std::ranges::count_if(entry.themes, [](auto& one) { return one.second < 0; }));
   const bool is_negative = review.reading.side == Side::complaint;
-  if (complaints == 0 && is_negative) ++findings_.complaints_without_theme;
+  if (complaints == 0 && is_negative) count_without_theme(review);
   if (complaints == 0 && !is_negative) content_.add(0, review.stars);
   for (const auto& [theme, lean] : entry.themes) {
     if (lean >= 0 || review.stars == 0) continue;
@@ -208,6 +219,9 @@ Findings Ledger::finish() && {
     sorted.push_back(std::move(aspects[i]));
   }
   aspects = std::move(sorted);
+
+  findings_.without_theme.count = findings_.without_theme.cells[{}];
+  for (auto& [side, quotes] : findings_.without_theme.quotes) keep_best(quotes, quotes_of_a_theme);
 
   // Where everyone complains, five stars are the measure.
   const double content_stars = content_.rated > 0 ? content_.mean_stars() : 5;

@@ -46,6 +46,7 @@ class Ledger {
 
  private:
   [[nodiscard]] Cell cell_of(const ReadReview& review) const;
+  void count_without_theme(const ReadReview& review);
   void count_themes(const ReadReview& review, const Cell& cell, Entry& entry);
   void count_aspects(const ReadReview& review, const Cell& cell, Entry& entry);
 

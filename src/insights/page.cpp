@@ -72,8 +72,9 @@ class Page {
       tile("Trend",
            marked(trend.change, trend.to > trend.from,
                   verdicts.at(static_cast<std::size_t>(trend.change))),
-           fmt::format("<small>{} negative since {}, against {} before</small>", percent(trend.to),
-                       spoken_date(findings_.middle.value_or(Day())), percent(trend.from)));
+           fmt::format("<small>{} negative since {}, against {} before{}</small>", percent(trend.to),
+                       spoken_date(findings_.middle.value_or(Day())), percent(trend.from),
+                       findings_.groups.empty() ? "" : ", like for like"));
     }
     if (!costly_.empty()) {
       const Subject& worst = findings_.themes[costly_[0]];
@@ -109,10 +110,9 @@ class Page {
           trend_of(theme.trend));
     }
     html += "</table>";
-    if (findings_.complaints_without_theme > 0)
-      html += fmt::format(
-          "<p class=soft>Negative reviews that give no reason, or one that fits no theme: {}.</p>",
-          findings_.complaints_without_theme);
+    if (findings_.without_theme.count.negative > 0)
+      html += "<p class=soft>Some negative reviews give no reason, or one that fits no theme.</p>" +
+              reviews_of(findings_.without_theme, Side::complaint, "other");
     return html + "</section>\n";
   }
 
@@ -142,21 +142,22 @@ class Page {
         "reviews from {} on with those from {} until then{}.</p><div class=tiles>\n",
         findings_.period_name, spoken_date(*findings_.middle), spoken_date(findings_.earlier_from),
         findings_.groups.empty() ? "" : ", within each " + their(by));
-    const auto plot = [&](const std::string& name, const std::string& verdict,
+    const auto plot = [&](const std::string& name, const Shift& shift, const std::string& verdict,
                           const std::string& svg) {
+      const char* const otherwise = shift.is_tested ? "No clear change" : "Too few reviews to compare";
       html += fmt::format("<div><h3>{}</h3><small>{}</small>{}</div>\n", name,
-                          verdict.empty() ? "No clear change" : verdict, svg);
+                          verdict.empty() ? otherwise : verdict, svg);
     };
-    plot("All negative reviews", trend_of(findings_.overall.trend),
+    plot("All negative reviews", findings_.overall.trend, trend_of(findings_.overall.trend),
          history(findings_.overall, findings_));
     if (findings_.has_stars())
-      plot("Rating", stars_trend().value_or(""), history_of_stars(findings_));
+      plot("Rating", findings_.stars, stars_trend().value_or(""), history_of_stars(findings_));
     std::vector<std::size_t> chosen = costly_;
     std::ranges::stable_partition(
         chosen, [&](auto i) { return findings_.themes[i].trend.change != Change::unclear; });
     for (const std::size_t i :
          chosen | std::views::take(most_plots - (findings_.has_stars() ? 2 : 1)))
-      plot(link(i), trend_of(findings_.themes[i].trend), history(findings_.themes[i], findings_));
+      plot(link(i), findings_.themes[i].trend, trend_of(findings_.themes[i].trend), history(findings_.themes[i], findings_));
     return html + "</div></section>\n";
   }
 

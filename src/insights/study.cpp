@@ -139,6 +139,7 @@ class Study {
         continue;
       }
       foreign_ += review.reading.language.empty() ? 0 : 1;
+      if (review.stars == 0 && !is_no_answer(review.record.label)) unrated_.add(review.record.line);
       ledger_.survey(review);
     }
     constexpr double interval_seconds = 10;
@@ -161,6 +162,12 @@ class Study {
       file.reading.skipped[repeated_row] = repeats;
       findings.notice("", fmt::format("This report leaves out {} that repeat earlier ones.", count_of(repeats.count, "row")));
     }
+    if (unrated_.count > 0) {
+      const std::string some = count_of(unrated_.count, "review");
+      findings.notice(fmt::format("{}:{}: {} from here on had a score that is neither stars nor out of ten, and count as unrated", file_, unrated_.first_line, some),
+                      findings.has_stars() ? fmt::format("The stars leave out {} with no usable score.", some) : "");
+    }
+    if (!reader_.judges().unused_task.empty()) findings.notice(reader_.judges().unused_task, "");
     if (scale_.is_out_of_ten()) findings.notice("", "The stars are half of the scores, which are out of ten.");
     std::ranges::move(remarks_on(file), std::back_inserter(findings.warnings));
     if (const std::int64_t rows = total_of(skipped_); rows > 0)
@@ -191,6 +198,7 @@ class Study {
   std::string file_;
   Calendar calendar_;
   Tallies skipped_;
+  Tally unrated_;
   Scale scale_;
   Ledger ledger_;
   ReadingStore store_;

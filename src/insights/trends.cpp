@@ -1,4 +1,5 @@
 #include "insights/trends.hpp"
+#include "base/error.hpp"
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -26,6 +27,7 @@ Values stars_of(const Count& count) {
 class StratifiedTest {
  public:
   void add(const Values& before, const Values& after) {
+    all_ += before.count + after.count;
     if (before.count == 0 || after.count == 0) return;
     const double all = before.count + after.count;
     const double weight = before.count * after.count / all;
@@ -41,9 +43,10 @@ class StratifiedTest {
 
   [[nodiscard]] Shift shift() const {
     constexpr double fewest = 8;
-    return weight_ == 0
-               ? Shift()
-               : Shift{before_ / weight_, after_ / weight_, std::ranges::min(counts_) >= fewest};
+    if (weight_ == 0) return {};
+    // The few groups that span both sides must not speak for all the others.
+    const bool is_typical = 4 * (counts_[0] + counts_[1]) >= all_;
+    return {before_ / weight_, after_ / weight_, is_typical && std::ranges::min(counts_) >= fewest};
   }
 
   /// With Yates's correction, since counts may be small.
@@ -55,7 +58,7 @@ class StratifiedTest {
   }
 
  private:
-  double weight_ = 0, before_ = 0, after_ = 0, variance_ = 0;
+  double weight_ = 0, before_ = 0, after_ = 0, variance_ = 0, all_ = 0;
   std::array<double, 2> counts_{};
 };
 
@@ -158,6 +161,13 @@ void find_trends(Findings& findings) {
   const StratifiedTest stars = test_in_time(findings.overall, stars_of);
   findings.stars = stars.shift();
   in_time.add(stars, Change::better, findings.stars.change);
+  if (findings.middle && !findings.overall.trend.is_tested) {
+    const std::string cause =
+        findings.groups.empty() ? "Too few reviews lie on one side of the comparison in time"
+                                : "Too few groups have reviews both before and after, to tell a change from a new mix of groups";
+    findings.notice(findings.groups.empty() ? "" : worded("too few values of `by` have both earlier and later reviews, so no trend is judged; leave out `by` to compare all reviews"),
+                    cause + ", so no trend is judged.");
+  }
   in_time.decide();
   between_groups.decide();
   for (Subject* subject : subjects) subject->cells.clear();

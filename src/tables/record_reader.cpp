@@ -97,7 +97,7 @@ std::optional<Record> RecordReader::next() {
     if (!input.options.skip_bad) {
       input.refuse(bad.line, worded("{}. `data.skip_bad` leaves such records out", bad.what()));
     }
-    return Record{.line = bad.line, .fault = bad.what()};
+    return Record{.line = bad.line, .fault = bad.what(), .cells = input.last_cells};
   }
 }
 

@@ -27,6 +27,8 @@ std::optional<double> score_in(std::string_view label) {
 void Scale::add(std::string_view label) {
   const std::optional<double> score = score_in(label);
   if (!score) return;
+  highest_ = std::max(highest_, *score);
+  lowest_ = std::min(lowest_, *score);
   is_out_of_ten_ = is_out_of_ten_ || is_spelled_out_of_ten(label);
   ++(*score <= 5 ? up_to_five_ : (*score <= 10 ? up_to_ten_ : beyond_ten_));
 }
@@ -34,13 +36,13 @@ void Scale::add(std::string_view label) {
 void Scale::settle(std::string_view column) {
   of_promoters_ = formats::names_promoter_score(column) && up_to_ten_ > 0;
   // A few high numbers among stars are slips.
-  is_out_of_ten_ = (is_out_of_ten_ || of_promoters_ || 9 * up_to_ten_ >= std::max<std::int64_t>(1, up_to_five_)) &&
-                   9 * beyond_ten_ <= up_to_five_ + up_to_ten_;
+  is_known_ = 9 * beyond_ten_ <= up_to_five_ + up_to_ten_ && (highest_ > 1 || lowest_ > 0 || is_out_of_ten_);
+  is_out_of_ten_ = is_known_ && (is_out_of_ten_ || of_promoters_ || 9 * up_to_ten_ >= std::max<std::int64_t>(1, up_to_five_));
 }
 
 std::optional<double> Scale::stars(std::string_view label) const {
   const std::optional<double> score = score_in(label);
-  if (!score || *score < (is_out_of_ten_ ? 0 : 0.5) || *score > (is_out_of_ten_ ? 10 : 5)) return std::nullopt;
+  if (!is_known_ || !score || *score < (is_out_of_ten_ ? 0 : 0.5) || *score > (is_out_of_ten_ ? 10 : 5)) return std::nullopt;
   return is_out_of_ten_ ? std::max(0.5, *score / 2) : *score;
 }
 

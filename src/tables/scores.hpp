@@ -25,6 +25,8 @@ class Scale {
 
  private:
   std::int64_t up_to_five_ = 0, up_to_ten_ = 0, beyond_ten_ = 0;
+  double lowest_ = 1, highest_ = 0;
+  bool is_known_ = false;  ///< it is neither a percentage nor 0 and 1
   bool is_out_of_ten_ = false;
   bool of_promoters_ = false;
 };

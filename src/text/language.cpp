@@ -8,6 +8,7 @@
 #include <cld2/public/compact_lang_det.h>
 #include "base/text.hpp"
 #include "text/unicode.hpp"
+#include "text/normalise.hpp"
 
 namespace kan {
 
@@ -41,6 +42,17 @@ bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
 }
 
+/// English has taken these with their accents, so they are a sign of no language.
+bool is_borrowed(std::string_view word) {
+  constexpr std::string_view borrowed =
+      " açaí à brûlée café canapé cliché consommé crème crêpe décor déjà éclair entrée façade fiancé "
+      "fiancée flambé frappé gruyère jalapeño latté matinée naïve pâté phở piña pokémon purée puréed "
+      "résumé rosé sauté sautéed soufflé touché voilà ";
+  std::string stem = fold_characters(word);
+  if (stem.ends_with('s')) stem.pop_back();
+  return borrowed.find(" " + stem + " ") != std::string_view::npos;
+}
+
 Wording wording_of(std::string_view text, const std::function<bool(std::string_view)>& is_english) {
   constexpr std::size_t bytes_read = 1000;
   Wording wording;
@@ -50,7 +62,7 @@ Wording wording_of(std::string_view text, const std::function<bool(std::string_v
       while (!rest.empty() && rest[0] > ' ' && is_ascii(rest.substr(0, 1))) rest.remove_prefix(1);
     }
     const std::string_view word = take_run(rest, true);
-    if (word.empty()) continue;
+    if (word.empty() || (!is_ascii(word) && is_borrowed(word))) continue;
     wording.text.append(word).push_back(' ');
     ++wording.words;
     wording.bytes += word.size();
@@ -87,10 +99,13 @@ std::string foreign_language(std::string_view text,
     return "";
   constexpr std::array common{CLD2::FRENCH, CLD2::GERMAN,     CLD2::INDONESIAN, CLD2::ITALIAN,
                               CLD2::POLISH, CLD2::PORTUGUESE, CLD2::SPANISH,    CLD2::TURKISH};
+  // It also takes a line of slang for Albanian or Afrikaans.
+  constexpr std::array less_common{CLD2::CROATIAN, CLD2::CZECH, CLD2::DANISH, CLD2::DUTCH, CLD2::FINNISH, CLD2::MALAY, CLD2::NORWEGIAN,
+                                   CLD2::ROMANIAN, CLD2::SWAHILI, CLD2::SWEDISH, CLD2::TAGALOG};
   const CLD2::Language language = likeliest_language(wording.text);
-  if (language == CLD2::ENGLISH || language == CLD2::UNKNOWN_LANGUAGE ||
-      (is_slight && std::ranges::count(common, language) == 0))
-    return "";
+  const bool is_credible = !wording.is_ascii || wording.words > 12 || std::ranges::count(common, language) > 0 ||
+                           (!is_slight && std::ranges::count(less_common, language) > 0);
+  if (language == CLD2::ENGLISH || language == CLD2::UNKNOWN_LANGUAGE || !is_credible) return "";
   // A few characters do not show which script of Chinese they are in.
   return CLD2::LanguageCode(language == CLD2::CHINESE_T ? CLD2::CHINESE : language);
 }

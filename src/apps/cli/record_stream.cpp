@@ -54,7 +54,7 @@ class Batches {
     answerer_(batch_, answers_);
     for (const auto& [index, fault] : faults_) {
       for (const auto& [key, value] : answers_[index].items()) {
-        if (key != "id") value = nullptr;
+        if (key != "id" && key != "cells") value = nullptr;
       }
       answers_[index].erase("warning");
       answers_[index]["error"] = fault;

@@ -104,6 +104,7 @@ Task load_task(const std::string& name, const TaskText& text, const Tokenise& to
         fingerprint.add(review.text).add_values(std::array{*label});
       } else {
         ++task.audit.neutral_rows;
+        if (text.erases) fingerprint.add(review.aspect).add(review.text);
         if (learned != nullptr && &file == &text.train) unlabelled.push_back({tokenise(review)});
       }
     }

@@ -24,6 +24,7 @@ struct Input {
   Purpose purpose;
   Reading reading = {};
   bool named_tsv = false;
+  Names last_cells = {};  ///< of a table's latest row, if the records keep their cells
 
   [[nodiscard]] bool labelled() const { return purpose == Purpose::labelled; }
 

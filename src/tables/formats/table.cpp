@@ -121,7 +121,18 @@ class Table final : public Parser {
            std::equal(header_.begin(), header_.end(), row.cells.begin(), same);
   }
 
+  /// A malformed row goes back to its owner too, with what is over in its last column.
+  void keep_for_a_fault(const Row& row) {
+    Names& cells = input_.last_cells;
+    cells.assign(input_.reading.columns.size(), "");
+    for (std::size_t i = 0; i < row.cells.size() && !cells.empty(); ++i) {
+      if (i >= cells.size()) cells.back() += dialect_.separator;
+      cells[std::min(i, cells.size() - 1)] += is_utf8(row.cells[i]) ? row.cells[i] : printable(row.cells[i]);
+    }
+  }
+
   Record to_record(const Row& row) {
+    keep_for_a_fault(row);
     if (row.unclosed || columns_.text.empty()) {
       throw BadRecord(
           row.line,
@@ -129,7 +140,7 @@ class Table final : public Parser {
                  "give `data.quotes` no"));
     }
     const std::size_t last_needed = std::max(
-        {std::ranges::max(columns_.text), columns_.label.value_or(0), columns_.id.value_or(0)});
+        {std::ranges::max(columns_.text), input_.labelled() ? columns_.label.value_or(0) : 0, columns_.id.value_or(0)});
     if (row.filled_width() > dialect_.width || row.cells.size() <= last_needed) {
       throw BadRecord(
           row.line,
