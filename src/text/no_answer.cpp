@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <cctype>
 
 #include "text/normalise.hpp"
 #include "text/unicode.hpp"
@@ -70,7 +71,7 @@ bool names_nothing(std::string_view text, bool under_cons) {
   if (is_no_answer(text)) return true;
   if (text.size() > longest) return false;
   const auto words_in = [](std::string part) {
-    std::ranges::replace_if(part, [](char byte) { return byte >= 0 && (byte < 'a' || byte > 'z'); }, ' ');
+    std::ranges::replace_if(part, [](char byte) { return static_cast<unsigned char>(byte) < 0x80 && std::isalnum(byte) == 0; }, ' ');
     std::vector<std::string> words;
     for (const std::string_view word : split(part, ' ')) {
       if (!word.empty()) words.push_back(" " + std::string(word) + " ");

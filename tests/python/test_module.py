@@ -237,6 +237,22 @@ def test_the_classifier_works_in_a_pipeline_and_in_cross_validation():
         fitted.predict(["good1", "N/A"])
 
 
+def test_the_classifier_outlives_its_forked_workers():
+    rows = table(40)
+    Path("fitted").write_bytes(pickle.dumps(Classifier(encoder="encoder").fit(rows.text, rows.label)))
+    server = """
+import os, pickle, sys
+fitted = pickle.load(open("fitted", "rb"))
+fitted.predict(["good1"])
+for _ in range(2):
+    if os.fork() == 0:
+        fitted.predict(["good1"])
+        sys.exit()
+    assert os.wait()[1] == 0
+"""
+    subprocess.run([sys.executable, "-c", server], check=True, timeout=60)
+
+
 def test_the_wheel_has_types_the_ready_model_and_no_training_stack():
     home = Path(kan_dist.__file__).parent
     assert {"py.typed", "_native.pyi"} <= {path.name for path in home.iterdir()}

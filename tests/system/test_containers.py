@@ -1,7 +1,9 @@
 """Parquet, workbooks and compressed files, and those made to exhaust memory."""
 
 import bz2
+import csv
 import gzip
+import io
 import json
 import lzma
 import random
@@ -21,19 +23,47 @@ STRINGS = """<sst><si><t>text</t></si>
 </sst>"""
 
 
-def write_workbook(path, sheets):
+STYLES = """<styles><numFmts><numFmt numFmtId="164" formatCode="[$-409]d\\-mmm;@"/>
+<numFmt numFmtId="165" formatCode="0 &quot;days&quot;;[Red]0"/></numFmts>
+<cellStyleXfs><xf numFmtId="14"/></cellStyleXfs>
+<cellXfs><xf numFmtId="0"/><xf numFmtId="164"/><xf numFmtId="165"/></cellXfs></styles>"""
+
+
+def write_workbook(path, sheets, properties=""):
+    """Its parts have unusual names, in another case than their links, and one link leads nowhere."""
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as book:
         listed = "".join(f'<sheet name="{name}" r:id="{name}"/>' for name in sheets)
         links = "".join(
-            f'<R Id="{name}" Type="x/worksheet" Target="{name}.xml"/>' for name in sheets
+            f'<R Id="{name}" Type="x/worksheet" Target="../{name}.xml"/>' for name in sheets
         )
-        strings = '<R Id="s" Type="x/sharedStrings" Target="/xl/strings.xml"/>'
-        book.writestr("xl/workbook.xml", f"<workbook>{listed}</workbook>")
-        book.writestr("xl/_rels/workbook.xml.rels", f"<Rs>{links}{strings}</Rs>")
-        book.writestr("xl/strings.xml", STRINGS)
+        links += '<R Id="s" Type="x/sharedStrings" Target="/xl/strings.xml"/>'
+        links += '<R Id="t" Type="x/styles" Target="styles.xml"/>'
+        links += '<R Id="u" Type="x/styles" Target="gone.xml"/>'
+        book.writestr("_rels/.rels", '<R Type="x/officeDocument" Target="xl/book2.xml"/>')
+        book.writestr("xl/book2.xml", f"<workbook>{properties}{listed}</workbook>")
+        book.writestr("xl/_rels/book2.xml.rels", f"<Rs>{links}</Rs>")
+        book.writestr("xl/Strings.xml", STRINGS)
+        book.writestr("xl/styles.xml", STYLES)
         for name, rows in sheets.items():
-            book.writestr(f"xl/{name}.xml", f"<worksheet>{rows}</worksheet>")
+            book.writestr(f"{name}.xml", f"<worksheet>{rows}</worksheet>")
     return path
+
+
+def sheet_of(*rows):
+    """A cell is a text, a number with its style, or None."""
+
+    def cell(value):
+        if isinstance(value, str):
+            return f'<c t="inlineStr"><is><t>{value}</t></is></c>'
+        return "<c/>" if value is None else f'<c s="{value[1]}"><v>{value[0]}</v></c>'
+
+    return "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
+
+
+def kept_cells(shop, file):
+    shop.stock("book")
+    job = shop.lab.run("predict", "m.h5", file, "--keep-columns")
+    return list(csv.DictReader(io.StringIO(job.stdout)))
 
 
 def zstd_frame(raw):
@@ -65,6 +95,35 @@ def test_a_workbook_gives_every_kind_of_cell_and_asks_which_sheet(lab):
     write_workbook(lab.folder / "r.xlsx", {"May": ROWS, "June": ROWS})
     lab.start("inspect", "r.xlsx").refuses("--sheet", "'May', 'June'")
     assert preview(lab, "r.xlsx", "--sheet", "June") == expected
+
+
+def test_a_sheet_of_notes_and_a_note_beside_the_table_are_passed_over(lab):
+    rows = [["text", "label"], *([f"So good {row}", "1"] for row in range(6))]
+    rows[2] += [None, "Checked in May."]
+    for name, notes in [("Read me", [["By", "Desk"], ["On", "May"]]), ("A", [["Hello"], ["you"]])]:
+        write_workbook(lab.folder / "r.xlsx", {name: sheet_of(*notes), "B": sheet_of(*rows)})
+        seen = json.loads(lab.run("inspect", "r.xlsx", "--json").stdout)
+        assert (seen["examples"], seen["read_as"]["sheet"]) == (6, "B")
+
+
+@pytest.mark.parametrize(("epoch", "day"), [("0", 45300), ("1", 43838)])
+def test_a_workbooks_cells_keep_their_types(shop, epoch, day):
+    header = ["text", "when", "stay", "order", "mean"]
+    row = ['"good1",\tgood2"', (day + 0.5, 1), (day, 2), ("1.14E+8", 0), ("4.7000000000000002", 0)]
+    sheets = {"A": sheet_of(header, row, ["bad1 bad2"])}
+    write_workbook(shop.folder / "r.xlsx", sheets, f'<workbookPr date1904="{epoch}"/>')
+    first, second = kept_cells(shop, "r.xlsx")
+    expected = [row[0], "2024-01-09 12:00:00", str(day), "114000000", "4.7"]
+    assert [first[name] for name in header] == expected
+    assert second["text"] == "bad1 bad2"
+
+
+def test_parquet_keeps_its_nulls_uuids_and_periods(shop):
+    """The fixture is from pyarrow, with a column of pandas' months."""
+    rows = kept_cells(shop, ROOT / "tests/fixtures/types.parquet")
+    assert [row["meta.label"] for row in rows] == ["", "", "1"]
+    assert [row["month"] for row in rows] == ["2024-01-01", "", "2024-12-01"]
+    assert rows[0]["id"] == "00010203-0405-0607-0809-0a0b0c0d0e0f"
 
 
 def test_parquet_is_read(lab):

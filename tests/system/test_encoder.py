@@ -96,3 +96,22 @@ def test_bench_counts_real_tokens(shop):
     figures = json.loads(shop.lab.run("bench", *flags, ranks=2).stdout)
     assert figures["tokens"] == sum(map(len, read_json(shop.folder / "sample.json")["tokens"]))
     assert figures["encode_tokens_per_s"] > 0
+
+
+def test_the_prefix_is_the_encoders_own_and_not_its_folders(shop):
+    plain = shop.encode(["good1"])
+    (shop.folder / "encoder").rename(shop.folder / "e5-base")
+    assert shop.encode(["good1"], encoder="e5-base") == plain
+    prompts = {"prompts": {"a": "so1 ", "b": "so2 "}, "default_prompt_name": "b"}
+    (shop.folder / "e5-base/config_sentence_transformers.json").write_text(json.dumps(prompts))
+    (shop.folder / "e5-base").rename(shop.folder / "encoder")
+    assert shop.encode(["good1"]) == shop.encode(["so2 good1"], "--set=encoder.prefix=")
+
+
+def test_another_tokeniser_is_refused_but_a_model_that_learned_with_it_still_answers(shop):
+    shop.stock("book")
+    before = shop.predict()
+    settings = {"tokenizer_class": "BertJapaneseTokenizer"}
+    (shop.folder / "encoder/tokenizer_config.json").write_text(json.dumps(settings))
+    shop.lab.start("encode", "--encoder", "encoder").refuses("BertJapaneseTokenizer")
+    assert shop.predict() == before

@@ -6,10 +6,14 @@ import json
 import re
 import shutil
 import socket
+import ssl
+import subprocess
 import threading
+import time
 
 import pytest
 from clients import invent
+from harness import KAN_DIST, require, wait_for
 
 COMMIT = "c" * 40
 WEIGHTS = "model.safetensors"
@@ -32,6 +36,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         hub, name = self.server, self.path.rpartition("/")[2]
         hub.requests.append((self.command, self.path, dict(self.headers)))
+        if refusal := hub.refusal(self):
+            return self.answer(*refusal)
+        if self.path.startswith("/store/") and self.command == "HEAD":
+            return self.answer(403)
         if not self.path.startswith(("/maker/tiny/resolve/", "/store/")) or name not in hub.files:
             return self.answer(404)
         body, commit = hub.files[name], {"X-Repo-Commit": COMMIT}
@@ -50,12 +58,24 @@ class Handler(http.server.BaseHTTPRequestHandler):
     do_HEAD = do_GET
 
 
+def use_tls(server, folder):
+    require(shutil.which("openssl"), "openssl")
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out ca.pem -subj /CN=hub"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*make.split(), *names], cwd=folder, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "ca.pem", folder / "key.pem")
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    server.environment["HF_ENDPOINT"] = f"https://127.0.0.1:{server.server_port}"
+    names = ["CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE"]
+    server.environment |= dict.fromkeys(names, "")
+
+
 @pytest.fixture
-def hub(shop):
+def hub(shop, request):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files = {path.name: path.read_bytes() for path in shop.folder.glob("encoder/*")}
-        server.requests, server.spoil = [], lambda body: body
-
+        server.requests, server.spoil, server.refusal = [], lambda body: body, lambda _: None
         server.environment = {
             "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
             "HF_HOME": str(shop.folder / "hf"),
@@ -63,9 +83,12 @@ def hub(shop):
             **dict.fromkeys(["HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN"], ""),
         }
 
-        def start(name="maker/tiny", **changes):
-            arguments = ["encode", "--encoder", name, "--json"]
-            return shop.lab.start(*arguments, env=server.environment | changes, text="good1\n")
+        if getattr(request, "param", "") == "https":
+            use_tls(server, shop.folder)
+
+        def start(name="maker/tiny", within=(), **changes):
+            command = [*within, KAN_DIST, "encode", "--encoder", name, "--json"]
+            return shop.lab.spawn(*command, env=server.environment | changes, text="good1\n")
 
         server.start = start
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -154,6 +177,82 @@ def test_a_model_records_its_commit_and_asks_for_that_one(shop, hub):
     assert {path.split("/")[-2] for _, path, _ in hub.requests} == {COMMIT, "store"}
 
 
-def test_the_default_encoder_is_asked_for_at_its_commit(hub):
-    hub.start("intfloat/e5-base-v2").refuses("there is no encoder")
-    assert re.fullmatch("/intfloat/e5-base-v2/resolve/[0-9a-f]{40}/config.json", hub.requests[0][1])
+@pytest.mark.parametrize("name", ["intfloat/e5-base-v2", "base", "small", "large", "multilingual"])
+def test_a_known_encoder_is_asked_for_at_its_commit(hub, name):
+    hub.start(name).refuses("there is no encoder")
+    assert re.fullmatch(r"/[\w-]+/[\w-]+-v2/resolve/[0-9a-f]{40}/config.json", hub.requests[0][1])
+
+
+def test_a_stale_token_does_not_stop_a_public_model_and_each_refusal_is_named(hub):
+    hub.refusal = lambda request: "Authorization" in request.headers and (401,)
+    assert "refused your token" in hub.start(HF_TOKEN="stale").ends_with(0).stderr
+    for status, code, token, words in [
+        (401, "", "stale", "refused your token"),
+        (401, "", "", "or it is private"),
+        (401, "GatedRepo", "", "accept the model's terms"),
+        (403, "", "", "HTTP 403"),
+    ]:
+        hub.refusal = lambda _, answer=(status, {"X-Error-Code": code}): answer
+        hub.start("maker/other", HF_TOKEN=token).refuses(words)
+
+
+def test_a_busy_hub_is_asked_again_when_it_says(hub):
+    answers, times = {"HEAD": [(429, {"Retry-After": 2})], "GET": [(503,)]}, []
+
+    def refusal(request):
+        times.append(time.monotonic())
+        return answers[request.command] and answers[request.command].pop()
+
+    hub.refusal = refusal
+    hub.start().ends_with(0)
+    assert times[1] - times[0] >= 2
+    hub.refusal = lambda _: (429, {"Retry-After": 7200})
+    hub.start("maker/other").refuses("busy", "2h")
+
+
+def test_two_hosts_whose_locks_are_apart_download_at_once(shop, hub):
+    second_is_in, waiting = threading.Event(), []
+
+    def hold_the_first(body):
+        waiting.append(body)
+        if len(waiting) > 1:
+            second_is_in.set()
+        second_is_in.wait(60)
+        return body
+
+    hub.spoil = hold_the_first
+    first = hub.start()
+    wait_for(lambda: waiting)
+    next(shop.folder.glob("hf/hub/*/blobs/.kan_dist.lock")).unlink()
+    assert hub.start().ends_with(0).stdout == first.ends_with(0).stdout
+    assert len(waiting) == 2
+    assert next(shop.folder.glob(f"hf/hub/*/*/*/{WEIGHTS}")).read_bytes() == hub.files[WEIGHTS]
+
+
+def test_variables_and_revisions_mean_what_they_do_to_the_hubs_client(shop, hub):
+    home = {"HOME": str(shop.folder), "HF_HOME": "~/$PLACE", "PLACE": "own"}
+    hub.start("maker/tiny@refs/pr/3", HF_TOKEN="secret\r\n", **home).ends_with(0)
+    _, path, headers = hub.requests[0]
+    assert (path.split("/")[-2], headers["Authorization"]) == ("refs%2Fpr%2F3", "Bearer secret")
+    assert (shop.folder / "own/hub/models--maker--tiny/refs/refs/pr/3").read_text() == COMMIT
+    hub.requests.clear()
+    hub.start(HF_TOKEN="secret", HF_HUB_DISABLE_IMPLICIT_TOKEN="1").ends_with(0)
+    assert not any("Authorization" in headers for _, _, headers in hub.requests)
+
+
+def test_a_cache_without_the_tokenisers_settings_is_not_whole(shop, hub):
+    hub.files["tokenizer_config.json"] = b'{"do_lower_case": false}'
+    hub.start().ends_with(0)
+    (settings,) = shop.folder.glob("hf/hub/*/snapshots/*/tokenizer_config.json")
+    settings.unlink()
+    hub.start(HF_HUB_OFFLINE="1").refuses("tokenizer_config.json", "HF_HUB_OFFLINE")
+    hub.start().ends_with(0)
+    assert settings.exists()
+
+
+@pytest.mark.parametrize("hub", ["https"], indirect=True)
+def test_the_certificates_are_found_where_suse_keeps_them(hub):
+    require(subprocess.run(["unshare", "-m", "true"], check=False).returncode == 0, "root")
+    hub.start().refuses("cannot reach", "certificate")
+    script = 'mount -t tmpfs none /etc/ssl && cp ca.pem /etc/ssl/ca-bundle.pem && exec "$@"'
+    hub.start(within=["unshare", "-m", "sh", "-c", script, "-"]).ends_with(0)

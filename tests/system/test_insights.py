@@ -202,3 +202,33 @@ def test_predict_gives_a_sheet_back_with_its_answers(shop):
     )
     shop.lab.start(*flags, "-o", "answers.json").refuses(".xlsx")
     assert sorted(path.name for path in shop.folder.glob("*answers*")) == ["answers.xlsx"]
+
+
+def test_pros_and_cons_take_their_sides_and_repeated_rows_count_once(shop, insights):
+    rows = [(f"r{row}", "bad1 tool0 bad2", "good1 tool1 good2", 9) for row in range(5)]
+    rows.append(("r5", "good1 tool0 good2", "No Negative", 7))
+    write_table(shop.folder / "two.csv", ("id", "pros", "cons", "score"), rows * 3)
+    job = insights("two.csv", "--json").ends_with(0)
+    figures = json.loads(job.stdout)
+    sides = {one["aspect"]: (one["positive"], one["negative"]) for one in figures["aspects"]}
+    assert (figures["reviews"], sides) == (6, {"tool0": (6, 0), "tool1": (0, 5)})
+    assert figures["overall"]["stars"] == pytest.approx((5 * 9 + 7) / 12, abs=1e-3)
+    assert "skipped 12 records from here on: a repeat" in job.stderr
+    answers = shop.predict("two.csv", "--aspects", *equip(shop))
+    assert [one["label"] for one in answers[0]["aspects"]] == ["positive", "negative"]
+
+
+def test_where_no_trend_can_be_judged_the_report_says_why(shop, insights):
+    rows = [(f"{row + 2} weeks ago", f"good{row} tool1 good2") for row in range(6)]
+    write_table(shop.folder / "ago.csv", ("when", "text"), rows)
+    assert "'2 weeks ago'" in insights("ago.csv").ends_with(0).stderr
+
+    rows = [
+        (f"2025-0{half + 1}-{day + 1:02}", f"v{half}", f"{word}1 tool1 {word}2")
+        for half, word in enumerate(["good", "bad"])
+        for day in range(20)
+    ]
+    write_table(shop.folder / "apart.csv", ("date", "version", "text"), rows)
+    job = insights("apart.csv", "--by", "version", "-o", "page.html").ends_with(0)
+    assert "no trend is judged" in job.stderr
+    assert "No clear change" not in (shop.folder / "page.html").read_text()

@@ -112,6 +112,7 @@ def test_the_wheel(shop, python):
     lab.spawn(ROOT / "launch/install.sh", "--wheel", "dist", env=env).ends_with(0, SLOW)
     (wheel,) = (lab.folder / "dist").iterdir()
     assert wheel.stat().st_size < 60e6
+    assert "-manylinux_2_28_" in wheel.name
     pip_install(lab, python, wheel)
     check_program(shop, python.with_name("kan_dist"))
 

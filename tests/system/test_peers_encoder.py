@@ -5,6 +5,7 @@ launch/test.sh runs these with the Python of launch/environments/peer.txt.
 
 import json
 import random
+import shutil
 
 import h5py
 import numpy as np
@@ -103,6 +104,23 @@ def test_bert_and_word_piece(shop, lower_case):
     assert compare(shop, "bert", hard_texts(300), *flags, layer=2).max() < 1e-5
 
 
+@pytest.mark.parametrize("lower_case", [True, False])
+def test_added_tokens_and_the_settings_beside_the_tokeniser(shop, lower_case):
+    folder = shop.folder / "bert"
+    words = (shop.folder / "encoder/vocab.txt").read_text().split()
+    tokenizer = transformers.BertTokenizer(vocab={word: at for at, word in enumerate(words)})
+    added = transformers.AddedToken
+    tokenizer.add_tokens(["Café", added("BUY", normalized=False), added("it", single_word=True)])
+    tokenizer.save_pretrained(folder)
+    settings = json.loads((folder / "tokenizer_config.json").read_text())
+    settings["do_lower_case"] = lower_case
+    (folder / "tokenizer_config.json").write_text(json.dumps(settings))
+    config = transformers.BertConfig(vocab_size=len(words) + 3, **SIZES)
+    transformers.BertModel(config).save_pretrained(folder)
+    texts = ["CAFE cafés Café buy BUY", "IT it's kit items it", *hard_texts(100)]
+    assert compare(shop, "bert", texts, EXACT, layer=3).max() < 1e-5
+
+
 def test_xlm_roberta_and_sentence_piece(shop):
     folder = shop.folder / "xlmr"
     folder.mkdir()
@@ -131,6 +149,9 @@ def test_the_smallest_real_model(shop):
     options = {"layer": 10, "prefix": "query: ", "place": name}
     assert compare(shop, name, texts, EXACT, **options).max() < 1e-4
     assert compare(shop, name, texts, **options).max() < 0.08
+    # A copy keeps its prefix, whatever its folder is named.
+    shutil.copytree(transformers.utils.cached_file(name, "config.json").rpartition("/")[0], shop.folder / "copy")
+    assert shop.encode(texts[:1], encoder="copy") == shop.encode(texts[:1], encoder="small")
 
 
 @pytest.mark.parametrize("kernels", ["fused", "reference"])

@@ -180,9 +180,9 @@ TEST_F(Reviews, LabelsAreMappedOrReadAsStars) {
 TEST_F(Reviews, ASlipAmongRatingsIsPointedOut) {
   std::string bytes = "text\trating\n";
   for (int i = 0; i < 10; ++i) bytes += "a b\t5\nc d\t1\n";
-  bytes += "so so\tfour\n";
+  bytes += "so so\tfuor\n";
   const ReviewFile slipped = file(bytes);
-  EXPECT_THAT([&] { Labels(slipped).require_trainable(slipped); }, refuses("r:22", "'four'"));
+  EXPECT_THAT([&] { Labels(slipped).require_trainable(slipped); }, refuses("r:22", "'fuor'"));
   EXPECT_TRUE(Labels(file(bytes, {"skip_bad=true"})).stars());
 }
 
