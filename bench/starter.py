@@ -1,7 +1,8 @@
-"""Measures a model's explanations, or the aspects that it finds.
+"""Measures a model's explanations, or the aspects or themes that it finds.
 
-Start it with launch/bench.sh starter explanations|aspects FILE. The file is JSON Lines with `text`,
-and for aspects a row for each `aspect` and `label`. Other flags go to kan_dist predict.
+Start it with launch/bench.sh starter explanations|aspects|themes FILE. The file is JSON Lines with
+`text`. For aspects it has a row for each `aspect` and `label`, and for themes each complaint's
+`reason`. Other flags go to kan_dist.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import json
 import math
 import random
 import subprocess
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from statistics import mean
@@ -72,14 +74,33 @@ def aspects(rows: list[Json], flags: list[str]) -> None:
         print(f"F1 for {name}: {2 * len(truth & given) / (len(truth) + len(given)):.3f}")
 
 
+def themes(rows: list[Json], flags: list[str]) -> None:
+    lines = "".join(json.dumps({"text": row["text"]}) + "\n" for row in rows)
+    command = ["kan_dist", "insights", "-", "--format", "json", "--json", "--model", *flags]
+    found = json.loads(subprocess.check_output(command, input=lines.encode()))["themes"]
+    reasons = {
+        theme["theme"]: Counter(
+            rows[quote["line"] - 1]["reason"] for quote in theme["complaints"] + theme["neutral"]
+        )
+        for theme in found
+    }
+    counted = sum(own.total() for own in reasons.values())
+    purity = sum(max(own.values(), default=0) for own in reasons.values()) / counted
+    named = sum(own[name] for name, own in reasons.items()) / counted
+    commonest = max(Counter(row["reason"] for row in rows).values()) / len(rows)
+    print(f"{len(found)} themes hold {counted / len(rows):.2f} of {len(rows)} complaints")
+    print(f"Purity {purity:.2f}, against {commonest:.2f} for one theme; {named:.2f} by name")
+
+
 def main() -> None:
+    measures = {"explanations": explanations, "aspects": aspects, "themes": themes}
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("what", choices=["explanations", "aspects"])
+    parser.add_argument("what", choices=measures)
     parser.add_argument("file", type=Path)
     parser.add_argument("--model", default="starter")
     given, flags = parser.parse_known_args()
     rows = list(map(json.loads, given.file.read_bytes().splitlines()))
-    (aspects if given.what == "aspects" else explanations)(rows, [given.model, *flags])
+    measures[given.what](rows, [given.model, *flags])
 
 
 if __name__ == "__main__":

@@ -6,8 +6,9 @@ namespace kan {
 
 void write_adapted(const Pretrained& base, Adaptation adaptation, const Path& folder) {
   base.weights().write_with(std::move(adaptation.layers), folder / "model.safetensors");
-  for (const char* name : {"tokenizer.json", "tokenizer_config.json", "special_tokens_map.json",
-                           "added_tokens.json", "sentence_bert_config.json", "vocab.txt", "sentencepiece.bpe.model"}) {
+  for (const char* name :
+       {"tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
+        "sentence_bert_config.json", "vocab.txt", "sentencepiece.bpe.model"}) {
     if (exists(base.folder() / name)) write_file(folder / name, read_file(base.folder() / name));
   }
   write_file(folder / "README.md", adaptation.card);

@@ -59,7 +59,7 @@ class FileDescription {
     auto next_row = facts_.begin();
     for (const auto& [key, value] : {std::pair{"format", reading.format},
                                      {"sheet", reading.sheet},
-{"encoding", reading.encoding},
+                                     {"encoding", reading.encoding},
                                      {"separator", reading.separator},
                                      {"header", header},
                                      {"text_column", reading.text_column},

@@ -29,7 +29,8 @@ std::shared_ptr<const Pretrained> encoder_of(const RunIdentity& identity, const 
   const auto open_as = [&](bool main_file_only) {
     try {
       auto pretrained = std::make_shared<const Pretrained>(
-          WantedEncoder{place, commit, /*verify=*/false, all_layers, main_file_only}, settings.get<EncoderOptions>());
+          WantedEncoder{place, commit, /*verify=*/false, all_layers, main_file_only},
+          settings.get<EncoderOptions>());
       if (!matches_fingerprint(identity.vectors_fingerprint, pretrained->fingerprint()))
         throw refusal();
       return pretrained;

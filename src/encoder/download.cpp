@@ -6,12 +6,12 @@
 #include <openssl/evp.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <fstream>
 #include <memory>
 #include <thread>
-#include <algorithm>
 
 #include "base/log.hpp"
 #include "base/stop.hpp"
@@ -59,7 +59,9 @@ class Request {
 
   [[nodiscard]] std::string header(const char* name) const {
     curl_header* found = nullptr;
-    return curl_easy_header(curl_.get(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value : "";
+    return curl_easy_header(curl_.get(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK
+               ? found->value
+               : "";
   }
 
   [[nodiscard]] bool found_it_busy() const {
@@ -91,14 +93,19 @@ class Request {
  private:
   /// A package's libcurl knows only the certificates of the place where it was built.
   void trust_certificates() {
-    for (const char* file : {"/etc/ssl/cert.pem", "/etc/ssl/ca-bundle.pem", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
-                             "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/certs/ca-certificates.crt"}) {
+    for (const char* file :
+         {"/etc/ssl/cert.pem", "/etc/ssl/ca-bundle.pem",
+          "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/pki/tls/certs/ca-bundle.crt",
+          "/etc/ssl/certs/ca-certificates.crt"}) {
       if (access(file, R_OK) == 0) set(CURLOPT_CAINFO, file);
     }
     if (access("/etc/ssl/certs", R_OK) == 0) set(CURLOPT_CAPATH, "/etc/ssl/certs");
-    for (const auto& [name, option] : {std::pair{"CURL_CA_BUNDLE", CURLOPT_CAINFO}, {"REQUESTS_CA_BUNDLE", CURLOPT_CAINFO},
-                                       {"SSL_CERT_FILE", CURLOPT_CAINFO}, {"SSL_CERT_DIR", CURLOPT_CAPATH}}) {
-      if (const char* place = std::getenv(name); place != nullptr && *place != '\0') set(option, place);
+    for (const auto& [name, option] : {std::pair{"CURL_CA_BUNDLE", CURLOPT_CAINFO},
+                                       {"REQUESTS_CA_BUNDLE", CURLOPT_CAINFO},
+                                       {"SSL_CERT_FILE", CURLOPT_CAINFO},
+                                       {"SSL_CERT_DIR", CURLOPT_CAPATH}}) {
+      if (const char* place = std::getenv(name); place != nullptr && *place != '\0')
+        set(option, place);
     }
   }
 
@@ -129,17 +136,19 @@ std::string_view origin_of(std::string_view url) {
   return url.substr(0, url.find('/', url.find("//") + 2));
 }
 
-/// The hub's answer about a file. Where that sends us to a store of large files, it says all that we
-/// need, and the store's address may be signed for GET alone.
+/// The hub's answer about a file. Where that sends us to a store of large files, it says all that
+/// we need, and the store's address may be signed for GET alone.
 std::unique_ptr<Request> ask_about(const std::string& first_url, const std::string& token) {
   constexpr int most_redirects = 10;
   std::string url = first_url;
   for (int attempt = 1, redirects = 0;;) {
-    auto request = std::make_unique<Request>(url, origin_of(url) == origin_of(first_url) ? token : "");
+    auto request =
+        std::make_unique<Request>(url, origin_of(url) == origin_of(first_url) ? token : "");
     request->set(CURLOPT_NOBODY, 1L);
     if (request->perform() != CURLE_OK) {
       throw InputError(
-          "cannot reach {}: {}. Check the network, HF_ENDPOINT and the proxy, or give `data.encoder` "
+          "cannot reach {}: {}. Check the network, HF_ENDPOINT and the proxy, or give "
+          "`data.encoder` "
           "a folder that holds the model",
           first_url, request->cause());
     }
@@ -149,7 +158,8 @@ std::unique_ptr<Request> ask_about(const std::string& first_url, const std::stri
     }
     const char* const next = request->get<const char*>(CURLINFO_REDIRECT_URL);
     const bool says_all = !request->header("x-repo-commit").empty() &&
-                          (!request->header("x-linked-etag").empty() || (next != nullptr && origin_of(next) != origin_of(url)));
+                          (!request->header("x-linked-etag").empty() ||
+                           (next != nullptr && origin_of(next) != origin_of(url)));
     if (next == nullptr || says_all || ++redirects > most_redirects) return request;
     url = next;
   }
@@ -158,18 +168,27 @@ std::unique_ptr<Request> ask_about(const std::string& first_url, const std::stri
 [[noreturn]] void refuse_access(const std::string& url, const Request& answer, bool had_token) {
   const std::string code = answer.header("x-error-code");
   if (code == "GatedRepo")
-    throw InputError("{} is gated; accept the model's terms on its page, and set HF_TOKEN to that account's token", url);
+    throw InputError(
+        "{} is gated; accept the model's terms on its page, and set HF_TOKEN to that account's "
+        "token",
+        url);
   if (code == "RepoNotFound" || (answer.status() == 401 && !had_token))
-    throw InputError("there is no encoder at {}, or it is private; check the name, or set HF_TOKEN to a token that may read it", url);
+    throw InputError(
+        "there is no encoder at {}, or it is private; check the name, or set HF_TOKEN to a token "
+        "that may read it",
+        url);
   if (answer.status() == 401)
-    throw InputError("the hub refused your token for {}; set HF_TOKEN to a new one, or log in again", url);
-  throw InputError("{} was refused (HTTP {} {}); check HF_ENDPOINT, the proxy, and what HF_TOKEN may read", url,
-                   answer.status(), printable(answer.header("x-error-message").substr(0, 200)));
+    throw InputError(
+        "the hub refused your token for {}; set HF_TOKEN to a new one, or log in again", url);
+  throw InputError(
+      "{} was refused (HTTP {} {}); check HF_ENDPOINT, the proxy, and what HF_TOKEN may read", url,
+      answer.status(), printable(answer.header("x-error-message").substr(0, 200)));
 }
 
 /// Writes what `partial` lacks. Each byte goes to its own place, and is not appended, so two hosts
 /// whose locks do not reach each other write the same file. Returns why it could not, or nothing.
-std::string fetch_rest(Request& request, const std::string& url, const RemoteFile& remote, const Path& partial) {
+std::string fetch_rest(Request& request, const std::string& url, const RemoteFile& remote,
+                       const Path& partial) {
   constexpr mode_t for_all = 0666;
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(
       fdopen(open(partial.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, for_all), "wb"), std::fclose);
@@ -180,7 +199,8 @@ std::string fetch_rest(Request& request, const std::string& url, const RemoteFil
   if (!file || fseeko(file.get(), 0, SEEK_END) != 0) throw unwritable();
   const curl_off_t have = ftello(file.get());
   if (remote.size >= 0 && have >= remote.size) return "";
-  Progress progress{Path(url).filename(), static_cast<double>(have), static_cast<double>(remote.size)};
+  Progress progress{Path(url).filename(), static_cast<double>(have),
+                    static_cast<double>(remote.size)};
   request.set(CURLOPT_FOLLOWLOCATION, 1L);
   request.set(CURLOPT_MAXREDIRS, 10L);
   request.set(CURLOPT_FAILONERROR, 1L);
@@ -190,7 +210,8 @@ std::string fetch_rest(Request& request, const std::string& url, const RemoteFil
   request.set(CURLOPT_XFERINFODATA, &progress);
   request.set(CURLOPT_XFERINFOFUNCTION, Progress::report);
   const CURLcode outcome = request.perform();
-  if (std::ferror(file.get()) != 0 || std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0)
+  if (std::ferror(file.get()) != 0 || std::fflush(file.get()) != 0 ||
+      fsync(fileno(file.get())) != 0)
     throw unwritable();
   if (outcome == CURLE_RANGE_ERROR) remove(partial);
   if (outcome != CURLE_OK) return request.cause();
@@ -200,7 +221,9 @@ std::string fetch_rest(Request& request, const std::string& url, const RemoteFil
 }  // namespace
 
 std::optional<RemoteFile> look_up(const std::string& url, std::string& token) {
-  const auto is_refusal = [](const Request& one) { return one.status() >= 400 && one.status() != 404; };
+  const auto is_refusal = [](const Request& one) {
+    return one.status() >= 400 && one.status() != 404;
+  };
   std::unique_ptr<Request> answer = ask_about(url, token);
   if (is_refusal(*answer)) {
     // The hub refuses a stale token even for a public model.
@@ -215,7 +238,8 @@ std::optional<RemoteFile> look_up(const std::string& url, std::string& token) {
   if (hash.empty()) hash = answer->header("etag");
   if (hash.starts_with("W/")) hash.erase(0, 2);
   std::erase(hash, '"');
-  const curl_off_t length = answer->status() < 300 ? answer->get<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T) : -1;
+  const curl_off_t length =
+      answer->status() < 300 ? answer->get<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T) : -1;
   return RemoteFile{answer->header("x-repo-commit"), hash,
                     parse_number<std::int64_t>(answer->header("x-linked-size")).value_or(length)};
 }
@@ -253,15 +277,18 @@ void download(const std::string& url, const std::string& token, const RemoteFile
       continue;
     }
     if (++cuts == most_cuts || interrupted()) {
-      throw InputError("the download of {} was cut: {}. Run the same command to resume it", url, failure);
+      throw InputError("the download of {} was cut: {}. Run the same command to resume it", url,
+                       failure);
     }
     log::warn("the download was cut ({}); trying again", failure);
     std::this_thread::sleep_for(cuts * std::chrono::milliseconds(300));
   }
   // Another host may have finished it meanwhile.
   std::error_code taken;
-  if (has_hash(partial, file.hash)) rename(partial, target, taken);
-  else if (exists(partial, taken)) remove(partial, taken);
+  if (has_hash(partial, file.hash))
+    rename(partial, target, taken);
+  else if (exists(partial, taken))
+    remove(partial, taken);
   if (exists(target)) return;
   throw InputError("{} does not match its checksum; run the same command to fetch it afresh", url);
 }

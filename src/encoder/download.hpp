@@ -21,8 +21,8 @@ std::optional<RemoteFile> look_up(const std::string& url, std::string& token);
 /// `hash` is of either kind. A build that cannot download has no way to tell, and says true.
 bool has_hash(const Path& path, const std::string& hash);
 
-/// Goes on from what an earlier try left, shows its progress, and makes `target`, which must not exist, only from bytes
-/// that have the file's hash.
+/// Goes on from what an earlier try left, shows its progress, and makes `target`, which must not
+/// exist, only from bytes that have the file's hash.
 void download(const std::string& url, const std::string& token, const RemoteFile& file,
               const Path& target);
 

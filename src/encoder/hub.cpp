@@ -19,7 +19,8 @@ namespace {
 constexpr std::array tokenizer_files{"tokenizer.json", "vocab.txt", "sentencepiece.bpe.model"};
 
 /// Each of these changes what the encoder reads, and a model may lack any.
-constexpr std::array optional_files{"tokenizer_config.json", "added_tokens.json", "sentence_bert_config.json",
+constexpr std::array optional_files{"tokenizer_config.json", "added_tokens.json",
+                                    "sentence_bert_config.json",
                                     "config_sentence_transformers.json"};
 
 /// What the server says goes into paths, so it must be no more than this.
@@ -53,15 +54,15 @@ class Repository {
   Repository(std::string name, std::string revision)
       : name_(std::move(name)),
         revision_(std::move(revision)),
-        folder_(hub_.cache /
-                ("models--" + std::regex_replace(name_, std::regex("/"), "--"))) {}
+        folder_(hub_.cache / ("models--" + std::regex_replace(name_, std::regex("/"), "--"))) {}
 
   [[nodiscard]] std::optional<Path> cached() const {
     const Path reference = folder_ / "refs" / revision_;
     const std::string commit =
         exists(reference) ? std::string(trim(read_file(reference))) : revision_;
     const auto has = [&](const char* file) { return exists(snapshot(commit) / file); };
-    if (!is_hash(commit) || !has("config.json") || !has("model.safetensors") || std::ranges::none_of(tokenizer_files, has))
+    if (!is_hash(commit) || !has("config.json") || !has("model.safetensors") ||
+        std::ranges::none_of(tokenizer_files, has))
       return std::nullopt;
     return snapshot(commit);
   }
@@ -70,8 +71,10 @@ class Repository {
   [[nodiscard]] const char* unsettled_file(const std::string& commit) const {
     // Theirs are known to change nothing.
     if (std::ranges::count(known_encoders, commit, &KnownEncoder::commit) > 0) return nullptr;
-    // Without a network, this one is enough, since transformers fetches none of the others for certain.
-    const auto wanted = std::span(optional_files).first(hub_.is_offline ? 1 : optional_files.size());
+    // Without a network, this one is enough, since transformers fetches none of the others for
+    // certain.
+    const auto wanted =
+        std::span(optional_files).first(hub_.is_offline ? 1 : optional_files.size());
     const auto found = std::ranges::find_if(wanted, [&](const char* file) {
       return !exists(snapshot(commit) / file) && !exists(absence_mark(file, commit));
     });
@@ -165,7 +168,8 @@ class Repository {
     if (is_symlink(link) && !exists(link)) remove(link);
     create_symlink(Path("../../blobs") / remote->hash, link, failure);
     if (!exists(link))
-      throw InputError("cannot link {}: {}; set HF_HOME to another folder", show(link), failure.message());
+      throw InputError("cannot link {}: {}; set HF_HOME to another folder", show(link),
+                       failure.message());
     return true;
   }
 
@@ -187,7 +191,9 @@ EncoderFolder find_encoder(const WantedEncoder& wanted) {
     }
     return {name, canonical(Path(name)).string(), ""};
   }
-  const auto* const known = std::ranges::find(known_encoders, name == default_encoder.name ? default_encoder.word : name, &KnownEncoder::word);
+  const auto* const known =
+      std::ranges::find(known_encoders, name == default_encoder.name ? default_encoder.word : name,
+                        &KnownEncoder::word);
   if (known != known_encoders.end()) name = known->name;
   constexpr std::size_t longest_name = 256;
   const std::regex hub_name(R"(((?:\w[\w.-]*/)?\w[\w.-]*)(?:@(\w[\w.-]*(?:/\w[\w.-]*)*))?)");
@@ -196,7 +202,8 @@ EncoderFolder find_encoder(const WantedEncoder& wanted) {
       exists(Path(name))) {
     throw InputError(
         "the encoder {} is neither a folder nor a name on the Hugging Face hub, such as "
-        "intfloat/e5-base-v2; give `data.encoder` one of those, or small, base, large or multilingual",
+        "intfloat/e5-base-v2; give `data.encoder` one of those, or small, base, large or "
+        "multilingual",
         printable(name));
   }
   std::string revision = is_hash(wanted.commit) ? wanted.commit : parts[2].str();
@@ -205,8 +212,11 @@ EncoderFolder find_encoder(const WantedEncoder& wanted) {
   const std::optional<Path> cached = repository.cached();
   const std::vector<Path> damaged =
       cached && wanted.verify ? damaged_files(*cached) : std::vector<Path>();
-  const char* const missing = cached && wanted.verify ? repository.unsettled_file(cached->filename()) : nullptr;
-  const Path snapshot = cached && damaged.empty() && missing == nullptr ? *cached : repository.fetch(damaged, missing);
+  const char* const missing =
+      cached && wanted.verify ? repository.unsettled_file(cached->filename()) : nullptr;
+  const Path snapshot = cached && damaged.empty() && missing == nullptr
+                            ? *cached
+                            : repository.fetch(damaged, missing);
   return {snapshot, name, snapshot.filename()};
 }
 

@@ -11,11 +11,12 @@ struct EncoderFolder {
 };
 
 struct WantedEncoder {
-  /// A folder, a known encoder's word, or a model of the Hugging Face hub as NAME or NAME@REVISION. Empty for the default.
+  /// A folder, a known encoder's word, or a model of the Hugging Face hub as NAME or NAME@REVISION.
+  /// Empty for the default.
   std::string name;
   std::string commit = {};  ///< if given, it takes the revision's place
-  /// Cached files are hashed, and fetched again if they are damaged or missing. A caller that compares the
-  /// encoder's fingerprint can do without, which is quicker.
+  /// Cached files are hashed, and fetched again if they are damaged or missing. A caller that
+  /// compares the encoder's fingerprint can do without, which is quicker.
   bool verify = true;
   bool all_layers = false;  ///< those above `encoder.layer` are loaded too
   /// Models up to format 4 read only the tokeniser's main file. One that learned so goes on so.

@@ -43,12 +43,14 @@ HubSettings::HubSettings()
     : endpoint(variable("HF_ENDPOINT", "https://huggingface.co")),
       is_offline(is_true(variable("HF_HUB_OFFLINE", variable("TRANSFORMERS_OFFLINE")))) {
   while (endpoint.ends_with('/')) endpoint.pop_back();
-  const std::string home = variable("HF_HOME", variable("XDG_CACHE_HOME", "~/.cache") + "/huggingface");
+  const std::string home =
+      variable("HF_HOME", variable("XDG_CACHE_HOME", "~/.cache") + "/huggingface");
   cache = expanded(variable("HF_HUB_CACHE", variable("HUGGINGFACE_HUB_CACHE", home + "/hub")));
   if (is_true(variable("HF_HUB_DISABLE_IMPLICIT_TOKEN"))) return;
   token = cleaned(variable("HF_TOKEN", variable("HUGGING_FACE_HUB_TOKEN")));
   const Path file = expanded(variable("HF_TOKEN_PATH", home + "/token"));
-  if (std::error_code unreadable; token.empty() && is_regular_file(file, unreadable) && access(file.c_str(), R_OK) == 0)
+  if (std::error_code unreadable;
+      token.empty() && is_regular_file(file, unreadable) && access(file.c_str(), R_OK) == 0)
     token = cleaned(read_file(file));
 }
 

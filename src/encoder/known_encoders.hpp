@@ -13,9 +13,12 @@ struct KnownEncoder {
 };
 
 constexpr std::array known_encoders{
-    KnownEncoder{"base", "intfloat/e5-base-v2", "f52bf8ec8c7124536f0efb74aca902b2995e5bcd", "75020e92e40598c3", "query: "},
-    KnownEncoder{"small", "intfloat/e5-small-v2", "ffb93f3bd4047442299a41ebb6fa998a38507c52", "68f098a0b18be82b", "query: "},
-    KnownEncoder{"large", "intfloat/e5-large-v2", "f169b11e22de13617baa190a028a32f3493550b6", "11a762eab5ba9d0c", "query: "},
+    KnownEncoder{"base", "intfloat/e5-base-v2", "f52bf8ec8c7124536f0efb74aca902b2995e5bcd",
+                 "75020e92e40598c3", "query: "},
+    KnownEncoder{"small", "intfloat/e5-small-v2", "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+                 "68f098a0b18be82b", "query: "},
+    KnownEncoder{"large", "intfloat/e5-large-v2", "f169b11e22de13617baa190a028a32f3493550b6",
+                 "11a762eab5ba9d0c", "query: "},
     KnownEncoder{"multilingual", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
                  "e8f8c211226b894fcb81acc59f3b34ba3efd5f42", "4ff0a54d2e955b23", ""}};
 

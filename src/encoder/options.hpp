@@ -14,9 +14,10 @@ struct EncoderOptions : OptionGroup {
       integer("encoder.max_tokens", 512,
               "most tokens of a review, half from each end; no more than the encoder takes",
               {3, 65'536, /*fixed=*/true});
-  std::string prefix = text("encoder.prefix", "auto",
-                            "put before each review; auto is the encoder's own, such as 'query: ' for E5", {},
-                            {.fixed = true});
+  std::string prefix =
+      text("encoder.prefix", "auto",
+           "put before each review; auto is the encoder's own, such as 'query: ' for E5", {},
+           {.fixed = true});
 };
 
 }  // namespace kan

@@ -5,16 +5,17 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "encoder/json_file.hpp"
+#include "encoder/known_encoders.hpp"
 #include "encoder/tokenizers/untokenise.hpp"
 #include "text/emoji.hpp"
 #include "text/language.hpp"
-#include "encoder/json_file.hpp"
-#include "encoder/known_encoders.hpp"
 
 namespace kan {
 namespace {
 
-/// The prompt that sentence-transformers would put first or, since E5's files do not say, its prefix.
+/// The prompt that sentence-transformers would put first or, since E5's files do not say, its
+/// prefix.
 std::string usual_prefix(const EncoderFolder& folder, std::string_view fingerprint) {
   for (const KnownEncoder& known : known_encoders) {
     if (fingerprint.starts_with(known.fingerprint)) return std::string(known.prefix);
@@ -22,11 +23,13 @@ std::string usual_prefix(const EncoderFolder& folder, std::string_view fingerpri
   if (const Path file = folder.path / "config_sentence_transformers.json"; exists(file)) {
     std::string prompt = read_json_file(file, [](const nlohmann::json& json) {
       const nlohmann::json name = json.value("default_prompt_name", nlohmann::json());
-      return name.is_null() ? "" : json.at("prompts").at(name.get<std::string>()).get<std::string>();
+      return name.is_null() ? ""
+                            : json.at("prompts").at(name.get<std::string>()).get<std::string>();
     });
     if (!prompt.empty()) return prompt;
   }
-  const bool is_e5 = folder.place.starts_with("intfloat/e5-") || folder.place.starts_with("intfloat/multilingual-e5-");
+  const bool is_e5 = folder.place.starts_with("intfloat/e5-") ||
+                     folder.place.starts_with("intfloat/multilingual-e5-");
   return is_e5 ? "query: " : "";
 }
 
@@ -76,7 +79,8 @@ std::string Pretrained::find_fingerprint() const {
                        tokenizer_.last, tokenizer_.unknown));
   for (const auto& [content, token] : tokenizer_.added) {
     rest.add(content).add_values(std::array{token.id});
-    if (token.is_normalised || token.is_whole_word) rest.add_values(std::array{token.is_normalised, token.is_whole_word});
+    if (token.is_normalised || token.is_whole_word)
+      rest.add_values(std::array{token.is_normalised, token.is_whole_word});
   }
   return hasher.hex() + "-" + rest.hex();
 }

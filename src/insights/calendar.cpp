@@ -28,11 +28,17 @@ struct Unit {
 constexpr std::array units{Unit{"day", 1, 0}, Unit{"week", 7, 0}, Unit{"month", 0, 1},
                            Unit{"quarter", 0, 3}, Unit{"year", 0, 12}};
 
+constexpr std::int64_t enough_reviews = 40;
+
 /// The shortest of which the usual one has reviews enough to mean something, or else the longest
-/// that gives two.
+/// that gives two. Too few reviews to fill even one are not plotted, and are listed by month if
+/// twelve will do.
 void choose_periods(const std::map<Day, std::int64_t>& reviews, Findings& findings) {
   constexpr std::size_t most_periods = 36;
-  constexpr std::int64_t enough_reviews = 40;
+  constexpr std::size_t most_listed = 12;
+  std::int64_t all = 0;
+  for (const auto& [day, count] : reviews) all += count;
+  findings.fills_a_period = all >= enough_reviews;
   const Day last = reviews.rbegin()->first;
   for (const Unit& unit : units) {
     std::map<Day, std::int64_t> sizes;
@@ -48,7 +54,9 @@ void choose_periods(const std::map<Day, std::int64_t>& reviews, Findings& findin
       findings.periods.push_back(start);
       full += size >= enough_reviews ? 1 : 0;
     }
-    if (sizes.size() <= most_periods && 2 * full > sizes.size()) return;
+    if (findings.fills_a_period ? sizes.size() <= most_periods && 2 * full > sizes.size()
+                                : unit.months_in_one > 0 && sizes.size() <= most_listed)
+      return;
   }
 }
 
@@ -133,7 +141,8 @@ void Calendar::settle(const std::string& file, Findings& findings) {
         fmt::format(
             "{}:{}: {} from here on had a date that could not be read; write it as 2024-12-31",
             file, lost.first_line, some),
-        fmt::format("{} out {} whose date could not be read.", has_window ? "This report leaves" : "The trends leave", some));
+        fmt::format("{} out {} whose date could not be read.",
+                    has_window ? "This report leaves" : "The trends leave", some));
   }
   if (has_window && blanks_ > 0) {
     const std::string some = count_of(blanks_, "review");
@@ -141,10 +150,12 @@ void Calendar::settle(const std::string& file, Findings& findings) {
                     fmt::format("This report leaves out {} with no date.", some));
   }
   if (ages_.count > 0) {
-    findings.notice(
-        fmt::format("{}:{}: {} from here on had a date such as '2 weeks ago', which counts from an unknown day "
-                    "and so gives no trend; export the dates themselves", file, ages_.first_line, count_of(ages_.count, "review")),
-        fmt::format("Nothing is said of time for {}, dated only as in \"2 weeks ago\".", count_of(ages_.count, "review")));
+    findings.notice(fmt::format("{}:{}: {} from here on had a date such as '2 weeks ago', which "
+                                "counts from an unknown day "
+                                "and so gives no trend; export the dates themselves",
+                                file, ages_.first_line, count_of(ages_.count, "review")),
+                    fmt::format("Nothing is said of time for {}, dated only as in \"2 weeks ago\".",
+                                count_of(ages_.count, "review")));
   }
   auto& reviews = day_first ? day_first_ : month_first_;
   if (reviews.empty() && needs_dates)

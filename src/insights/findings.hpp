@@ -119,6 +119,7 @@ struct Findings {
   std::optional<std::pair<Day, Day>> dates;  ///< the first and the last
   std::vector<Day> periods;                  ///< the first day of each
   std::string period_name;                   ///< such as "month"
+  bool fills_a_period = false;               ///< there are dated reviews enough to plot
   std::optional<Day> middle;                 ///< the later reviews of a trend start here
   Day earlier_from{};
   std::vector<std::string> warnings, notes;

@@ -87,11 +87,14 @@ Judges Judges::choose(StoredModel& model, const Path& origin, const std::string&
       judges.topic_names = as_shown(record).classes;
       if (record.of_tags) judges.tags = tags_among(record.classes);
     } else {
-      judges.unused_task = worded("{} has a class for each star, so it is not used; learn it with `data.stars` merge", quote(record.name));
+      judges.unused_task = worded(
+          "{} has a class for each star, so it is not used; learn it with `data.stars` merge",
+          quote(record.name));
     }
   }
   if (own.size() > 1)
-    judges.unused_task = worded("{} has several tasks, so no single one is used; name one in `task`", show(origin));
+    judges.unused_task =
+        worded("{} has several tasks, so no single one is used; name one in `task`", show(origin));
   if (!judges.sentiment) judges.sentiment = ready_head_for(model.identity, origin);
   if (!judges.sentiment && heads.general) {
     judges.sentiment = {*heads.general, 0, 1};

@@ -140,10 +140,13 @@ void Ledger::count_without_theme(const ReadReview& review) {
   Saying said;
   for (const PassageReading& passage : review.reading.passages) {
     said.add(-1, {.passage = std::string(review.text_of(passage)),
-                  .merit = passage.side == Side::complaint ? passage.probability * for_length(passage.place) : 0});
+                  .merit = passage.side == Side::complaint
+                               ? passage.probability * for_length(passage.place)
+                               : 0});
   }
   // A review in another language has no passages.
-  if (review.reading.passages.empty()) said.add(-1, {.passage = std::string(sentences_in(review.text).at(0).of(review.text))});
+  if (review.reading.passages.empty())
+    said.add(-1, {.passage = std::string(sentences_in(review.text).at(0).of(review.text))});
   said.enter(review, {}, findings_.without_theme, quotes_of_a_theme);
 }
 

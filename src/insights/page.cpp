@@ -72,9 +72,9 @@ class Page {
       tile("Trend",
            marked(trend.change, trend.to > trend.from,
                   verdicts.at(static_cast<std::size_t>(trend.change))),
-           fmt::format("<small>{} negative since {}, against {} before{}</small>", percent(trend.to),
-                       spoken_date(findings_.middle.value_or(Day())), percent(trend.from),
-                       findings_.groups.empty() ? "" : ", like for like"));
+           fmt::format("<small>{} negative since {}, against {} before{}</small>",
+                       percent(trend.to), spoken_date(findings_.middle.value_or(Day())),
+                       percent(trend.from), findings_.groups.empty() ? "" : ", like for like"));
     }
     if (!costly_.empty()) {
       const Subject& worst = findings_.themes[costly_[0]];
@@ -135,7 +135,7 @@ class Page {
 
   [[nodiscard]] std::string trends(const std::string& by) const {
     constexpr std::size_t most_plots = 8;
-    if (!findings_.middle || findings_.periods.empty()) return "";
+    if (!findings_.middle || findings_.periods.empty() || !findings_.fills_a_period) return "";
     std::string html = fmt::format(
         "<section id=trends><h2>What is changing</h2><p class=soft>The share of reviews that "
         "complain, by {}. A verdict compares "
@@ -144,7 +144,8 @@ class Page {
         findings_.groups.empty() ? "" : ", within each " + their(by));
     const auto plot = [&](const std::string& name, const Shift& shift, const std::string& verdict,
                           const std::string& svg) {
-      const char* const otherwise = shift.is_tested ? "No clear change" : "Too few reviews to compare";
+      const char* const otherwise =
+          shift.is_tested ? "No clear change" : "Too few reviews to compare";
       html += fmt::format("<div><h3>{}</h3><small>{}</small>{}</div>\n", name,
                           verdict.empty() ? otherwise : verdict, svg);
     };
@@ -157,7 +158,8 @@ class Page {
         chosen, [&](auto i) { return findings_.themes[i].trend.change != Change::unclear; });
     for (const std::size_t i :
          chosen | std::views::take(most_plots - (findings_.has_stars() ? 2 : 1)))
-      plot(link(i), findings_.themes[i].trend, trend_of(findings_.themes[i].trend), history(findings_.themes[i], findings_));
+      plot(link(i), findings_.themes[i].trend, trend_of(findings_.themes[i].trend),
+           history(findings_.themes[i], findings_));
     return html + "</div></section>\n";
   }
 

@@ -17,7 +17,8 @@ namespace {
 /// What stands under pros is praise, and what stands under cons a complaint, even a bare noun.
 void take_sides_from_columns(ReadReview& review) {
   ReviewReading& reading = review.reading;
-  for (const auto& [half, side] : {std::pair{review.record.pros, Side::praise}, {review.record.cons, Side::complaint}}) {
+  for (const auto& [half, side] :
+       {std::pair{review.record.pros, Side::praise}, {review.record.cons, Side::complaint}}) {
     for (std::size_t i = 0; i < reading.passages.size(); ++i) {
       if (!half.holds(reading.passages[i].place)) continue;
       reading.passages[i].side = side;
@@ -160,15 +161,21 @@ class Study {
     file.reading.skipped = skipped_;
     if (const Tally repeats = source_.repeats(); repeats.count > 0) {
       file.reading.skipped[repeated_row] = repeats;
-      findings.notice("", fmt::format("This report leaves out {} that repeat earlier ones.", count_of(repeats.count, "row")));
+      findings.notice("", fmt::format("This report leaves out {} that repeat earlier ones.",
+                                      count_of(repeats.count, "row")));
     }
     if (unrated_.count > 0) {
       const std::string some = count_of(unrated_.count, "review");
-      findings.notice(fmt::format("{}:{}: {} from here on had a score that is neither stars nor out of ten, and count as unrated", file_, unrated_.first_line, some),
-                      findings.has_stars() ? fmt::format("The stars leave out {} with no usable score.", some) : "");
+      findings.notice(fmt::format("{}:{}: {} from here on had a score that is neither stars nor "
+                                  "out of ten, and count as unrated",
+                                  file_, unrated_.first_line, some),
+                      findings.has_stars()
+                          ? fmt::format("The stars leave out {} with no usable score.", some)
+                          : "");
     }
     if (!reader_.judges().unused_task.empty()) findings.notice(reader_.judges().unused_task, "");
-    if (scale_.is_out_of_ten()) findings.notice("", "The stars are half of the scores, which are out of ten.");
+    if (scale_.is_out_of_ten())
+      findings.notice("", "The stars are half of the scores, which are out of ten.");
     std::ranges::move(remarks_on(file), std::back_inserter(findings.warnings));
     if (const std::int64_t rows = total_of(skipped_); rows > 0)
       findings.notice("", fmt::format("This report leaves out {} with no text that could be read.",

@@ -1,8 +1,8 @@
 #include "insights/trends.hpp"
-#include "base/error.hpp"
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include "base/error.hpp"
 
 namespace kan::insights {
 
@@ -162,10 +162,14 @@ void find_trends(Findings& findings) {
   findings.stars = stars.shift();
   in_time.add(stars, Change::better, findings.stars.change);
   if (findings.middle && !findings.overall.trend.is_tested) {
-    const std::string cause =
-        findings.groups.empty() ? "Too few reviews lie on one side of the comparison in time"
-                                : "Too few groups have reviews both before and after, to tell a change from a new mix of groups";
-    findings.notice(findings.groups.empty() ? "" : worded("too few values of `by` have both earlier and later reviews, so no trend is judged; leave out `by` to compare all reviews"),
+    const std::string cause = findings.groups.empty()
+                                  ? "Too few reviews lie on one side of the comparison in time"
+                                  : "Too few groups have reviews both before and after, to tell a "
+                                    "change from a new mix of groups";
+    findings.notice(findings.groups.empty()
+                        ? ""
+                        : worded("too few values of `by` have both earlier and later reviews, so "
+                                 "no trend is judged; leave out `by` to compare all reviews"),
                     cause + ", so no trend is judged.");
   }
   in_time.decide();

@@ -86,7 +86,8 @@ bool is_age(std::string_view text) {
   constexpr std::array openings{"vor ", "il y a ", "hace ", "yesterday", "today", "in the last "};
   const auto opens = [&](auto opening) { return lower.starts_with(opening); };
   return lower.ends_with(" ago") || lower.find(" ago on ") != std::string::npos ||
-         (std::ranges::any_of(openings, opens) && std::ranges::count(lower, ' ') <= 4 && !lower.ends_with('.'));
+         (std::ranges::any_of(openings, opens) && std::ranges::count(lower, ' ') <= 4 &&
+          !lower.ends_with('.'));
 }
 
 DateReadings read_date(std::string_view text) {

@@ -76,7 +76,8 @@ bool is_spelled_as_rating(std::string_view label) {
 
 bool is_spelled_out_of_ten(std::string_view label) {
   std::string_view rest = trim(label.substr(std::min(label.find_first_of("/ "), label.size())));
-  return number_in(label.substr(0, label.find_first_of("/ "))) && take_any(rest, {"/", "out of"}) && rest == "10";
+  return number_in(label.substr(0, label.find_first_of("/ "))) && take_any(rest, {"/", "out of"}) &&
+         rest == "10";
 }
 
 bool is_star(const LabelMeaning& meaning) {

@@ -6,8 +6,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "tables/scores.hpp"
 #include "tables/formats/column_names.hpp"
+#include "tables/scores.hpp"
 
 namespace kan {
 namespace {
@@ -29,8 +29,9 @@ bool may_mean_missing(const std::string& word) {
 
 /// What a help desk writes where a customer gave no score.
 bool means_unrated(const std::string& word) {
-  constexpr std::array words{"offered",   "unoffered", "not offered", "unrated",     "not rated",
-                             "no rating", "no score",  "no response", "star_rating_unspecified"};
+  constexpr std::array words{"offered",  "unoffered",   "not offered",
+                             "unrated",  "not rated",   "no rating",
+                             "no score", "no response", "star_rating_unspecified"};
   return std::ranges::count(words, word) > 0;
 }
 
@@ -158,8 +159,10 @@ void settle_labels(ReviewFile& file, const ReadOptions& options,
   const Counts counts = count_labels(file);
   std::map<LabelMeaning, bool> missing;
   for (const auto& [meaning, count] : counts) {
-    const bool is_unrated = means_unrated(meaning.second) && formats::names_ratings(file.reading.label_column);
-    missing[meaning] = (is_unrated || means_missing(meaning, counts)) && !options.label_map.contains(meaning) &&
+    const bool is_unrated =
+        means_unrated(meaning.second) && formats::names_ratings(file.reading.label_column);
+    missing[meaning] = (is_unrated || means_missing(meaning, counts)) &&
+                       !options.label_map.contains(meaning) &&
                        std::ranges::count(options.classes, meaning, meaning_of) == 0;
   }
   skip_if(file, "no label",

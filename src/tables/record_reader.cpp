@@ -1,8 +1,8 @@
 #include "tables/record_reader.hpp"
 
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "tables/formats/parser.hpp"
-#include "base/hash.hpp"
 
 namespace kan {
 namespace {
@@ -58,7 +58,8 @@ std::int64_t total_of(const Tallies& tallies) {
 bool Repeats::has_seen(const Record& record) {
   if (record.key.empty() || !record.text) return false;
   Hasher hasher;
-  for (const std::string* part : {&record.key, &*record.text, &record.label, &record.aspect, &record.group})
+  for (const std::string* part :
+       {&record.key, &*record.text, &record.label, &record.aspect, &record.group})
     hasher.add(*part);
   return !seen_.insert(hasher.value()).second;
 }

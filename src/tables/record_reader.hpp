@@ -25,7 +25,7 @@ struct Record {
   std::string task;
   std::string date;
   std::string group;
-  Names cells;  ///< in the order of Reading::columns
+  Names cells;      ///< in the order of Reading::columns
   std::string key;  ///< its cell in a column that tells reviews apart, if the file has one
   /// Where the text has what stood under pros, and what stood under cons.
   Stretch pros, cons;

@@ -103,7 +103,8 @@ class Collector {
     std::erase_if(file_.reviews, [&](const Review& review) {
       const bool is_status = !with_text.empty() && !with_text.contains(meaning_of(review.label));
       if (is_empty(review))
-        (is_status ? file_.reading.skipped["no text"] : file_.reading.doubts["an empty text"]).add(review.line);
+        (is_status ? file_.reading.skipped["no text"] : file_.reading.doubts["an empty text"])
+            .add(review.line);
       return is_status;
     });
   }

@@ -14,11 +14,15 @@ std::optional<double> score_in(std::string_view label) {
   constexpr std::array words{"one", "two", "three", "four", "five"};
   const auto [number, word] = meaning_of(label);
   if (word.empty()) return label.empty() ? std::nullopt : std::optional(number);
-  for (const std::string_view after : {"/10", " / 10", " out of 10", " - ", " = ", " (", " \u2013"}) {
+  for (const std::string_view after :
+       {"/10", " / 10", " out of 10", " - ", " = ", " (", " \u2013"}) {
     const std::size_t end = word.find(after);
     // "1 - 5 years" is a range.
-    if (end == std::string::npos || word.find_first_of("0123456789", end + after.size()) < word.size()) continue;
-    if (const auto first = meaning_of(word.substr(0, end)); end > 0 && first.second.empty()) return first.first;
+    if (end == std::string::npos ||
+        word.find_first_of("0123456789", end + after.size()) < word.size())
+      continue;
+    if (const auto first = meaning_of(word.substr(0, end)); end > 0 && first.second.empty())
+      return first.first;
   }
   const auto* const spelled = std::ranges::find(words, word.substr(0, word.rfind(" star")));
   return spelled == words.end() ? std::nullopt : std::optional<double>(spelled - words.begin() + 1);
@@ -36,13 +40,17 @@ void Scale::add(std::string_view label) {
 void Scale::settle(std::string_view column) {
   of_promoters_ = formats::names_promoter_score(column) && up_to_ten_ > 0;
   // A few high numbers among stars are slips.
-  is_known_ = 9 * beyond_ten_ <= up_to_five_ + up_to_ten_ && (highest_ > 1 || lowest_ > 0 || is_out_of_ten_);
-  is_out_of_ten_ = is_known_ && (is_out_of_ten_ || of_promoters_ || 9 * up_to_ten_ >= std::max<std::int64_t>(1, up_to_five_));
+  is_known_ = 9 * beyond_ten_ <= up_to_five_ + up_to_ten_ &&
+              (highest_ > 1 || lowest_ > 0 || is_out_of_ten_);
+  is_out_of_ten_ = is_known_ && (is_out_of_ten_ || of_promoters_ ||
+                                 9 * up_to_ten_ >= std::max<std::int64_t>(1, up_to_five_));
 }
 
 std::optional<double> Scale::stars(std::string_view label) const {
   const std::optional<double> score = score_in(label);
-  if (!is_known_ || !score || *score < (is_out_of_ten_ ? 0 : 0.5) || *score > (is_out_of_ten_ ? 10 : 5)) return std::nullopt;
+  if (!is_known_ || !score || *score < (is_out_of_ten_ ? 0 : 0.5) ||
+      *score > (is_out_of_ten_ ? 10 : 5))
+    return std::nullopt;
   return is_out_of_ten_ ? std::max(0.5, *score / 2) : *score;
 }
 

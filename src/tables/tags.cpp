@@ -56,10 +56,15 @@ Names tags_in(std::string_view cell) {
   std::string plain(is_list ? cell.substr(1, cell.size() - 2) : cell);
   // A tag cannot hold a separator, so inside a list's quotes that becomes a space.
   for (char open = 0; char& byte : plain) {
-    if (is_list && (open == 0 ? byte == '"' || byte == '\'' : byte == open)) open = open == 0 ? byte : '\0';
+    if (is_list && (open == 0 ? byte == '"' || byte == '\'' : byte == open))
+      open = open == 0 ? byte : '\0';
     if (open != 0 && std::string_view(",;|\n").find(byte) != std::string_view::npos) byte = ' ';
   }
-  plain.erase(std::ranges::unique(plain, [&](char one, char other) { return is_list && one == ' ' && other == ' '; }).begin(), plain.end());
+  plain.erase(
+      std::ranges::unique(
+          plain, [&](char one, char other) { return is_list && one == ' ' && other == ' '; })
+          .begin(),
+      plain.end());
   std::ranges::replace_if(
       plain,
       [](char byte) { return std::string_view(",|\n").find(byte) != std::string_view::npos; }, ';');

@@ -7,8 +7,8 @@
 // CLD2 names FILE without including its header.
 #include <cld2/public/compact_lang_det.h>
 #include "base/text.hpp"
-#include "text/unicode.hpp"
 #include "text/normalise.hpp"
+#include "text/unicode.hpp"
 
 namespace kan {
 
@@ -45,8 +45,10 @@ bool is_ascii(std::string_view text) {
 /// English has taken these with their accents, so they are a sign of no language.
 bool is_borrowed(std::string_view word) {
   constexpr std::string_view borrowed =
-      " açaí à brûlée café canapé cliché consommé crème crêpe décor déjà éclair entrée façade fiancé "
-      "fiancée flambé frappé gruyère jalapeño latté matinée naïve pâté phở piña pokémon purée puréed "
+      " açaí à brûlée café canapé cliché consommé crème crêpe décor déjà éclair entrée façade "
+      "fiancé "
+      "fiancée flambé frappé gruyère jalapeño latté matinée naïve pâté phở piña pokémon purée "
+      "puréed "
       "résumé rosé sauté sautéed soufflé touché voilà ";
   std::string stem = fold_characters(word);
   if (stem.ends_with('s')) stem.pop_back();
@@ -100,10 +102,12 @@ std::string foreign_language(std::string_view text,
   constexpr std::array common{CLD2::FRENCH, CLD2::GERMAN,     CLD2::INDONESIAN, CLD2::ITALIAN,
                               CLD2::POLISH, CLD2::PORTUGUESE, CLD2::SPANISH,    CLD2::TURKISH};
   // It also takes a line of slang for Albanian or Afrikaans.
-  constexpr std::array less_common{CLD2::CROATIAN, CLD2::CZECH, CLD2::DANISH, CLD2::DUTCH, CLD2::FINNISH, CLD2::MALAY, CLD2::NORWEGIAN,
-                                   CLD2::ROMANIAN, CLD2::SWAHILI, CLD2::SWEDISH, CLD2::TAGALOG};
+  constexpr std::array less_common{CLD2::CROATIAN, CLD2::CZECH,   CLD2::DANISH,    CLD2::DUTCH,
+                                   CLD2::FINNISH,  CLD2::MALAY,   CLD2::NORWEGIAN, CLD2::ROMANIAN,
+                                   CLD2::SWAHILI,  CLD2::SWEDISH, CLD2::TAGALOG};
   const CLD2::Language language = likeliest_language(wording.text);
-  const bool is_credible = !wording.is_ascii || wording.words > 12 || std::ranges::count(common, language) > 0 ||
+  const bool is_credible = !wording.is_ascii || wording.words > 12 ||
+                           std::ranges::count(common, language) > 0 ||
                            (!is_slight && std::ranges::count(less_common, language) > 0);
   if (language == CLD2::ENGLISH || language == CLD2::UNKNOWN_LANGUAGE || !is_credible) return "";
   // A few characters do not show which script of Chinese they are in.

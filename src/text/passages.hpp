@@ -15,7 +15,9 @@ struct Stretch {
   [[nodiscard]] std::string_view of(std::string_view text) const {
     return text.substr(begin, end - begin);
   }
-  [[nodiscard]] bool holds(const Stretch& other) const { return begin <= other.begin && other.end <= end && begin < end; }
+  [[nodiscard]] bool holds(const Stretch& other) const {
+    return begin <= other.begin && other.end <= end && begin < end;
+  }
   auto operator<=>(const Stretch&) const = default;
 };
 

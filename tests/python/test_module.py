@@ -239,7 +239,9 @@ def test_the_classifier_works_in_a_pipeline_and_in_cross_validation():
 
 def test_the_classifier_outlives_its_forked_workers():
     rows = table(40)
-    Path("fitted").write_bytes(pickle.dumps(Classifier(encoder="encoder").fit(rows.text, rows.label)))
+    Path("fitted").write_bytes(
+        pickle.dumps(Classifier(encoder="encoder").fit(rows.text, rows.label))
+    )
     server = """
 import os, pickle, sys
 fitted = pickle.load(open("fitted", "rb"))

@@ -30,7 +30,7 @@ STYLES = """<styles><numFmts><numFmt numFmtId="164" formatCode="[$-409]d\\-mmm;@
 
 
 def write_workbook(path, sheets, properties=""):
-    """Its parts have unusual names, in another case than their links, and one link leads nowhere."""
+    """Its parts have odd names, in another case than their links, and one link leads nowhere."""
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as book:
         listed = "".join(f'<sheet name="{name}" r:id="{name}"/>' for name in sheets)
         links = "".join(

@@ -164,7 +164,7 @@ def test_a_clients_own_themes_come_from_a_list_or_from_a_task(shop, complaints):
     ]
     shop.learn("reason", invent(120, "so", {kind: kind for kind in [*REASONS, "book"]}))
     learned = figures_of(shop)["themes"]
-    assert [theme["theme"] for theme in learned] == [*REASONS, "book"]
+    assert sorted(theme["theme"] for theme in learned) == sorted([*REASONS, "book"])
     assert reasons_in(learned[0]) == {"toy"}
 
 

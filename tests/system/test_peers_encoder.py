@@ -150,7 +150,9 @@ def test_the_smallest_real_model(shop):
     assert compare(shop, name, texts, EXACT, **options).max() < 1e-4
     assert compare(shop, name, texts, **options).max() < 0.08
     # A copy keeps its prefix, whatever its folder is named.
-    shutil.copytree(transformers.utils.cached_file(name, "config.json").rpartition("/")[0], shop.folder / "copy")
+    shutil.copytree(
+        transformers.utils.cached_file(name, "config.json").rpartition("/")[0], shop.folder / "copy"
+    )
     assert shop.encode(texts[:1], encoder="copy") == shop.encode(texts[:1], encoder="small")
 
 

@@ -146,10 +146,11 @@ def test_a_words_weight_is_what_the_answer_loses_without_it(shop):
         chances = one["probabilities"]
         return math.log(chances[answer["label"]] / chances[answer["runner_up"]])
 
-    lost = [log_odds(answer) - log_odds(one) for one in shop.predict(text="\n".join(shorter))]
-    assert [word["weight"] for word in answer["explanation"]] == pytest.approx(
-        lost, abs=0.01, rel=0.03
-    )
+    for word, one in zip(answer["explanation"], shop.predict(text="\n".join(shorter)), strict=True):
+        # Probabilities are printed to six places.
+        least = min(one["probabilities"][answer[key]] for key in ["label", "runner_up"])
+        lost = log_odds(answer) - log_odds(one)
+        assert word["weight"] == pytest.approx(lost, abs=0.02 + 1e-6 / least, rel=0.03)
 
 
 def test_the_stored_ready_model_task_of_tags_and_aspect_network_still_answer(lab):

@@ -34,8 +34,9 @@ TEST(Language, OthersAreNamedHoweverShort) {
 
 TEST(Language, ShortMisspeltOrBorrowedEnglishStaysEnglish) {
   for (const char* text :
-       {"", "ok", "gud", "meh", "Super", "WOOOW!!!", "laggy af", "Amazing gnocchi",
-        "Great décor", "Amazing crêpes", "app keeps crashin n laggin plz fix asap", "vry gud app i lyk it", "bruschetta delicious", "5/5", "👍", "❤️❤️", "@ServicioDeAtencion thanks",
+       {"", "ok", "gud", "meh", "Super", "WOOOW!!!", "laggy af", "Amazing gnocchi", "Great décor",
+        "Amazing crêpes", "app keeps crashin n laggin plz fix asap", "vry gud app i lyk it",
+        "bruschetta delicious", "5/5", "👍", "❤️❤️", "@ServicioDeAtencion thanks",
         "#muybuenoelservicio great", "The food was very good and the service was great, 谢谢"})
     EXPECT_EQ(language_of(text), "") << text;
 }

@@ -118,7 +118,8 @@ class Dispatcher {
     for (std::size_t i = 0; i < answers.size(); ++i) {
       Json& line = lines[places[i]];
       if (question.aspects)
-        take_sides(predictor_.aspect_judge(question.task), batch.pros[places[i]], batch.cons[places[i]], answers[i].aspects);
+        take_sides(predictor_.aspect_judge(question.task), batch.pros[places[i]],
+                   batch.cons[places[i]], answers[i].aspects);
       spell_answer(predictor_, question, answers[i], arguments_.probabilities, line);
       if (by_domains)
         line["domain_probability"] =

@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 #include "encoder/json_file.hpp"
-#include "text/passages.hpp"
+#include "text/unicode.hpp"
 
 namespace kan {
 namespace {
@@ -38,10 +38,12 @@ struct Companions {
     if (!name.is_string()) name = optional_json(folder / "config.json")["tokenizer_class"];
     std::string family = name.is_string() ? name.get<std::string>() : "";
     if (family.ends_with("Fast")) family.resize(family.size() - 4);
-    constexpr std::array berts{"", "BertTokenizer", "DistilBertTokenizer", "ElectraTokenizer", "MPNetTokenizer"};
+    constexpr std::array berts{"", "BertTokenizer", "DistilBertTokenizer", "ElectraTokenizer",
+                               "MPNetTokenizer"};
     constexpr std::array others{"PreTrainedTokenizer", "TokenizersBackend", "XLMRobertaTokenizer"};
     is_of_bert = std::ranges::count(berts, family) > 0;
-    if (!is_of_bert && std::ranges::count(others, family) == 0) refuse("the tokeniser " + quote(family));
+    if (!is_of_bert && std::ranges::count(others, family) == 0)
+      refuse("the tokeniser " + quote(family));
   }
 
   Json settings = Json::object();
@@ -57,23 +59,27 @@ WordPieceModel normalisation(const Json& normaliser, const Companions& companion
     const Json stored = normaliser.value(own, usual);
     return companions.is_of_bert ? companions.settings.value(setting, stored) : stored;
   };
-  WordPieceModel model{.lower_case = choice("lowercase", "do_lower_case", true),
-                       .split_ideographs = choice("handle_chinese_chars", "tokenize_chinese_chars", true)};
+  WordPieceModel model{
+      .lower_case = choice("lowercase", "do_lower_case", true),
+      .split_ideographs = choice("handle_chinese_chars", "tokenize_chinese_chars", true)};
   const Json strip = choice("strip_accents", "strip_accents", Json());
   model.strip_accents = strip.is_null() ? model.lower_case : strip.get<bool>();
   model.lower_case = model.lower_case || companions.lowers_text;
   return model;
 }
 
-/// The special tokens of some files are marked as normalised, which for them changes nothing that matters.
-void add_token(const Json& token, std::int32_t id, const Companions& companions, PretrainedTokenizer& tokenizer) {
+/// The special tokens of some files are marked as normalised, which for them changes nothing that
+/// matters.
+void add_token(const Json& token, std::int32_t id, const Companions& companions,
+               PretrainedTokenizer& tokenizer) {
   const bool is_word = companions.are_read && !token.value("special", false);
   tokenizer.added[token.at("content")] = {id, is_word && token.value("normalized", true),
                                           is_word && token.value("single_word", false)};
   tokenizer.added.erase("");
 }
 
-void read_word_piece(const Json& json, const Companions& companions, PretrainedTokenizer& tokenizer) {
+void read_word_piece(const Json& json, const Companions& companions,
+                     PretrainedTokenizer& tokenizer) {
   const Json& normaliser = json.at("normalizer");
   const Json& stored = json.at("model");
   if (!normaliser.is_object() || normaliser.at("type") != "BertNormalizer" ||
@@ -130,14 +136,16 @@ PretrainedTokenizer from_json(const Json& json, const Companions& companions) {
   if (type != "WordPiece" && type != "Unigram") refuse("the tokeniser " + quote(type));
   if (type == "Unigram" && companions.lowers_text) refuse("lowering the case before SentencePiece");
   type == "Unigram" ? read_unigram(json, tokenizer) : read_word_piece(json, companions, tokenizer);
-  for (const Json& token : json.at("added_tokens")) add_token(token, token.at("id"), companions, tokenizer);
+  for (const Json& token : json.at("added_tokens"))
+    add_token(token, token.at("id"), companions, tokenizer);
   tokenizer.first = end_token(json.at("post_processor"), true);
   tokenizer.last = end_token(json.at("post_processor"), false);
   return tokenizer;
 }
 
 PretrainedTokenizer from_vocabulary(const Path& file, Companions companions) {
-  if (!companions.are_read) companions.settings = optional_json(file.parent_path() / "tokenizer_config.json");
+  if (!companions.are_read)
+    companions.settings = optional_json(file.parent_path() / "tokenizer_config.json");
   companions.is_of_bert = true;
   WordPieceModel model = normalisation(Json::object(), companions);
   const std::string text = read_file(file);
@@ -168,10 +176,20 @@ PretrainedTokenizer from_sentence_piece(const Path& file) {
   }
 }
 
+bool touches_a_word(std::string_view text, std::size_t begin, std::size_t end) {
+  const auto starts_in_word = [](std::string_view rest) {
+    return !rest.empty() && is_word_character(take_character(rest));
+  };
+  std::size_t before = begin;
+  while (before > 0 && (text[--before] & 0xc0) == 0x80) continue;
+  return starts_in_word(text.substr(before, begin - before)) || starts_in_word(text.substr(end));
+}
+
 /// Without tokenizer.json, the added tokens are listed elsewhere.
 void add_listed_tokens(const Companions& companions, PretrainedTokenizer& tokenizer) {
   for (const auto& [content, id] : companions.added.items()) {
-    if (!tokenizer.added.contains(content)) add_token({{"content", content}}, id, companions, tokenizer);
+    if (!tokenizer.added.contains(content))
+      add_token({{"content", content}}, id, companions, tokenizer);
   }
   const Json listed = companions.settings.value("added_tokens_decoder", Json::object());
   for (const auto& [id, token] : listed.items())
@@ -186,11 +204,13 @@ PretrainedTokenizer PretrainedTokenizer::load(const Path& folder, bool main_file
     return read_json_file(file, [&](const Json& json) { return from_json(json, companions); });
   const bool has_vocabulary = exists(folder / "vocab.txt");
   if (!has_vocabulary && !exists(folder / "sentencepiece.bpe.model"))
-    throw InputError("{} has no tokenizer.json; save the model's tokeniser there too", show(folder));
+    throw InputError("{} has no tokenizer.json; save the model's tokeniser there too",
+                     show(folder));
   if (!has_vocabulary && companions.lowers_text) refuse("lowering the case before SentencePiece");
   try {
-    PretrainedTokenizer tokenizer = has_vocabulary ? from_vocabulary(folder / "vocab.txt", companions)
-                                                   : from_sentence_piece(folder / "sentencepiece.bpe.model");
+    PretrainedTokenizer tokenizer = has_vocabulary
+                                        ? from_vocabulary(folder / "vocab.txt", companions)
+                                        : from_sentence_piece(folder / "sentencepiece.bpe.model");
     add_listed_tokens(companions, tokenizer);
     return tokenizer;
   } catch (const Json::exception&) {
@@ -209,10 +229,11 @@ std::vector<Piece> PretrainedTokenizer::split(std::string_view text) const {
     Piece longest;
     for (const auto& [content, token] : added) {
       const std::string_view rest = text.substr(at);
-      const std::size_t bytes = token.is_normalised ? subwords->match(rest, content) : (rest.starts_with(content) ? content.size() : 0);
+      const std::size_t bytes = token.is_normalised
+                                    ? subwords->match(rest, content)
+                                    : (rest.starts_with(content) ? content.size() : 0);
       const auto end = static_cast<std::uint32_t>(at + bytes);
-      if (bytes > 0 && end > longest.end &&
-          !(token.is_whole_word && ((at > 0 && is_inside_word(text, at)) || is_inside_word(text, end))))
+      if (bytes > 0 && end > longest.end && !(token.is_whole_word && touches_a_word(text, at, end)))
         longest = {token.id, at, end};
     }
     if (longest.end == 0) continue;

@@ -1,7 +1,7 @@
 #include <utf8proc.h>
 
-#include <cctype>
 #include <algorithm>
+#include <cctype>
 
 #include "base/hash.hpp"
 #include "encoder/tokenizers/subwords.hpp"

@@ -55,11 +55,13 @@ constexpr std::array<Vocabulary, 4> vocabularies{
       "reviewrating reviewscore reviewsrating overallrating ",
       " label labels sentiment class polarity rating ratings star stars score ",
       " id date time year count votes confidence price url name "},
-     {" id ", " reviewid idreview commentid responseid respondentid ticketid recordid rowid docid uid uuid "},
+     {" id ",
+      " reviewid idreview commentid responseid respondentid ticketid recordid rowid docid uid "
+      "uuid "},
      {" date reviewdate ",
       " time timestamp datetime at day month created createdat published posted submitted reviewed "
       "written ",
-      " date time timestamp at on "}}};
+      " date time timestamp at on created published posted submitted "}}};
 
 bool lists(std::string_view list, std::string_view word) {
   return list.find(fmt::format(" {} ", word)) != std::string_view::npos;
@@ -71,22 +73,30 @@ bool has_any(const Names& words, std::string_view list) {
 
 /// These mark the date of something else than the review.
 constexpr std::string_view other_occasions =
-    " joined birth member user scraped scrape scraping crawled crawl fetched retrieved collected "
+    " joined birth member user scraped scrape scraping crawled crawl fetched retrieved retrieval "
+    "collected "
     "extracted extraction exported export imported downloaded ingested loaded ";
 
 /// A survey's response is the customer's, so that word alone does not say.
 bool names_reply(const Names& words) {
   return has_any(words, " reply replies replied ") ||
          (has_any(words, " response responded answer ") &&
-          has_any(words, " owner business management manager company hotel property developer host seller vendor merchant "));
+          has_any(words,
+                  " owner business management manager company hotel property developer host seller "
+                  "vendor merchant "));
 }
 
 double question_score(const Names& words, Role role) {
   if (lists(" name email address phone number ", words.back())) return contrary_name;
-  const bool is_open = has_any(words, " why reason comment comments feedback think thoughts opinion tell describe explain else review ");
+  const bool is_open = has_any(words,
+                               " why reason comment comments feedback think thoughts opinion tell "
+                               "describe explain else review ");
   if (role == Role::text) return is_open ? fitting_name : 0;
-  if (role != Role::label || is_open || !has_any(words, " rate rating satisfied satisfaction recommend score stars ")) return 0;
-  return fitting_name + (has_any(words, " overall ") ? 1 : 0);
+  const bool rates = has_any(words, " rate rating satisfied satisfaction recommend score stars ") ||
+                     (has_any(words, " how ") && has_any(words, " was were happy "));
+  if (role != Role::label || is_open || !rates) return 0;
+  // Other questions rate a part, or sort the scores into groups.
+  return words.back() == "group" ? 0 : fitting_name + (has_any(words, " overall ") ? 2 : 0);
 }
 
 }  // namespace
@@ -104,32 +114,40 @@ double name_score(std::string_view name, Role role) {
     return lists(" target class score overall ", plain(name)) ? usual_name : plain_name;
   if (names_reply(words) || (role == Role::date && has_any(words, other_occasions)))
     return excluding_name;
+  if (role == Role::date && has_any(words, " stay visit travel experience purchase order "))
+    return 1;
   // "Reason for your rating" is a reason.
   words.erase(std::find_if(words.begin() + 1, words.end(),
                            [](auto& word) { return lists(" of about for from ", word); }),
               words.end());
-  if (lists(contrary, words.back()) || (role == Role::text && has_any(words, " id ")))
+  if (lists(contrary, words.back()) || (role == Role::text && has_any(words, " id n num since ")))
     return contrary_name;
   if (has_any(words, " response owner description predicted updated modified edited ")) return 0;
   const auto fitting =
       std::ranges::count_if(words, [&, &list = last](auto& word) { return lists(list, word); });
   // Both words of sentiment_label agree, and so do those of score_overall and published_at.
-  const bool is_backed = fitting > 1 || (role == Role::label && has_any(words, " overall ")) ||
-                         (role == Role::date && has_any(words, " review created published posted submitted written "));
-  if (lists(last, words.back()) || (is_backed && fitting > 0)) return fitting_name + (is_backed ? 1 : 0);
+  const bool is_backed =
+      fitting > 1 || (role == Role::label && has_any(words, " overall ")) ||
+      (role == Role::date && has_any(words, " review created published posted submitted written "));
+  if (lists(last, words.back()) || (is_backed && fitting > 0))
+    return fitting_name + (is_backed ? 1 : 0);
   return fitting > 0 ? 1 : 0;
 }
 
 bool is_question(std::string_view name) {
   const std::string lower = ascii_lower(name);
-  return lower.find('?') != std::string::npos || lower.starts_with("please ") ||
-         lower.find(": please ") != std::string::npos;
+  const auto opens = [&](const std::string& words) {
+    return lower.starts_with(words) || lower.find(": " + words) != std::string::npos;
+  };
+  return lower.find('?') != std::string::npos ||
+         std::ranges::any_of(
+             std::array{"please ", "rate your ", "rate our ", "tell us ", "describe your "}, opens);
 }
 
 bool asks_the_customer(std::string_view name) {
   const Names words = words_of(name);
   return is_question(name) && !words.empty() &&
-         lists(" what how which any anything please overall on ", words[0]) &&
+         lists(" what how which any anything please overall on rate tell describe ", words[0]) &&
          has_any(words, " you your we our us comments feedback ");
 }
 
@@ -145,10 +163,13 @@ bool names_ratings(std::string_view name) {
   for (std::string& word : words) word = fold_characters(word);
   // A score, a rate or a note may be of anything, unless it is the review's own.
   const bool is_own_score =
-      lists(" score scores reviewscore userscore sentimentscore overallscore overall rate note "
-            "noteglobale nota voto ", plain(name)) ||
+      lists(
+          " score scores reviewscore userscore sentimentscore overallscore overall rate note "
+          "noteglobale nota voto ",
+          plain(name)) ||
       (has_any(words, " score ") && has_any(words, " overall reviewer guest customer promoter "));
-  return !names_classes(name) && !has_any(words, " average avg mean ") && (is_own_score || has_any(words, ratings));
+  return !names_classes(name) && !has_any(words, " average avg mean ") &&
+         (is_own_score || has_any(words, ratings));
 }
 
 bool names_promoter_score(std::string_view name) {
@@ -158,7 +179,8 @@ bool names_promoter_score(std::string_view name) {
 bool names_classes(std::string_view name) {
   return !is_question(name) &&
          has_any(words_of(name),
-                 " topic topics category categories type kind priority severity urgency risk intent reason "
+                 " topic topics category categories type kind priority severity urgency risk "
+                 "intent reason "
                  "department team queue group cluster segment theme tag genre code id tier "
                  "toxicity difficulty complexity ");
 }
@@ -168,14 +190,20 @@ Half half_named(std::string_view name) {
   const bool likes = has_any(words, " like liked likes love loved enjoy enjoyed ");
   // "How did you like it?" and "What would you like to add?" ask for neither.
   const bool asks_for_praise = likes && !has_any(words, " how would to ");
-  if (has_any(words, " cons con negative negatives dislike disliked dislikes hate worst bad improve "
-                     "improved improvement improvements better disadvantages drawbacks weaknesses "
-                     "minus nachteile ") ||
+  // "Good phone" is more likely a review than a name.
+  const bool is_plain =
+      words.size() == 1 || is_question(name) || has_any(words, " the points things review ");
+  if (has_any(words,
+              " cons con negative negatives dislike disliked dislikes improve improved improvement "
+              "improvements disadvantages drawbacks weaknesses nachteile ") ||
+      (is_plain && has_any(words, " bad worst better hate minus ")) ||
       (likes && has_any(words, " not t least ")))
     return Half::cons;
-  return asks_for_praise || has_any(words, " pros pro positive positives best good well advantages strengths plus vorteile ")
-             ? Half::pros
-             : Half::neither;
+  const bool praises =
+      asks_for_praise ||
+      has_any(words, " pros pro positive positives advantages strengths vorteile ") ||
+      (is_plain && !has_any(words, " how ") && has_any(words, " good best well plus "));
+  return praises ? Half::pros : Half::neither;
 }
 
 bool same_name(std::string_view one, std::string_view other) {

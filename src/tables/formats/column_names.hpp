@@ -13,11 +13,11 @@ namespace kan::formats {
 enum class Role : std::uint8_t { text, label, id, date };
 
 // A name's score for a role is one of these, or near one.
-constexpr double settling_name = 12;  ///< "text", "label"
-constexpr double plain_name = 10;     ///< "comment", "rating"
-constexpr double usual_name = 7;      ///< "target" and "class", which often mean something else
-constexpr double fitting_name = 5;    ///< "Customer Review", "brand_sentiment"
-constexpr double contrary_name = -5;  ///< "Product Name" for the text
+constexpr double settling_name = 12;     ///< "text", "label"
+constexpr double plain_name = 10;        ///< "comment", "rating"
+constexpr double usual_name = 7;         ///< "target" and "class", which often mean something else
+constexpr double fitting_name = 5;       ///< "Customer Review", "brand_sentiment"
+constexpr double contrary_name = -5;     ///< "Product Name" for the text
 constexpr double excluding_name = -200;  ///< "owner_reply" for the text, "scraped_at" for the date
 
 double name_score(std::string_view name, Role role);

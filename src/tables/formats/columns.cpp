@@ -7,9 +7,9 @@
 #include <numeric>
 #include <set>
 
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "tables/formats/column_names.hpp"
-#include "base/hash.hpp"
 #include "tables/formats/profile.hpp"
 #include "text/no_answer.hpp"
 #include "text/normalise.hpp"
@@ -24,6 +24,8 @@ double text_score(const Profile& cells, double name, const Sample& sample) {
   const bool named = name >= fitting_name;
   if (cells.filled == 0 || (named && cells.filled < 4 && cells.words == 0))
     return named ? name - (sample.whole_file ? 20 : 3) : implausible;
+  // Short ids look like words.
+  if (cells.phrases == 0 && cells.with_digits == cells.filled) name = std::min(name, 0.0);
   if (name < plain_name && cells.mostly(cells.replies)) return implausible;
   const bool is_long = cells.prose >= 20 * cells.filled && !cells.repeats();
   if (!cells.mostly(2 * cells.words) || (name < 0 && !is_long)) return implausible;
@@ -43,8 +45,9 @@ double label_score(const Profile& cells, double name, bool is_rating, const Samp
   const bool is_constant = cells.distinct == 1 && rows > 1;
   // Many a column beside the label holds numbers from 1 to 5.
   const double for_ratings = name >= usual_name ? 3 : 1;
-  const double meaning =
-      cells.mostly(cells.sentiments) ? 3 : for_ratings * (is_rating || cells.mostly(cells.stars) ? 1 : 0);
+  const double meaning = cells.mostly(cells.sentiments)
+                             ? 3
+                             : for_ratings * (is_rating || cells.mostly(cells.stars) ? 1 : 0);
   if (is_rating) name = std::max(name, fitting_name);
   const bool are_too_many =
       cells.distinct > 10 && (name < plain_name ? is_varied : 2 * cells.distinct > rows);
@@ -62,9 +65,11 @@ double label_score(const Profile& cells, double name, bool is_rating, const Samp
 double date_score(const Profile& cells, double name, bool is_spelled) {
   // A number passes for a date only under a date's name.
   if (cells.mostly(cells.dates) && (name > 0 || (name == 0 && is_spelled)))
-    return name + 1.5 * std::log2(cells.days);
+    return cells.days == 1 && cells.filled > 1 ? -2 + name / 100
+                                               : name + 1.5 * std::log2(cells.days);
   // Even if its dates cannot be read, so that the user is told.
-  const bool is_meant = name == settling_name ? cells.filled > 0 : name >= 0 && cells.mostly(cells.ages);
+  const bool is_meant =
+      name == settling_name ? cells.filled > 0 : name >= 0 && cells.mostly(cells.ages);
   return is_meant ? -1 : implausible;
 }
 
@@ -161,12 +166,14 @@ class Chooser {
       return std::max(label_score(cells, name, is_rating, sample_), is_last ? -20 : implausible);
     }
     if (role == Role::id) return name >= usual_name ? name : implausible;
-    return date_score(cells, name, sample_.rows.empty() || !parse_number<double>(sample_.rows[0].at(column)));
+    return date_score(cells, name,
+                      sample_.rows.empty() || !parse_number<double>(sample_.rows[0].at(column)));
   }
 
   [[nodiscard]] bool holds_ratings(std::size_t column) const {
     const Profile& cells = profiles_[column];
-    return !sample_.names.empty() && names_ratings(sample_.names[column]) && cells.scores > 0.9 * cells.filled;
+    return !sample_.names.empty() && names_ratings(sample_.names[column]) &&
+           cells.scores > 0.9 * cells.filled;
   }
 
   [[nodiscard]] std::vector<std::pair<double, std::size_t>> ranking(Role role) const {
@@ -209,7 +216,8 @@ class Chooser {
              (!text && !sample_.names.empty() && named(ranked[0].second, role) < fitting_name &&
               !holds_ratings(ranked[0].second) && cells.mostly(cells.stars) && cells.distinct > 2);
     };
-    if (const auto rival = std::find_if(ranked.begin() + 1, ranked.end(), is_rival); rival != ranked.end()) {
+    if (const auto rival = std::find_if(ranked.begin() + 1, ranked.end(), is_rival);
+        rival != ranked.end()) {
       refuse(fmt::format("both {} and {} could be the {}", spell(ranked[0].second),
                          spell(rival->second), text ? "text" : "label"),
              option);
@@ -223,13 +231,15 @@ class Chooser {
     std::map<Half, std::vector<std::size_t>> halves;
     for (const std::size_t column : is_told ? columns.text : free_) {
       const Profile& cells = profiles_[column];
-      const bool is_prose = cells.mostly(cells.words) && cells.phrases > 0 && (!cells.repeats() || cells.distinct > 3);
+      const bool is_prose = cells.mostly(cells.words) &&
+                            (cells.mostly(cells.phrases) || cells.distinct > 3 || !cells.repeats());
       if (!sample_.names.empty() && (is_told || is_prose))
         halves[half_named(sample_.names[column])].push_back(column);
     }
     if (halves[Half::pros].empty() || halves[Half::cons].empty()) return;
     const auto fullest = [&](Half half) {
-      return take(std::ranges::max(halves[half], {}, [&](auto column) { return profiles_[column].prose; }));
+      return take(
+          std::ranges::max(halves[half], {}, [&](auto column) { return profiles_[column].prose; }));
     };
     const std::size_t pros = fullest(Half::pros);
     const std::size_t cons = fullest(Half::cons);
@@ -242,8 +252,8 @@ class Chooser {
     columns.text.insert(columns.text.end(), {pros, cons});
   }
 
-  /// Without ids, a column will do in which rows that differ nearly always differ, as an author or a
-  /// link does. Rows then do not repeat by chance.
+  /// Without ids, a column will do in which rows that differ nearly always differ, as an author or
+  /// a link does. Rows then do not repeat by chance.
   [[nodiscard]] std::optional<std::size_t> column_of_keys(std::optional<std::size_t> id) const {
     constexpr std::size_t enough_rows = 12;
     if (id) return id;
@@ -255,7 +265,9 @@ class Chooser {
     }
     for (const std::size_t column : free_) {
       const Profile& cells = profiles_[column];
-      if (distinct.size() >= enough_rows && cells.distinct >= 0.9 * static_cast<double>(distinct.size()) && !cells.mostly(cells.dates))
+      if (distinct.size() >= enough_rows &&
+          cells.distinct >= 0.9 * static_cast<double>(distinct.size()) &&
+          !cells.mostly(cells.dates))
         return column;
     }
     return std::nullopt;
@@ -263,11 +275,16 @@ class Chooser {
 
   /// Of several, such as an overall rating and one for the food, the one with the plainest name.
   std::optional<std::size_t> column_of_stars() {
+    // A place's mean rating repeats from row to row, and is seldom whole.
+    const auto merit = [&](std::size_t column) {
+      const Profile& cells = profiles_[column];
+      return std::tuple(cells.distinct > 1, named(column, Role::label), cells.stars);
+    };
     std::optional<std::size_t> found;
     // It may also be the column that the reviews are compared by.
     for (std::size_t column = 0; column < sample_.names.size(); ++column) {
       if (!holds_ratings(column)) continue;
-      if (!found || named(column, Role::label) > named(*found, Role::label)) found = column;
+      if (!found || merit(column) > merit(*found)) found = column;
     }
     return found ? std::optional(take(*found)) : std::nullopt;
   }
@@ -321,7 +338,9 @@ Record Columns::read(const std::function<std::string(std::size_t)>& cell) const 
   std::string& joined = record.text.emplace();
   for (const std::size_t column : text) {
     const std::string part = has_escapes ? unescaped(cell(column)) : cell(column);
-    if (pros && (part.empty() || ((column == pros || column == cons) && names_nothing(part, column == cons)))) continue;
+    if (pros && (part.empty() ||
+                 ((column == pros || column == cons) && names_nothing(part, column == cons))))
+      continue;
     // No passage runs across a blank line.
     if (!joined.empty()) joined += pros ? "\n\n" : "\n";
     const Stretch place{joined.size(), joined.size() + part.size()};

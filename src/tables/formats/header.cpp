@@ -96,7 +96,8 @@ std::size_t words_over_figures(std::span<const Row> rows) {
   std::size_t count = 0;
   for (std::size_t column = 0; column < first.cells.size(); ++column) {
     const Profile below(rows.subspan(1, std::min(rows.size() - 1, enough_rows)), column);
-    if (below.figures >= std::max(2.0, 0.9 * below.filled) && !is_no_answer(first.cells[column])) ++count;
+    if (below.figures >= std::max(2.0, 0.9 * below.filled) && !is_no_answer(first.cells[column]))
+      ++count;
   }
   return count;
 }
@@ -106,11 +107,22 @@ bool are_questions(std::span<const Row> rows) {
   const Names& cells = rows[0].cells;
   return rows.size() > 1 && std::ranges::none_of(cells, is_figure) &&
          (std::ranges::any_of(cells, asks_the_customer) ||
-          ((std::ranges::any_of(cells, is_question) || !has_sentence(rows[0])) && words_over_figures(rows) > 0));
+          words_over_figures(rows) >
+              (has_sentence(rows[0]) && std::ranges::none_of(cells, is_question) ? 1U : 0U));
+}
+
+bool names_halves(const Row& row) {
+  const auto has = [&](Half half) {
+    return std::ranges::any_of(row.cells, [&](auto& cell) {
+      return std::ranges::count(cell, ' ') < 2 && half_named(cell) == half;
+    });
+  };
+  return has(Half::pros) && has(Half::cons);
 }
 
 int count_known_names(const Row& row, const ReadOptions& options) {
-  return int{names(row, Role::text, options.text_columns)} + int{names(row, Role::label, {options.label_column})} +
+  return int{names(row, Role::text, options.text_columns)} +
+         int{names(row, Role::label, {options.label_column})} +
          int{names(row, Role::id, {options.id_column})};
 }
 
@@ -123,9 +135,11 @@ bool names_groups(std::span<const Row> rows, const ReadOptions& options) {
   };
   const Row& next = rows[1];
   return distinct(rows[0]) < distinct(next) && distinct(next) + 1 >= next.filled_width() &&
-         std::ranges::none_of(rows[0].cells, is_figure) && count_subheaders(rows[0], rows.subspan(1)) < 2 &&
+         std::ranges::none_of(rows[0].cells, is_figure) &&
+         count_subheaders(rows[0], rows.subspan(1)) < 2 &&
          std::ranges::none_of(next.cells, is_survey_mark) &&
-         (count_known_names(next, options) > 1 || are_questions(rows.subspan(1)) || has_fitting_names(next));
+         (count_known_names(next, options) > 1 || are_questions(rows.subspan(1)) ||
+          has_fitting_names(next));
 }
 
 }  // namespace
@@ -172,17 +186,18 @@ Header find_header(std::span<const Row> rows, const Input& input) {
     const bool credible =
         i == 0 || (from_here.size() > 1 && could_head(from_here, row.filled_width()));
     if (known < 2 && names_groups(from_here, options)) continue;
-    if ((known > 1 && credible) ||
-        (from_here.size() > 1 && row.filled_width() > 1 && count_subheaders(row, from_here.subspan(1)) > 0 &&
-         std::ranges::any_of(from_here[1].cells, is_survey_mark)))
+    if ((known > 1 && credible) || (from_here.size() > 1 && row.filled_width() > 1 &&
+                                    count_subheaders(row, from_here.subspan(1)) > 0 &&
+                                    std::ranges::any_of(from_here[1].cells, is_survey_mark)))
       return {i, known};
     // A title has fewer cells than the table, even if a spreadsheet has padded it.
     if (row.filled_width() < width) continue;
-    if (options.header || counts_columns(row)) return {i, known};
+    if (options.header || counts_columns(row) || count_subheaders(row, from_here.subspan(1)) > 0)
+      return {i, known};
     if (!credible || !could_head(from_here, width)) break;
-    const bool is_named = names(row, Role::label, {options.label_column}) || (known > 0 && !input.labelled());
-    const std::size_t subheaders = count_subheaders(row, from_here.subspan(1));
-    if ((is_named && (input.labelled() || !has_sentence(row))) || subheaders > 0 ||
+    const bool is_named = names(row, Role::label, {options.label_column}) ||
+                          (known > 0 && !input.labelled()) || names_halves(row);
+    if ((is_named && (input.labelled() || !has_sentence(row))) ||
         (from_here.size() > 1 && has_fitting_names(row)) || stands_apart(from_here, width) ||
         are_questions(from_here))
       return {i, known};
@@ -194,14 +209,21 @@ Header find_header(std::span<const Row> rows, const Input& input) {
 std::size_t count_subheaders(const Row& header, std::span<const Row> rows) {
   for (std::size_t count = std::min<std::size_t>(2, rows.size()); count > 0; --count) {
     const Row& row = rows[count - 1];
-    if (header.cells.size() < 2 || std::ranges::any_of(row.cells, is_figure) || row.cells == header.cells) continue;
+    if (header.cells.size() < 2 || std::ranges::any_of(row.cells, is_figure) ||
+        row.cells == header.cells)
+      continue;
     // As "Start Date" does under StartDate.
     bool restates = false;
     for (std::size_t column = 0; column < row.cells.size(); ++column)
-      restates = restates || (!row.cells[column].empty() && same_name(row.cells[column], header.at(column)));
+      restates = restates ||
+                 (!row.cells[column].empty() && same_name(row.cells[column], header.at(column)));
     const bool asks = restates || std::ranges::any_of(row.cells, asks_the_customer);
-    const auto is_mark = [&](std::string_view cell) { return is_survey_mark(cell) && (count == 1 || cell.starts_with('{')); };
-    if (std::ranges::any_of(row.cells, is_mark) || (count == 1 && asks && words_over_figures(rows) > 0)) return count;
+    const auto is_mark = [&](std::string_view cell) {
+      return is_survey_mark(cell) && (count == 1 || cell.starts_with('{'));
+    };
+    if (std::ranges::any_of(row.cells, is_mark) ||
+        (count == 1 && asks && words_over_figures(rows) > 0))
+      return count;
   }
   return 0;
 }
@@ -211,8 +233,10 @@ Names names_in(const Row& header, std::span<const Row> subheaders) {
   for (std::size_t column = 0; column < found.size() && !subheaders.empty(); ++column) {
     std::string& name = found[column];
     const std::string_view below = subheaders[0].at(column);
-    const bool is_code = name.find(' ') == std::string::npos && name.find_first_of("0123456789") < 4;
-    if (name.empty() || (is_code && !is_survey_mark(below))) name += (name.empty() ? "" : ": ") + std::string(below);
+    const bool is_code =
+        name.find(' ') == std::string::npos && name.find_first_of("0123456789") < 4;
+    if (name.empty() || (is_code && !is_survey_mark(below)))
+      name += (name.empty() ? "" : ": ") + std::string(below);
   }
   return found;
 }

@@ -144,7 +144,8 @@ class JsonRecords final : public Parser {
     wanted.insert(wanted.end(), {options.label_column, options.id_column, options.aspect_column,
                                  options.date_column, options.group_column, "tags"});
     const auto fits = [&](Role role) { return is_fitting_name(name, role); };
-    return options.keeps_cells || find_named(wanted, name) || half_named(name) != Half::neither || names_ratings(name) ||
+    return options.keeps_cells || find_named(wanted, name) || half_named(name) != Half::neither ||
+           names_ratings(name) ||
            std::ranges::any_of(std::array{Role::text, Role::label, Role::id, Role::date}, fits);
   }
 

@@ -19,17 +19,21 @@ bool is_for_machines(std::string_view cell) {
   if (start < cell.size() && cell.substr(0, start).find('{') < start &&
       (cell[start] == '"' || cell[start] == '\'') && (cell.ends_with('}') || cell.ends_with(']')))
     return true;
-  if (std::ranges::any_of(cell, [](unsigned char byte) { return byte <= ' ' || byte >= 0x80; })) return false;
+  if (std::ranges::any_of(cell, [](unsigned char byte) { return byte <= ' ' || byte >= 0x80; }))
+    return false;
   return cell.starts_with("http") || cell.size() > longest_word ||
          (cell.size() >= shortest_code && cell.find_first_of("0123456789@") < cell.size());
 }
 
 bool sounds_like_a_reply(std::string_view cell) {
-  constexpr std::array phrases{"dear ", "thank you for your ", "thanks for your ", "thank you for taking",
-                               "your feedback", "your review", "sorry to hear", "we apologi", "we hope to ",
-                               "glad to hear", "glad you ", "contact us", "welcome you ", "welcoming you"};
+  constexpr std::array phrases{
+      "dear ",         "thank you for your ", "thanks for your ", "thank you for taking",
+      "your feedback", "your review",         "sorry to hear",    "we apologi",
+      "we hope to ",   "glad to hear",        "glad you ",        "contact us",
+      "welcome you ",  "welcoming you"};
   const std::string lower = ascii_lower(cell);
-  return std::ranges::any_of(phrases, [&](auto phrase) { return lower.find(phrase) != std::string::npos; });
+  return std::ranges::any_of(phrases,
+                             [&](auto phrase) { return lower.find(phrase) != std::string::npos; });
 }
 
 }  // namespace
@@ -60,6 +64,7 @@ Profile::Profile(std::span<const Row> rows, std::size_t column) {
     if (meaning.second.empty() || date.any() || is_age(cell) || is_for_machines(cell)) continue;
     ++words;
     count(phrases, cell.find(' ') != std::string_view::npos);
+    count(with_digits, cell.find_first_of("0123456789") != std::string_view::npos);
     count(replies, sounds_like_a_reply(cell));
     // Spaces, and letters of scripts that may do without them.
     prose += 1 + static_cast<double>(std::ranges::count_if(

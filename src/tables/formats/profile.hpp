@@ -25,7 +25,7 @@ struct Profile {
   double dates = 0, days = 0;
   double ages = 0;   ///< such as "2 weeks ago"
   double words = 0;  ///< none of numbers, dates, links, codes and records
-  double phrases = 0, prose = 0;
+  double phrases = 0, with_digits = 0, prose = 0;
   double replies = 0;  ///< phrases in the voice of the business
 };
 

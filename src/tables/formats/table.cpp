@@ -46,8 +46,9 @@ class Table final : public Parser {
     columns_ = choose_columns(sample, input);
     columns_.describe(sample.names, input.reading);
     for (std::size_t column = 0; input.options.keeps_cells && column < dialect_.width; ++column)
-      input.reading.columns.push_back(header_.empty() ? fmt::format("column {}", column + 1)
-                                                      : input.decode(sample.names[column], sample.line));
+      input.reading.columns.push_back(header_.empty()
+                                          ? fmt::format("column {}", column + 1)
+                                          : input.decode(sample.names[column], sample.line));
   }
 
   std::optional<Record> next() override {
@@ -80,7 +81,8 @@ class Table final : public Parser {
     Reading& reading = input_.reading;
     reading.header_line = lines_above + header.line;
     for (const Row& title : shape.titles) reading.ignored["title"].add(lines_above + title.line);
-    for (const Row& row : shape.subheaders) reading.ignored["further header"].add(lines_above + row.line);
+    for (const Row& row : shape.subheaders)
+      reading.ignored["further header"].add(lines_above + row.line);
     const Row& last = shape.subheaders.empty() ? header : shape.subheaders.back();
     while (input_.lines.line_number() + 1 < lines_above + last.line) input_.lines.next();
     input_.lines.skip(last.bytes);
@@ -104,7 +106,8 @@ class Table final : public Parser {
     return std::nullopt;
   }
 
-  /// In Parquet, and above other rows in a table of one column, a blank row keeps the answers beside their rows.
+  /// In Parquet, and above other rows in a table of one column, a blank row keeps the answers
+  /// beside their rows.
   [[nodiscard]] bool is_empty_review() const {
     const LineReader& lines = input_.lines;
     if (lines.container() == Container::parquet) return true;
@@ -127,7 +130,8 @@ class Table final : public Parser {
     cells.assign(input_.reading.columns.size(), "");
     for (std::size_t i = 0; i < row.cells.size() && !cells.empty(); ++i) {
       if (i >= cells.size()) cells.back() += dialect_.separator;
-      cells[std::min(i, cells.size() - 1)] += is_utf8(row.cells[i]) ? row.cells[i] : printable(row.cells[i]);
+      cells[std::min(i, cells.size() - 1)] +=
+          is_utf8(row.cells[i]) ? row.cells[i] : printable(row.cells[i]);
     }
   }
 
@@ -139,8 +143,9 @@ class Table final : public Parser {
           worded("a quote opens here and does not close at the end of its cell; close it, or "
                  "give `data.quotes` no"));
     }
-    const std::size_t last_needed = std::max(
-        {std::ranges::max(columns_.text), input_.labelled() ? columns_.label.value_or(0) : 0, columns_.id.value_or(0)});
+    const std::size_t last_needed =
+        std::max({std::ranges::max(columns_.text),
+                  input_.labelled() ? columns_.label.value_or(0) : 0, columns_.id.value_or(0)});
     if (row.filled_width() > dialect_.width || row.cells.size() <= last_needed) {
       throw BadRecord(
           row.line,

@@ -44,19 +44,24 @@ std::size_t find_margin(const Rows& rows) {
   std::vector<std::size_t> filled;
   for (const Row& row : rows) {
     filled.resize(std::max(filled.size(), row.cells.size()));
-    for (std::size_t column = 0; column < row.cells.size(); ++column) filled[column] += row.cells[column].empty() ? 0 : 1;
+    for (std::size_t column = 0; column < row.cells.size(); ++column)
+      filled[column] += row.cells[column].empty() ? 0 : 1;
   }
   std::size_t margin = most_columns;
-  for (std::size_t column = filled.size(); column > 1 && 3 * filled[column - 1] <= rows.size(); --column) {
+  for (std::size_t column = filled.size(); column > 1 && 3 * filled[column - 1] <= rows.size();
+       --column) {
     // However few have answered it, a question is no note.
-    const auto is_named = [&](const Row& row) { return name_score(row.at(column - 1), Role::text) >= fitting_name; };
+    const auto is_named = [&](const Row& row) {
+      return name_score(row.at(column - 1), Role::text) >= fitting_name;
+    };
     if (filled[column - 1] > 0 && is_named(rows[0])) break;
     if (filled[column - 1] == 0) margin = column - 1;
   }
   return margin;
 }
 
-Candidate try_dialect(std::string_view sample, bool whole_file, const Dialect& given, const Input& input) {
+Candidate try_dialect(std::string_view sample, bool whole_file, const Dialect& given,
+                      const Input& input) {
   TableShape shape{.dialect = given, .whole_file = whole_file};
   Dialect& dialect = shape.dialect;
   Rows rows = cut_sample(sample, dialect, whole_file);
@@ -80,7 +85,8 @@ Candidate try_dialect(std::string_view sample, bool whole_file, const Dialect& g
     shape.header = *first;
     shape.names = names_in(*first, subheaders);
     // The last column may have no name.
-    dialect.width = std::max(Row{shape.names}.filled_width(), std::min(shape.names.size(), commonest_width(below)));
+    dialect.width = std::max(Row{shape.names}.filled_width(),
+                             std::min(shape.names.size(), commonest_width(below)));
     rows.erase(rows.begin(), first + 1 + std::ssize(subheaders));
   }
   if (dialect.is_typed) dialect.width = widest;
@@ -99,7 +105,8 @@ Candidate try_dialect(std::string_view sample, bool whole_file, const Dialect& g
   return {std::move(shape), header.known_names};
 }
 
-Candidate try_separator(std::string_view sample, bool whole_file, char separator, const Input& input) {
+Candidate try_separator(std::string_view sample, bool whole_file, char separator,
+                        const Input& input) {
   const bool tabs = separator == '\t' || (separator == '\n' && input.named_tsv);
   return try_dialect(sample, whole_file, {separator, input.options.quotes, tabs}, input);
 }

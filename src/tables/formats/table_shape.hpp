@@ -15,7 +15,7 @@ struct TableShape {
   std::vector<Row> titles;  ///< the lines above the header that are not blank
   std::optional<Row> header;
   std::vector<Row> subheaders;
-  Names names;  ///< of the columns, from the header and the row under it
+  Names names;             ///< of the columns, from the header and the row under it
   std::vector<Row> rows;   ///< the sample's rows below it that fit
   double regularity = 0;   ///< the share of rows that fit
   bool whole_file = true;  ///< whether the sample reached the end

@@ -4,11 +4,11 @@
 #include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
+#include <arrow/table.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
-#include <arrow/table.h>
 
 #include <algorithm>
 
@@ -37,7 +37,8 @@ std::string as_uuid(std::string_view bytes) {
 std::string period_start(const arrow::Field& field, const arrow::Scalar& value) {
   const auto* const count = dynamic_cast<const arrow::Int64Scalar*>(&value);
   const auto& about = field.metadata();
-  if (count == nullptr || !about || about->Get("ARROW:extension:name").ValueOr("") != "pandas.period")
+  if (count == nullptr || !about ||
+      about->Get("ARROW:extension:name").ValueOr("") != "pandas.period")
     return "";
   const std::string unit = about->Get("ARROW:extension:metadata").ValueOr("");
   const auto number = static_cast<double>(count->value);

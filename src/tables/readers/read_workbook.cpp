@@ -62,7 +62,8 @@ class Workbook {
       constexpr int days_from_1904_to_1970 = 24'107;
       if (given["date1904"] == "1" || given["date1904"] == "true") epoch_ = days_from_1904_to_1970;
       if (tag == "sheet" && parts.contains(given["id"]))
-        sheets.push_back({std::string(given["name"]), parts[given["id"]], given["state"].ends_with("idden")});
+        sheets.push_back(
+            {std::string(given["name"]), parts[given["id"]], given["state"].ends_with("idden")});
     };
     package_.parse(main, {opened});
     if (sheets.empty()) throw std::runtime_error("it has no sheet");
@@ -104,7 +105,8 @@ class Workbook {
       is_date = date_styles_.contains(number_in(given["s"]));
     };
     const auto closed = [&](std::string_view tag, const std::string& text) {
-      if (!cells.empty() && (tag == "t" || tag == "v")) cells.back() += spelled(type, is_date, text);
+      if (!cells.empty() && (tag == "t" || tag == "v"))
+        cells.back() += spelled(type, is_date, text);
       if (tag != "row") return;
       while (!cells.empty() && cells.back().empty()) cells.pop_back();
       for (const std::string& cell : cells) add_cell(line, cell);
@@ -117,7 +119,8 @@ class Workbook {
   std::vector<Sheet> sheets;
 
  private:
-  [[nodiscard]] std::string spelled(const std::string& type, bool is_date, const std::string& text) const {
+  [[nodiscard]] std::string spelled(const std::string& type, bool is_date,
+                                    const std::string& text) const {
     if (type == "b") return text == "0" ? "FALSE" : "TRUE";
     if (type == "s") {
       if (number_in(text) >= strings_.size()) throw std::runtime_error("a cell's text is missing");
@@ -131,7 +134,8 @@ class Workbook {
     // A long id has more digits than a double does.
     if (text.find_first_of(".Ee") == std::string::npos) return text;
     std::array<char, 400> digits{};
-    return {digits.data(), std::to_chars(digits.begin(), digits.end(), number, std::chars_format::fixed).ptr};
+    return {digits.data(),
+            std::to_chars(digits.begin(), digits.end(), number, std::chars_format::fixed).ptr};
   }
 
   void read_strings(const std::string& part) {
@@ -180,19 +184,25 @@ std::vector<Sheet> sheets_with_tables(const Workbook& workbook) {
     if (!std::ranges::all_of(sheets, is_other)) std::erase_if(sheets, is_other);
   };
   std::erase_if(sheets, [](const Sheet& sheet) { return sheet.rows == 0; });
-  const std::regex notes("note|read ?me|info|about|instruction|cover|legend|meta|dictionary|summary", std::regex::icase);
+  const std::regex notes(
+      "note|read ?me|info|about|instruction|cover|legend|meta|dictionary|summary",
+      std::regex::icase);
   leave_out([&](const Sheet& sheet) {
     return sheet.rows <= few_rows && std::regex_search(sheet.name.substr(0, 255), notes);
   });
-  if (std::ranges::any_of(sheets, [](const Sheet& sheet) { return sheet.rows_of_several_cells > 1; }))
-    leave_out([&](const Sheet& sheet) { return sheet.rows <= few_rows && sheet.rows_of_several_cells <= 1; });
+  if (std::ranges::any_of(sheets,
+                          [](const Sheet& sheet) { return sheet.rows_of_several_cells > 1; }))
+    leave_out([&](const Sheet& sheet) {
+      return sheet.rows <= few_rows && sheet.rows_of_several_cells <= 1;
+    });
   return sheets;
 }
 
 int read_workbook(const char* file, std::string_view wanted) {
   const Workbook workbook(file);
   std::vector<Sheet> chosen = wanted.empty() ? sheets_with_tables(workbook) : workbook.sheets;
-  std::erase_if(chosen, [&](const Sheet& sheet) { return !wanted.empty() && sheet.name != wanted; });
+  std::erase_if(chosen,
+                [&](const Sheet& sheet) { return !wanted.empty() && sheet.name != wanted; });
   if (chosen.size() == 1) workbook.write_sheet(chosen[0]);
   if (chosen.size() == 1 || (chosen.empty() && wanted.empty())) return 0;
   std::string names;

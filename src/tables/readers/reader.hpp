@@ -2,14 +2,14 @@
 
 #include <sys/resource.h>
 
+#include <cmath>
 #include <cstdio>
+#include <ctime>
 #include <functional>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <cmath>
-#include <ctime>
 
 #include "tables/readers/cells.hpp"
 
