@@ -15,7 +15,7 @@ CLD2_PARTS=(
 
 # Errors do not end a function that `logged` calls, so the steps are chained.
 build_cld2() (
-  work=$(mktemp -d) && trap 'rm -rf "$work"' EXIT && cd "$work" &&
+  scratch=$(mktemp -d) && trap 'rm -rf "$scratch"' EXIT && cd "$scratch" &&
     echo "$CLD2_SOURCE" >wanted.txt &&
     "$ENVIRONMENT/bin/python" -m pip download --no-cache-dir --no-deps --no-binary pycld2 \
       --no-build-isolation --requirement wanted.txt &&

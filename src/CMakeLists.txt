@@ -20,7 +20,8 @@ kan_library(tables
   SOURCES byte_source.cpp dates.cpp encoding.cpp label_meaning.cpp labels.cpp line_reader.cpp
           near_labels.cpp odd_labels.cpp read_options.cpp reader_program.cpp record_reader.cpp
           reviews.cpp scores.cpp tags.cpp task_source.cpp workbook.cpp writer.cpp
-          formats/column_names.cpp formats/columns.cpp formats/header.cpp formats/profile.cpp
+          formats/chooser.cpp formats/column_names.cpp formats/columns.cpp formats/halves.cpp
+          formats/header.cpp formats/profile.cpp
           formats/json.cpp formats/json_rows.cpp formats/json_text.cpp formats/lines.cpp
           formats/parser.cpp formats/rows.cpp formats/table.cpp formats/table_shape.cpp
   USES kan_text

@@ -93,7 +93,7 @@ void Clients::set(const std::string& name, Terms terms, Sums sums, KnownRows row
     clients_.emplace(clients_.begin() + place);
   }
   clients_[place] = {name,
-                     terms,
+                     std::move(terms),
                      std::move(sums),
                      std::move(rows),
                      std::move(files),
@@ -134,6 +134,7 @@ Names Clients::unpinned() const {
 
 std::vector<TextRules> Clients::text_rules() const {
   std::vector<TextRules> rules;
+  rules.reserve(clients_.size());
   for (const Client& client : clients_) rules.push_back(client.terms.text);
   return rules;
 }

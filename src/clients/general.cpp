@@ -71,8 +71,7 @@ std::optional<Head> general_head(std::span<const Client> clients) {
   if (!merged) return std::nullopt;
   const double rows = merged->rows();
   // A new client's share of praise is not known, so the general head assumes none.
-  const Head head =
-      Solver({}).solve({.terms = {.balanced = true}, .sums = std::move(*merged)}).head;
+  Head head = Solver({}).solve({.terms = {.balanced = true}, .sums = std::move(*merged)}).head;
   const auto ready = std::ranges::find_if(clients, [](auto& one) { return one.terms.is_ready; });
   if (ready == clients.end()) return head;
   const double others_share = std::max(0.0, 1 - ready->sums.rows() / rows);

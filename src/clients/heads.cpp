@@ -47,9 +47,9 @@ std::vector<Terms> read_terms(State& tensors, std::span<const std::int64_t> clas
   std::vector<Terms> terms;
   for (std::size_t task = 0; task < classes.size(); ++task) {
     const auto row = std::span(table).subspan(task * terms_columns, terms_columns);
-    if (row[4] != -1 && !(classes[task] == 2 && (row[4] == 0 || row[4] == 1)) &&
-        !(classes[task] == 3 && row[4] == 2))
-      throw InputError("a positive class is out of range");
+    const bool is_in_range = row[4] == -1 || (classes[task] == 2 && (row[4] == 0 || row[4] == 1)) ||
+                             (classes[task] == 3 && row[4] == 2);
+    if (!is_in_range) throw InputError("a positive class is out of range");
     terms.push_back({row[0] != 0, row[1] != 0, row[2] != 0, row[3] != 0, static_cast<int>(row[4])});
   }
   return terms;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <regex>
-#include <span>
 
 #include "base/locks.hpp"
 #include "base/log.hpp"
@@ -67,21 +66,28 @@ class Repository {
     return snapshot(commit);
   }
 
-  /// An optional file that is neither there nor marked as absent; null if there is none.
-  [[nodiscard]] const char* unsettled_file(const std::string& commit) const {
-    // Theirs are known to change nothing.
-    if (std::ranges::count(known_encoders, commit, &KnownEncoder::commit) > 0) return nullptr;
-    // Without a network, this one is enough, since transformers fetches none of the others for
-    // certain.
-    const auto wanted =
-        std::span(optional_files).first(hub_.is_offline ? 1 : optional_files.size());
-    const auto found = std::ranges::find_if(wanted, [&](const char* file) {
-      return !exists(snapshot(commit) / file) && !exists(absence_mark(file, commit));
-    });
-    return found == wanted.end() ? nullptr : *found;
+  /// Fetches the optional files that a cached snapshot neither has nor marks as absent. Without a
+  /// network it does with the first of them, since transformers leaves the others out.
+  void complete(const std::string& commit) const {
+    const auto is_settled = [&](const char* file) {
+      return exists(snapshot(commit) / file) || exists(absence_mark(file, commit));
+    };
+    // Those of the known encoders change nothing.
+    if (std::ranges::all_of(optional_files, is_settled) ||
+        std::ranges::count(known_encoders, commit, &KnownEncoder::commit) > 0)
+      return;
+    if (hub_.is_offline && !is_settled(optional_files[0]))
+      throw InputError("{} lacks {}, and HF_HUB_OFFLINE is set; unset it to fetch the file",
+                       show(snapshot(commit)), optional_files[0]);
+    try {
+      if (!hub_.is_offline) Repository(name_, commit).fetch({});
+    } catch (const InputError& error) {
+      if (!is_settled(optional_files[0])) throw;
+      log::warn("going on with the cached files: {}", error.what());
+    }
   }
 
-  Path fetch(const std::vector<Path>& damaged, const char* missing) {
+  Path fetch(const std::vector<Path>& damaged) {
     if (hub_.is_offline && !damaged.empty()) {
       throw InputError("{} is damaged, and HF_HUB_OFFLINE is set; unset it to fetch the file again",
                        show(damaged[0]));
@@ -89,8 +95,8 @@ class Repository {
     for (const Path& file : damaged) log::warn("{} is damaged; fetching it again", show(file));
     if (hub_.is_offline) {
       throw InputError(
-          "{}{} is not in {}, and HF_HUB_OFFLINE is set; unset it, or give `data.encoder` a folder",
-          missing == nullptr ? "" : fmt::format("{} of ", missing),
+          "{} is not in {}, and HF_HUB_OFFLINE is set; unset it, or give `data.encoder` a folder",
+
           revision_ == "main" ? name_ : name_ + "@" + revision_, show(folder_.parent_path()));
     }
     const auto config = look_up(url("config.json", revision_), hub_.token);
@@ -212,11 +218,8 @@ EncoderFolder find_encoder(const WantedEncoder& wanted) {
   const std::optional<Path> cached = repository.cached();
   const std::vector<Path> damaged =
       cached && wanted.verify ? damaged_files(*cached) : std::vector<Path>();
-  const char* const missing =
-      cached && wanted.verify ? repository.unsettled_file(cached->filename()) : nullptr;
-  const Path snapshot = cached && damaged.empty() && missing == nullptr
-                            ? *cached
-                            : repository.fetch(damaged, missing);
+  const Path snapshot = cached && damaged.empty() ? *cached : repository.fetch(damaged);
+  if (wanted.verify) repository.complete(snapshot.filename());
   return {snapshot, name, snapshot.filename()};
 }
 

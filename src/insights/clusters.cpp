@@ -21,6 +21,7 @@ class Clustering {
     while (centres.size() < count) {
       assign();
       std::vector<double> odds;
+      odds.reserve(nearest_.size());
       for (const Nearest& own : nearest_)
         odds.push_back((odds.empty() ? 0 : odds.back()) + std::pow(1 - own.cosine, 2));
       centres.push_back(

@@ -163,6 +163,7 @@ std::vector<std::vector<Json>> as_rows(const Findings& findings) {
                                        "complaint_share", "low", "high", "scope", "part", "change",
                                        "kind", "stars", "stars_lost"}};
   std::vector<std::pair<const Subject*, const char*>> subjects;
+  subjects.reserve(findings.aspects.size() + findings.themes.size() + 1);
   for (const Subject& aspect : findings.aspects) subjects.emplace_back(&aspect, "aspect");
   for (const Subject& theme : findings.themes) subjects.emplace_back(&theme, "theme");
   subjects.emplace_back(&findings.overall, "overall");
@@ -194,9 +195,10 @@ std::string as_csv(const Findings& findings) {
   std::string csv;
   for (const std::vector<Json>& row : as_rows(findings)) {
     std::vector<std::string> cells;
-    for (const Json& cell : row)
-      cells.push_back(cell.is_number() ? cell.dump()
-                                       : (cell.is_null() ? "" : cell.get<std::string>()));
+    for (const Json& cell : row) {
+      const std::string number = cell.is_number() ? cell.dump() : "";
+      cells.push_back(cell.is_string() ? cell.get<std::string>() : number);
+    }
     csv += csv_line(cells);
   }
   return csv;

@@ -88,7 +88,9 @@ double wholeness_of(const Clause& clause, std::size_t first, std::size_t end) {
   if (is_denied || !opens || dangles || (is_stop_word(clause[end - 1]) && !closes)) return 0;
   const bool follows_stop_word = first == 0 || is_stop_word(clause[first - 1]);
   const bool pauses = closes || is_among("and or so", clause[end]);
-  return (follows_stop_word ? 1 : 0.6) * (pauses ? 1 : (is_stop_word(clause[end]) ? 0.6 : 0.3));
+  const double for_start = follows_stop_word ? 1 : 0.6;
+  if (pauses) return for_start;
+  return for_start * (is_stop_word(clause[end]) ? 0.6 : 0.3);
 }
 
 std::vector<Phrase> phrases_of(std::span<const std::string_view> passages, const Shares& weights) {
@@ -117,6 +119,7 @@ std::vector<Phrase> phrases_of(std::span<const std::string_view> passages, const
     }
   }
   std::vector<Phrase> phrases;
+  phrases.reserve(merits.size());
   for (const auto& [text, merit] : merits) phrases.push_back({text, merit});
   std::ranges::stable_sort(phrases, std::greater(), &Phrase::merit);
   phrases.resize(std::min(phrases.size(), most_phrases));

@@ -147,6 +147,7 @@ std::vector<ReviewReading> Reader::read(std::span<const std::string> texts) cons
   std::vector<ReviewReading> readings(texts.size());
   std::vector<Work> all = plan(texts, readings);
   std::vector<TokenIds> tokens;
+  tokens.reserve(all.size());
   for (const Work& work : all) tokens.emplace_back(work.tokens);
   encoder_.for_each_text(tokens, Pooling::none_and_top,
                          [&](std::size_t i, std::span<const float> rows) {

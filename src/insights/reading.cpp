@@ -6,23 +6,23 @@
 namespace cereal {
 
 template <typename Archive>
-void serialize(Archive& archive, kan::aspects::Marks::Word& word) {
+static void serialize(Archive& archive, kan::aspects::Marks::Word& word) {
   archive(word.place.begin, word.place.end, word.is_one_piece, word.logits);
 }
 
 template <typename Archive>
-void serialize(Archive& archive, kan::aspects::Marks::Found& found) {
+static void serialize(Archive& archive, kan::aspects::Marks::Found& found) {
   archive(found.first, found.end, found.probability, found.logits);
 }
 
 template <typename Archive>
-void serialize(Archive& archive, kan::insights::PassageReading& own) {
+static void serialize(Archive& archive, kan::insights::PassageReading& own) {
   archive(own.place.begin, own.place.end, own.side, own.probability, own.meaning, own.topics,
           own.marks.words, own.marks.aspects);
 }
 
 template <typename Archive>
-void serialize(Archive& archive, kan::insights::ReviewReading& own) {
+static void serialize(Archive& archive, kan::insights::ReviewReading& own) {
   archive(own.is_judged, own.side, own.probability, own.language, own.passages);
 }
 

@@ -12,7 +12,8 @@ std::array<std::string, 3> by_side(const std::map<std::size_t, double>& leans,
                                    const std::vector<Subject>& subjects) {
   std::array<std::string, 3> cells;
   for (const auto& [place, lean] : leans) {
-    std::string& cell = cells.at(lean == 0 ? 2 : (lean < 0 ? 0 : 1));
+    const std::size_t side = lean < 0 ? 0 : 1;
+    std::string& cell = cells.at(lean == 0 ? 2 : side);
     cell += (cell.empty() ? "" : "; ") + subjects[place].name;
   }
   return cells;

@@ -77,7 +77,8 @@ void ReadingStore::index() {
     place += std::int64_t{sizeof(Header)} + std::ssize(entry->second);
   }
   // What follows was cut short or damaged, and is encoded again.
-  if (ftruncate(fileno(stream_.get()), end_ = place) != 0) fail();
+  end_ = place;
+  if (ftruncate(fileno(stream_.get()), end_) != 0) fail();
 }
 
 bool ReadingStore::has(std::string_view text) const { return places_.contains(hash_of(text)); }

@@ -141,6 +141,7 @@ void Themes::add_found(Side side, const PassageSample& sample, std::size_t most,
   if (centres.empty()) return;
 
   std::vector<std::pair<Nearest, std::string_view>> members;
+  members.reserve(vectors.size());
   for (std::size_t i = 0; i < vectors.size(); ++i)
     members.emplace_back(nearest_of(centres, vectors[i]), texts[i]);
   std::ranges::stable_sort(members, std::greater(),

@@ -1,6 +1,5 @@
 #include "tables/record_reader.hpp"
 
-#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "tables/formats/parser.hpp"
 
@@ -53,15 +52,6 @@ std::int64_t total_of(const Tallies& tallies) {
   std::int64_t total = 0;
   for (const auto& entry : tallies) total += entry.second.count;
   return total;
-}
-
-bool Repeats::has_seen(const Record& record) {
-  if (record.key.empty() || !record.text) return false;
-  Hasher hasher;
-  for (const std::string* part :
-       {&record.key, &*record.text, &record.label, &record.aspect, &record.group})
-    hasher.add(*part);
-  return !seen_.insert(hasher.value()).second;
 }
 
 struct RecordReader::Impl {

@@ -25,8 +25,8 @@ struct Record {
   std::string task;
   std::string date;
   std::string group;
-  Names cells;      ///< in the order of Reading::columns
-  std::string key;  ///< its cell in a column that tells reviews apart, if the file has one
+  Names cells;                 ///< in the order of Reading::columns
+  std::uint64_t identity = 0;  ///< the same for a row that repeats; 0 if the file cannot show that
   /// Where the text has what stood under pros, and what stood under cons.
   Stretch pros, cons;
 };
@@ -34,8 +34,9 @@ struct Record {
 /// Knows the rows that a scraper has fetched twice.
 class Repeats {
  public:
-  /// Whether an earlier record had its key and said the same.
-  bool has_seen(const Record& record);
+  bool has_seen(const Record& record) {
+    return record.identity != 0 && !seen_.insert(record.identity).second;
+  }
 
  private:
   std::unordered_set<std::uint64_t> seen_;

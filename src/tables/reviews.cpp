@@ -90,7 +90,7 @@ class Collector {
   }
 
  private:
-  /// A label that never has a text is a status, such as that of a ticket which nobody rated.
+  /// A word that never labels a text is a status, such as that of a ticket which nobody rated.
   void settle_empty_texts() {
     if (empty_lines_.empty()) return;
     const auto is_empty = [&](const Review& review) {
@@ -101,7 +101,9 @@ class Collector {
       if (!is_empty(review)) with_text.insert(meaning_of(review.label));
     }
     std::erase_if(file_.reviews, [&](const Review& review) {
-      const bool is_status = !with_text.empty() && !with_text.contains(meaning_of(review.label));
+      const LabelMeaning meaning = meaning_of(review.label);
+      const bool is_status =
+          !meaning.second.empty() && !with_text.empty() && !with_text.contains(meaning);
       if (is_empty(review))
         (is_status ? file_.reading.skipped["no text"] : file_.reading.doubts["an empty text"])
             .add(review.line);

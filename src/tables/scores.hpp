@@ -13,7 +13,7 @@ std::optional<double> score_in(std::string_view label);
 class Scale {
  public:
   void add(std::string_view label);
-  /// The column's name may say that they are those of a Net Promoter Score.
+  /// The column's name may say what they are out of, or that they make a Net Promoter Score.
   void settle(std::string_view column);
 
   [[nodiscard]] bool is_out_of_ten() const { return is_out_of_ten_; }
@@ -24,9 +24,10 @@ class Scale {
   [[nodiscard]] const char* sides() const;
 
  private:
-  std::int64_t up_to_five_ = 0, up_to_ten_ = 0, beyond_ten_ = 0;
+  std::int64_t count_ = 0, above_five_ = 0, above_ten_ = 0;
   double lowest_ = 1, highest_ = 0;
-  bool is_known_ = false;  ///< it is neither a percentage nor 0 and 1
+  bool is_known_ = false;  ///< they are stars or out of ten
+  bool runs_backwards_ = false;
   bool is_out_of_ten_ = false;
   bool of_promoters_ = false;
 };

@@ -93,6 +93,7 @@ std::vector<TagClasses> tags_among(const Names& classes) {
     if (tags.size() == 1) by_name[meaning_of(tags[0])].alone = label;
   }
   std::vector<TagClasses> tags;
+  tags.reserve(by_name.size());
   for (auto& [name, own] : by_name) tags.push_back(std::move(own));
   return tags;
 }

@@ -130,7 +130,8 @@ void Workbook::add_row(std::size_t sheet, std::span<const Json> cells) {
   own.waiting += fmt::format(R"(<row r="{}">)", own.rows);
   for (std::size_t column = 0; column < cells.size(); ++column) {
     const Json& cell = cells[column];
-    if (cell.is_null() || cell == "") continue;
+    if (cell.is_null() || (cell.is_string() && cell.get_ref<const std::string&>().empty()))
+      continue;
     own.waiting += fmt::format(
         R"(<c r="{}{}"{}{}</c>)", column_letters(column), own.rows,
         own.rows == 1 ? R"( s="1")" : "",
@@ -160,6 +161,7 @@ void Workbook::write_to(PendingFile& file) {
     zip_set_file_compression(archive.get(), index, ZIP_CM_DEFLATE, 3);
   };
   std::vector<std::string> names;
+  names.reserve(sheets_.size());
   for (const Sheet& sheet : sheets_) names.push_back(sheet.name);
   const auto frame = frame_for(names);
   for (const auto& [name, xml] : frame)

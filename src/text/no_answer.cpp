@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <string>
 
-#include "base/text.hpp"
 #include "text/normalise.hpp"
 #include "text/unicode.hpp"
 
@@ -54,59 +52,6 @@ bool is_no_answer(std::string_view text) {
          (std::ranges::count(after_a_hash, letters) > 0 && plain.starts_with('#') &&
           (plain.ends_with('!') || plain.ends_with('?'))) ||
          (std::ranges::count(in_brackets, letters) > 0 && plain.find_first_of("([") < plain.size());
-}
-
-bool names_nothing(std::string_view text, bool under_cons) {
-  constexpr std::size_t longest = 200;
-  constexpr std::string_view denials = " no not none nothing nil t cannot cant nope ";
-  constexpr std::string_view idle =
-      " a about absolutely add all any anything at bad can come comes complain complaint "
-      "complaints "
-      "con cons could couldn did didn dislike disliked downside downsides else even everything far "
-      "fault find found had has have honestly i in is issues it like liked major me mention mind "
-      "moment much negative negatives now of particular point points positive positives pro "
-      "problems "
-      "pros really report right s say so special specific that the there thing things think this "
-      "time "
-      "to us was we were yet ";
-  constexpr std::string_view praise =
-      " amazing excellent fine good great love loved lovely ok okay perfect wonderful ";
-  constexpr std::string_view reservations =
-      " but except apart besides only just other although though however maybe perhaps ";
-  if (is_no_answer(text)) return true;
-  if (text.size() > longest) return false;
-  const auto words_in = [](std::string part) {
-    std::ranges::replace_if(
-        part,
-        [](char byte) {
-          return static_cast<unsigned char>(byte) < 0x80 && std::isalnum(byte) == 0;
-        },
-        ' ');
-    std::vector<std::string> words;
-    for (const std::string_view word : split(part, ' ')) {
-      if (!word.empty()) words.push_back(" " + std::string(word) + " ");
-    }
-    return words;
-  };
-  const auto count = [](const std::vector<std::string>& words, std::string_view list) {
-    return std::ranges::count_if(
-        words, [&](auto& word) { return list.find(word) != std::string_view::npos; });
-  };
-  const std::string lower = fold_characters(text);
-  const auto clause =
-      words_in(lower.substr(0, std::min(lower.find_first_of(",.!;\n"), lower.find(" - "))));
-  const auto denied = count(clause, denials);
-  const auto praised = count(clause, praise);
-  if (count(words_in(lower), reservations) > 0 ||
-      denied + praised + count(clause, idle) < std::ssize(clause))
-    return false;
-  // "Nothing was good" and "I didn't like it" are complaints, and so nothing only under pros.
-  if (denied == 0) return under_cons && praised + count(clause, " liked ") > 0;
-  const bool denies_praise =
-      praised > 0 || (count(clause, " like liked ") > 0 && count(clause, " t not ") == denied);
-  const bool is_all_praise =
-      count(clause, " all everything ") > 0 && praised > 0 && clause[0] == " nothing ";
-  return !under_cons || !denies_praise || is_all_praise;
 }
 
 }  // namespace kan

@@ -8,8 +8,4 @@ namespace kan {
 /// N/A. Emoji and emoticons do say something.
 bool is_no_answer(std::string_view text);
 
-/// Whether a cell of pros or of cons says that there are none, as "No Negative" and "Nothing, we
-/// loved it" do. Under cons, "All good" does too.
-bool names_nothing(std::string_view text, bool under_cons);
-
 }  // namespace kan

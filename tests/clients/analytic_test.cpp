@@ -71,7 +71,7 @@ struct Rows {
 
 class Analytic : public testing::Test {
  protected:
-  const Solution& learn(const std::string& name, const Rows& rows, Terms terms = sentiment) {
+  const Solution& learn(const std::string& name, const Rows& rows, const Terms& terms = sentiment) {
     clients.set(name, terms, rows.sums(), {});
     clients.solve({name}, pool);
     return clients.at(name).solution;

@@ -70,7 +70,8 @@ TEST(Fuzz, AnyBytesGivePhrasesAndADamagedStoreLosesOnlyReadings) {
     for (const char* own : {"a", "b"})
       ReadingStore(scratch.path(), name).add(own, {.is_judged = true, .language = own});
     std::string bytes = read_file(scratch.path() / (name + ".readings"));
-    bytes[random.below(bytes.size())] ^= 1 << random.below(7);
+    char& byte = bytes[random.below(bytes.size())];
+    byte = static_cast<char>(byte ^ (1 << random.below(7)));
     scratch.write(name + ".readings", bytes.substr(0, bytes.size() - random.below(2)));
     const ReadingStore store(scratch.path(), name);
     ASSERT_FALSE(store.has("b"));

@@ -104,6 +104,8 @@ def test_a_sheet_of_notes_and_a_note_beside_the_table_are_passed_over(lab):
         write_workbook(lab.folder / "r.xlsx", {name: sheet_of(*notes), "B": sheet_of(*rows)})
         seen = json.loads(lab.run("inspect", "r.xlsx", "--json").stdout)
         assert (seen["examples"], seen["read_as"]["sheet"]) == (6, "B")
+    write_workbook(lab.folder / "r.xlsx", {"Notebooks": sheet_of(*rows[:4]), "B": sheet_of(*rows)})
+    lab.start("inspect", "r.xlsx").refuses("--sheet")
 
 
 @pytest.mark.parametrize(("epoch", "day"), [("0", 45300), ("1", 43838)])

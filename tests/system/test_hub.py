@@ -248,6 +248,9 @@ def test_a_cache_without_the_tokenisers_settings_is_not_whole(shop, hub):
     hub.start(HF_HUB_OFFLINE="1").refuses("tokenizer_config.json", "HF_HUB_OFFLINE")
     hub.start().ends_with(0)
     assert settings.exists()
+    shutil.rmtree(next(shop.folder.glob("hf/hub/*/.no_exist")))
+    hub.refusal = lambda _: (403,)
+    assert "going on with the cached files" in hub.start().ends_with(0).stderr
 
 
 @pytest.mark.parametrize("hub", ["https"], indirect=True)

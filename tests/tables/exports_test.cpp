@@ -1,13 +1,15 @@
 // What survey tools, scrapers and help desks export.
 #include "base/random.hpp"
 #include "support/tables.hpp"
+#include "tables/formats/halves.hpp"
 #include "tables/readers/cells.hpp"
 #include "tables/scores.hpp"
-#include "text/no_answer.hpp"
 
 namespace kan {
 namespace {
 
+using formats::Filling;
+using formats::Half;
 using test::refuses;
 using testing::ElementsAre;
 using Layouts = std::initializer_list<std::pair<const char*, const char*>>;
@@ -52,6 +54,13 @@ TEST_F(Exports, IdsRepliesRecordsAndSideQuestionsAreNotChosen) {
     expect_the_clean_reviews(rows(header, pattern));
   EXPECT_THAT([&] { read(rows("outlook,q5,review", "{2},{1},{0}") + "neutral,3,So so today\n"); },
               refuses("'outlook'", "'q5'"));
+  EXPECT_THAT(
+      [&] { records(rows("rating,snippet,response", "{1},{0},Hi {3} and {0} and {0} and {0}")); },
+      refuses("'snippet'", "'response'"));
+  expect_the_clean_reviews(
+      rows("Why did you choose us?,How was your stay?,rating", "Advert,{0},{1}"));
+  EXPECT_EQ(records(rows("", "Sorry to hear that {0},{2}")).at(0).text.value_or("").substr(0, 5),
+            "Sorry");
   EXPECT_THAT([&] { records(rows("id,attributes", "{3},\"{{'love': '{0}'}}\"")); },
               refuses("text", "'attributes'"));
 }
@@ -84,7 +93,13 @@ TEST_F(Exports, NoHeaderRowBecomesAReview) {
     EXPECT_EQ(records(rows(header, pattern)).size(), 12) << header;
   }
   EXPECT_EQ(records(rows("What did you think of us?", "{0}")).size(), 12);
-  EXPECT_EQ(records(rows("Why is it so slow?", "{0}")).size(), 13);
+  for (const auto& [first, pattern] :
+       Layouts{{"Why is it so slow?", "{0}"},
+               {"How can you sell this junk?", "{0}"},
+               {"It was so so all in all,unrated", "{0},{1}"},
+               {"text,label\nWhat did you do to it?,unrated", "{0},{1}"},
+               {"text,kind\nSo it goes,Response", "{0},Ticket"}})
+    EXPECT_EQ(records(rows(first, pattern)).size(), 13) << first;
   EXPECT_EQ(records(rows("What were you thinking?,1", "{0},{1}")).size(), 13);
   ReadOptions options;
   for (const char* name : {"Q2", "Any comments?"}) {
@@ -136,14 +151,18 @@ TEST_F(Exports, ProsAndConsAreOneReview) {
   EXPECT_EQ(reading.text_column, "How did you like it?");
 
   for (const char* text :
-       {"No Negative", "Nothing!", "None that I can think of", "Nothing, we loved the pool",
-        "All good", "Nothing to dislike", "No cons so far", "Nothing all was perfect", "n/a"})
-    EXPECT_TRUE(names_nothing(text, true)) << text;
+       {"No Negative", "Nothing!", "None that I can think of", "Nothing, we loved it", "All good",
+        "Nothing to dislike", "No cons so far", "Nothing all was perfect", "n/a"})
+    EXPECT_EQ(filling_of(text, Half::cons), Filling::nothing) << text;
   for (const char* text : {"Nothing worked", "No parking", "Everything", "Nothing was good",
                            "Not great", "I didn't like it", "Nothing, except the noise",
                            "None of the lights worked", "Breakfast", "Плохо", "No 5"})
-    EXPECT_FALSE(names_nothing(text, true)) << text;
-  EXPECT_FALSE(names_nothing("Everything was perfect", false));
+    EXPECT_EQ(filling_of(text, Half::cons), Filling::point) << text;
+  EXPECT_EQ(filling_of("Everything was perfect", Half::pros), Filling::point);
+  for (const char* text : {"Nothing, we loved the pool", "Not really. The bathroom was filthy"})
+    EXPECT_EQ(filling_of(text, Half::cons), Filling::aside) << text;
+  records(rows("text,positive_words,negative_words", "{0},fine day {3},poor day {3}"));
+  EXPECT_EQ(reading.text_column, "text");
 }
 
 TEST_F(Exports, RowsThatRepeatWithTheirIdsCountOnce) {
@@ -153,6 +172,12 @@ TEST_F(Exports, RowsThatRepeatWithTheirIdsCountOnce) {
     expect_the_clean_reviews(bytes);
     EXPECT_EQ(read(bytes).reading.skipped.at(repeated_row).count, 12);
   }
+  expect_the_clean_reviews(rows("id,text,rating,likes,scraped_at", "r{3},{0},{1},0,2025-01-01") +
+                           rows("", "r{3},{0},{1},2,2025-02-01"));
+  EXPECT_EQ(read(rows("id,author,text,rating", "lamp,guest{3},So {2},{1}")).reviews.size(), 12);
+  EXPECT_EQ(
+      read(rows("id,text,rating", "lamp,{0},{1}") + rows("", "lamp,So {2},{1}")).reviews.size(),
+      24);
   // Many people write the same few words, and two exports may both count from 1.
   EXPECT_EQ(read(rows("date,text,rating", "2025-01-01,So {2},{1}")).reviews.size(), 12);
   EXPECT_EQ(
@@ -168,13 +193,15 @@ TEST_F(Exports, ScoresOfEveryKindHaveASide) {
                            row % 2 == 0 ? high : low);
     return bytes;
   };
-  for (const auto& [name, high, low] : {std::tuple{"starRating", "FIVE", "TWO"},
-                                        {"rating", "4 - Satisfied", "1 (Awful)"},
-                                        {"Reviewer_Score", "8,8", "2,5"},
-                                        {"score", "7", "4"},
-                                        {"label", "9/10", "4/10"},
-                                        {"NPS", "9", "6"},
-                                        {"How likely are you to recommend us?", "10", "0"}})
+  for (const auto& [name, high, low] :
+       {std::tuple{"starRating", "FIVE", "TWO"},
+        {"rating", "4 - Satisfied", "1 (Awful)"},
+        {"Reviewer_Score", "8,8", "2,5"},
+        {"score", "8", "4"},
+        {"rating", "Extremely likely - 10", "Not at all likely - 0"},
+        {"label", "9/10", "4/10"},
+        {"NPS", "9", "6"},
+        {"How likely are you to recommend us?", "10", "0"}})
     expect_the_clean_reviews(with_scores(name, high, low));
   expect_the_clean_reviews(with_scores("rating", "5", "1") +
                            ";Not Offered\n;Pending\n;Pending\nA ticket;unrated\n");
@@ -184,6 +211,10 @@ TEST_F(Exports, ScoresOfEveryKindHaveASide) {
   EXPECT_THAT(Labels(read(with_scores("rating", "9", "3"), options)).classes(),
               ElementsAre("3", "9"));
   EXPECT_THAT(Labels(read(with_scores("topic", "9", "3"))).classes(), ElementsAre("3", "9"));
+  EXPECT_THAT(Labels(read(with_scores("rating", "7", "2"))).classes(), ElementsAre("2", "7"));
+  EXPECT_THAT(Labels(read(with_scores("rating", "1 - Excellent", "5 - Poor"))).classes(),
+              ElementsAre("1 - Excellent", "5 - Poor"));
+  EXPECT_EQ(read(with_scores("Rating (0-10)", "4", "1")).reviews[0].label, "2");
   const ReviewFile slipped = read(with_scores("rating", "5", "1") + "So so;7\nFine;5\n");
   EXPECT_THAT([&] { Labels(slipped).require_trainable(slipped); }, refuses("r.csv:14", "'7'"));
   for (const char* other : {"1 - 5 years", "onerous", "", "ten things"})

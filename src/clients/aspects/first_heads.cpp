@@ -125,6 +125,7 @@ class FirstHeads final : public Marker {
 Chain FirstHeads::features_of(const EncodedSentence& sentence) const {
   const SentenceWords& words = sentence.words;
   std::vector<std::uint32_t> hashes;
+  hashes.reserve(words.places.size());
   for (const Stretch& place : words.places)
     hashes.push_back(word_hash(aspect_key(place.of(sentence.text))));
   constexpr std::int64_t many_domains = 10;

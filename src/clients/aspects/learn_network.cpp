@@ -27,7 +27,8 @@ Example example_of(const MarkedSentence& sentence, const SentenceWords& words) {
       if (example.labels[word] == outside)
         example.labels[word] = word == first ? beginning : inside;
     }
-    if (label && first < end) example.verdicts.push_back({first, end, *label});
+    if (const int known = label.value_or(-1); known >= 0 && first < end)
+      example.verdicts.push_back({first, end, known});
   }
   return example;
 }

@@ -197,7 +197,7 @@ class ClientUpdate {
                      .precision = name_of(encoding_.precision())};
     // Both promise that the task's earlier statistics are gone from wherever they had spread.
     const bool removes = task_.replaces && (!adds_ || inputs_.request.erases || turns_private());
-    if (inputs_.request.erases && changes.withdrawn.size() == 0) throw nothing_to_erase();
+    if (inputs_.request.erases && changes.withdrawn.size() == 0) refuse_to_erase();
     const bool changes_nothing = adds_ && !removes &&
                                  changes.added.size() + changes.withdrawn.size() == 0 &&
                                  inputs_.terms == client().terms && inputs_.origin == inputs_.path;
@@ -230,10 +230,10 @@ class ClientUpdate {
     }
   }
 
-  [[nodiscard]] InputError nothing_to_erase() const {
+  [[noreturn]] void refuse_to_erase() const {
     const bool knows_its_rows =
         std::cmp_equal(client().rows.size(), std::llround(client().sums.rows()));
-    return InputError(
+    throw InputError(
         "{}: {} holds none of these reviews{}", show(inputs_.request.train), quote(task_.name),
         knows_its_rows ? "; give each text as it was learned, unless it is erased already"
                        : worded(" that it can recognise, since an earlier release kept no hashes; "

@@ -180,8 +180,8 @@ bool touches_a_word(std::string_view text, std::size_t begin, std::size_t end) {
   const auto starts_in_word = [](std::string_view rest) {
     return !rest.empty() && is_word_character(take_character(rest));
   };
-  std::size_t before = begin;
-  while (before > 0 && (text[--before] & 0xc0) == 0x80) continue;
+  std::size_t before = begin - std::min<std::size_t>(begin, 1);
+  while (before > 0 && (text[before] & 0xc0) == 0x80) --before;
   return starts_in_word(text.substr(before, begin - before)) || starts_in_word(text.substr(end));
 }
 
@@ -229,9 +229,8 @@ std::vector<Piece> PretrainedTokenizer::split(std::string_view text) const {
     Piece longest;
     for (const auto& [content, token] : added) {
       const std::string_view rest = text.substr(at);
-      const std::size_t bytes = token.is_normalised
-                                    ? subwords->match(rest, content)
-                                    : (rest.starts_with(content) ? content.size() : 0);
+      const std::size_t as_typed = rest.starts_with(content) ? content.size() : 0;
+      const std::size_t bytes = token.is_normalised ? subwords->match(rest, content) : as_typed;
       const auto end = static_cast<std::uint32_t>(at + bytes);
       if (bytes > 0 && end > longest.end && !(token.is_whole_word && touches_a_word(text, at, end)))
         longest = {token.id, at, end};

@@ -68,6 +68,10 @@ Documents to_documents(const Rows& rows, Audit& audit) {
   return documents;
 }
 
+void add_texts(const ReviewFile& file, Hasher& hasher) {
+  for (const Review& review : file.reviews) hasher.add(review.aspect).add(review.text);
+}
+
 }  // namespace
 
 Documents documents_of(const LabelledTexts& reviews, const Tokenise& tokenise) {
@@ -104,7 +108,6 @@ Task load_task(const std::string& name, const TaskText& text, const Tokenise& to
         fingerprint.add(review.text).add_values(std::array{*label});
       } else {
         ++task.audit.neutral_rows;
-        if (text.erases) fingerprint.add(review.aspect).add(review.text);
         if (learned != nullptr && &file == &text.train) unlabelled.push_back({tokenise(review)});
       }
     }
@@ -112,6 +115,7 @@ Task load_task(const std::string& name, const TaskText& text, const Tokenise& to
     return rows;
   };
   Rows train = encode(text.train);
+  if (text.erases) add_texts(text.train, fingerprint);
   task.rows_fingerprint = fingerprint_as_set(train, task.classes);
   Rows test = text.test ? encode(*text.test) : Rows();
   if (!text.test && text.needs_test) test = cut_split(train, 10);

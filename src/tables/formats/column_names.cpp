@@ -19,21 +19,6 @@ std::string plain(std::string_view name) {
   return letters;
 }
 
-/// In lower case, parted at punctuation and at the capitals of camelCase.
-Names words_of(std::string_view name) {
-  std::string spaced;
-  for (unsigned char last = 0; const unsigned char byte : name) {
-    if (std::islower(last) != 0 && std::isupper(byte) != 0) spaced += ' ';
-    spaced += byte >= 0x80 || std::isalnum(byte) != 0 ? static_cast<char>(byte) : ' ';
-    last = byte;
-  }
-  Names words;
-  for (const std::string_view word : split(spaced, ' ')) {
-    if (!word.empty()) words.push_back(ascii_lower(word));
-  }
-  return words;
-}
-
 /// Each is a list with a space on either side of every word.
 struct Vocabulary {
   std::string_view settling;  ///< whole names
@@ -67,10 +52,6 @@ bool lists(std::string_view list, std::string_view word) {
   return list.find(fmt::format(" {} ", word)) != std::string_view::npos;
 }
 
-bool has_any(const Names& words, std::string_view list) {
-  return std::ranges::any_of(words, [&](auto& word) { return lists(list, word); });
-}
-
 /// These mark the date of something else than the review.
 constexpr std::string_view other_occasions =
     " joined birth member user scraped scrape scraping crawled crawl fetched retrieved retrieval "
@@ -87,19 +68,39 @@ bool names_reply(const Names& words) {
 }
 
 double question_score(const Names& words, Role role) {
-  if (lists(" name email address phone number ", words.back())) return contrary_name;
   const bool is_open = has_any(words,
                                " why reason comment comments feedback think thoughts opinion tell "
                                "describe explain else review ");
-  if (role == Role::text) return is_open ? fitting_name : 0;
-  const bool rates = has_any(words, " rate rating satisfied satisfaction recommend score stars ") ||
-                     (has_any(words, " how ") && has_any(words, " was were happy "));
-  if (role != Role::label || is_open || !rates) return 0;
+  if (!is_open && lists(" name email address phone number ", words.back())) return contrary_name;
+  // That may be answered in words or with a score.
+  const bool asks_how = has_any(words, " how ") && has_any(words, " was were happy ");
+  if (role == Role::text) return is_open || asks_how ? fitting_name : 0;
   // Other questions rate a part, or sort the scores into groups.
-  return words.back() == "group" ? 0 : fitting_name + (has_any(words, " overall ") ? 2 : 0);
+  if (role != Role::label || is_open || words.back() == "group") return 0;
+  const bool rates = has_any(words, " rate rating satisfied satisfaction recommend score stars ");
+  if ((rates || asks_how) && has_any(words, " overall ")) return fitting_name + 2;
+  return rates ? fitting_name : static_cast<double>(asks_how);
 }
 
 }  // namespace
+
+Names words_of(std::string_view name) {
+  std::string spaced;
+  for (unsigned char last = 0; const unsigned char byte : name) {
+    if (std::islower(last) != 0 && std::isupper(byte) != 0) spaced += ' ';
+    spaced += byte >= 0x80 || std::isalnum(byte) != 0 ? static_cast<char>(byte) : ' ';
+    last = byte;
+  }
+  Names words;
+  for (const std::string_view word : split(spaced, ' ')) {
+    if (!word.empty()) words.push_back(ascii_lower(word));
+  }
+  return words;
+}
+
+bool has_any(const Names& words, std::string_view list) {
+  return std::ranges::any_of(words, [&](auto& word) { return lists(list, word); });
+}
 
 double name_score(std::string_view name, Role role) {
   constexpr std::size_t longest_name = 60;
@@ -122,7 +123,10 @@ double name_score(std::string_view name, Role role) {
               words.end());
   if (lists(contrary, words.back()) || (role == Role::text && has_any(words, " id n num since ")))
     return contrary_name;
-  if (has_any(words, " response owner description predicted updated modified edited ")) return 0;
+  if (has_any(words,
+              " response owner management manager developer description predicted updated modified "
+              "edited "))
+    return 0;
   const auto fitting =
       std::ranges::count_if(words, [&, &list = last](auto& word) { return lists(list, word); });
   // Both words of sentiment_label agree, and so do those of score_overall and published_at.
@@ -145,10 +149,14 @@ bool is_question(std::string_view name) {
 }
 
 bool asks_the_customer(std::string_view name) {
-  const Names words = words_of(name);
-  return is_question(name) && !words.empty() &&
-         lists(" what how which any anything please overall on rate tell describe ", words[0]) &&
-         has_any(words, " you your we our us comments feedback ");
+  constexpr std::array openings{
+      "what did you ",  "what do you ",  "what would you ", "what could we ", "what can we ",
+      "what is your ",  "how was your ", "how did you ",    "how would you ", "how do you rate",
+      "how satisfied ", "how likely ",   "overall, how ",   "on a scale ",    "any comments",
+      "any other ",     "anything else", "please tell us",  "please rate ",   "please describe ",
+      "please share ",  "rate your ",    "tell us about",   "describe your "};
+  const std::string lower = ascii_lower(name);
+  return std::ranges::any_of(openings, [&](auto opening) { return lower.starts_with(opening); });
 }
 
 bool names_ratings(std::string_view name) {
@@ -159,7 +167,7 @@ bool names_ratings(std::string_view name) {
       "\u043e\u0446\u0435\u043d\u043a\u0430 \u0440\u0435\u0439\u0442\u0438\u043d\u0433 "
       "\u8bc4\u5206 \u661f\u7ea7 \u8a55\u4fa1 \ud3c9\uc810 \ubcc4\uc810 ";
   Names words = words_of(name);
-  if (is_question(name)) return question_score(words, Role::label) >= fitting_name;
+  if (is_question(name)) return question_score(words, Role::label) > 0;
   for (std::string& word : words) word = fold_characters(word);
   // A score, a rate or a note may be of anything, unless it is the review's own.
   const bool is_own_score =
@@ -176,6 +184,11 @@ bool names_promoter_score(std::string_view name) {
   return has_any(words_of(name), " nps promoter recommend ");
 }
 
+bool names_scale_of_ten(std::string_view name) {
+  const Names words = words_of(name);
+  return has_any(words, " nps ") || (has_any(words, " 10 ") && has_any(words, " 0 1 out "));
+}
+
 bool names_classes(std::string_view name) {
   return !is_question(name) &&
          has_any(words_of(name),
@@ -183,27 +196,6 @@ bool names_classes(std::string_view name) {
                  "intent reason "
                  "department team queue group cluster segment theme tag genre code id tier "
                  "toxicity difficulty complexity ");
-}
-
-Half half_named(std::string_view name) {
-  const Names words = words_of(name);
-  const bool likes = has_any(words, " like liked likes love loved enjoy enjoyed ");
-  // "How did you like it?" and "What would you like to add?" ask for neither.
-  const bool asks_for_praise = likes && !has_any(words, " how would to ");
-  // "Good phone" is more likely a review than a name.
-  const bool is_plain =
-      words.size() == 1 || is_question(name) || has_any(words, " the points things review ");
-  if (has_any(words,
-              " cons con negative negatives dislike disliked dislikes improve improved improvement "
-              "improvements disadvantages drawbacks weaknesses nachteile ") ||
-      (is_plain && has_any(words, " bad worst better hate minus ")) ||
-      (likes && has_any(words, " not t least ")))
-    return Half::cons;
-  const bool praises =
-      asks_for_praise ||
-      has_any(words, " pros pro positive positives advantages strengths vorteile ") ||
-      (is_plain && !has_any(words, " how ") && has_any(words, " good best well plus "));
-  return praises ? Half::pros : Half::neither;
 }
 
 bool same_name(std::string_view one, std::string_view other) {

@@ -20,6 +20,11 @@ constexpr double fitting_name = 5;       ///< "Customer Review", "brand_sentimen
 constexpr double contrary_name = -5;     ///< "Product Name" for the text
 constexpr double excluding_name = -200;  ///< "owner_reply" for the text, "scraped_at" for the date
 
+/// In lower case, parted at punctuation and at the capitals of camelCase.
+Names words_of(std::string_view name);
+/// The list has a space on either side of every word.
+bool has_any(const Names& words, std::string_view list);
+
 double name_score(std::string_view name, Role role);
 
 inline bool is_usual_name(std::string_view name, Role role) {
@@ -34,14 +39,11 @@ inline bool is_fitting_name(std::string_view name, Role role) {
 bool names_ratings(std::string_view name);
 bool names_classes(std::string_view name);
 bool names_promoter_score(std::string_view name);
+bool names_scale_of_ten(std::string_view name);
 
 /// A form's columns are named by its questions. Only some of those could not also be a review.
 bool is_question(std::string_view name);
 bool asks_the_customer(std::string_view name);
-
-/// Some sites ask for praise and for complaints apart.
-enum class Half : std::uint8_t { neither, pros, cons };
-Half half_named(std::string_view name);
 
 /// Whether two names are the same but for case, spaces and punctuation.
 bool same_name(std::string_view one, std::string_view other);

@@ -6,7 +6,8 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "tables/formats/columns.hpp"
+#include "tables/formats/chooser.hpp"
+#include "tables/formats/halves.hpp"
 #include "tables/formats/profile.hpp"
 #include "text/no_answer.hpp"
 
@@ -102,13 +103,18 @@ std::size_t words_over_figures(std::span<const Row> rows) {
   return count;
 }
 
-/// A form's questions head it, however long they are.
+/// A form's questions head it, however long they are. One word above figures may only be a review's
+/// "unrated", so it takes a second sign.
 bool are_questions(std::span<const Row> rows) {
   const Names& cells = rows[0].cells;
+  const auto is_sign = [](const std::string& cell) {
+    return is_fitting_name(cell, Role::date) || is_usual_name(cell, Role::id);
+  };
+  const auto signs =
+      std::ranges::count_if(cells, is_question) / 2 + std::ranges::count_if(cells, is_sign);
+  const std::size_t words = words_over_figures(rows);
   return rows.size() > 1 && std::ranges::none_of(cells, is_figure) &&
-         (std::ranges::any_of(cells, asks_the_customer) ||
-          words_over_figures(rows) >
-              (has_sentence(rows[0]) && std::ranges::none_of(cells, is_question) ? 1U : 0U));
+         (std::ranges::any_of(cells, asks_the_customer) || words > 1 || (words > 0 && signs > 0));
 }
 
 bool names_halves(const Row& row) {
@@ -217,13 +223,18 @@ std::size_t count_subheaders(const Row& header, std::span<const Row> rows) {
     for (std::size_t column = 0; column < row.cells.size(); ++column)
       restates = restates ||
                  (!row.cells[column].empty() && same_name(row.cells[column], header.at(column)));
-    const bool asks = restates || std::ranges::any_of(row.cells, asks_the_customer);
+    const bool asks = restates || (!names(header, Role::text, {}) &&
+                                   std::ranges::any_of(row.cells, asks_the_customer));
+    const bool heads_figures = count == 1 && words_over_figures(rows) > 0;
+    // "Response" may also be a kind of ticket.
+    const bool may_be_second = count == 1 &&
+                               (heads_figures || std::ranges::count(row.cells, "") > 0) &&
+                               could_head(rows, row.filled_width());
     const auto is_mark = [&](std::string_view cell) {
-      return is_survey_mark(cell) && (count == 1 || cell.starts_with('{'));
+      return is_survey_mark(cell) &&
+             (cell.starts_with('{') || (cell == "Response" ? may_be_second : count == 1));
     };
-    if (std::ranges::any_of(row.cells, is_mark) ||
-        (count == 1 && asks && words_over_figures(rows) > 0))
-      return count;
+    if (std::ranges::any_of(row.cells, is_mark) || (asks && heads_figures)) return count;
   }
   return 0;
 }

@@ -3,8 +3,9 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "tables/formats/chooser.hpp"
 #include "tables/formats/column_names.hpp"
-#include "tables/formats/columns.hpp"
+#include "tables/formats/halves.hpp"
 #include "tables/formats/json_rows.hpp"
 #include "tables/formats/json_text.hpp"
 
@@ -219,7 +220,10 @@ class JsonRecords final : public Parser {
       record.cells.push_back(field.spelled + field.joined);
     }
     if (columns.id) set_id(record, field_of(row, names_[*columns.id]));
-    if (columns.key) record.key = field_of(row, names_[*columns.key]).spelled;
+    record.identity = hash_of(columns.identity, [&](std::size_t column) {
+      const auto found = row.fields.find(names_[column]);
+      return found == row.fields.end() ? "" : std::string_view(found->second.spelled);
+    });
     // A stream's first record need not have had one.
     if (input_.options.finds_task) record.task = field_of(row, "task").spelled;
     return record;

@@ -26,11 +26,12 @@ bool is_for_machines(std::string_view cell) {
 }
 
 bool sounds_like_a_reply(std::string_view cell) {
-  constexpr std::array phrases{
-      "dear ",         "thank you for your ", "thanks for your ", "thank you for taking",
-      "your feedback", "your review",         "sorry to hear",    "we apologi",
-      "we hope to ",   "glad to hear",        "glad you ",        "contact us",
-      "welcome you ",  "welcoming you"};
+  constexpr std::array phrases{"dear guest",           "dear customer",       "thanks so much for",
+                               "see you again",        "thank you for your ", "thanks for your ",
+                               "thank you for taking", "your feedback",       "your review",
+                               "sorry to hear",        "we apologi",          "we hope to ",
+                               "glad to hear",         "glad you ",           "contact us",
+                               "welcome you ",         "welcoming you"};
   const std::string lower = ascii_lower(cell);
   return std::ranges::any_of(phrases,
                              [&](auto phrase) { return lower.find(phrase) != std::string::npos; });

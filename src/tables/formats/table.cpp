@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "tables/formats/columns.hpp"
+#include "tables/formats/chooser.hpp"
 #include "tables/formats/table_shape.hpp"
 
 namespace kan::formats {
@@ -158,7 +158,8 @@ class Table final : public Parser {
       return column < row.cells.size() ? input_.decode(row.cells[column], row.line) : "";
     };
     Record record = columns_.read(cell);
-    if (columns_.key) record.key = row.at(*columns_.key);
+    record.identity =
+        hash_of(columns_.identity, [&](std::size_t column) { return row.at(column); });
     for (std::size_t column = 0; column < input_.reading.columns.size(); ++column)
       record.cells.push_back(cell(column));
     record.line = row.line;

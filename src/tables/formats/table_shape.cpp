@@ -50,9 +50,10 @@ std::size_t find_margin(const Rows& rows) {
   std::size_t margin = most_columns;
   for (std::size_t column = filled.size(); column > 1 && 3 * filled[column - 1] <= rows.size();
        --column) {
-    // However few have answered it, a question is no note.
+    // However few have answered it, a column of text or labels is no note.
     const auto is_named = [&](const Row& row) {
-      return name_score(row.at(column - 1), Role::text) >= fitting_name;
+      return is_fitting_name(row.at(column - 1), Role::text) ||
+             is_fitting_name(row.at(column - 1), Role::label);
     };
     if (filled[column - 1] > 0 && is_named(rows[0])) break;
     if (filled[column - 1] == 0) margin = column - 1;

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t most_columns = 16'384;
 constexpr std::size_t most_rows = 1 << 20;
+constexpr std::size_t few_rows = 50;
 
 std::size_t number_in(std::string_view digits, int base = 10) {
   std::size_t number = 0;
@@ -69,7 +70,7 @@ class Workbook {
     if (sheets.empty()) throw std::runtime_error("it has no sheet");
   }
 
-  void count_rows(Sheet& sheet, std::size_t enough) const {
+  void count_rows(Sheet& sheet) const {
     bool goes_on = true;
     int cells = 0;
     const auto opened = [&](std::string_view tag, Attributes& /*given*/) {
@@ -78,7 +79,7 @@ class Workbook {
       ++cells;
       sheet.rows += cells == 1 ? 1 : 0;
       sheet.rows_of_several_cells += cells == 2 ? 1 : 0;
-      goes_on = sheet.rows <= enough;
+      goes_on = sheet.rows <= few_rows;
     };
     package_.parse(sheet.part, {opened}, &goes_on);
   }
@@ -173,29 +174,31 @@ class Workbook {
   int epoch_ = 25'569;  ///< the number that it gives to 1 January 1970
 };
 
-/// A short sheet is one of notes if its name says so, or if it has one column and another has more.
+/// Whether a short sheet holds only notes on another. Where that is unclear, the user is asked.
+bool annotates(const Sheet& sheet, const Sheet& other) {
+  static const std::regex notes(
+      R"(\b(notes?|read ?me|info|information|about|instructions|cover|legend|metadata|dictionary|summary|details)\b)",
+      std::regex::icase);
+  const auto is_named = [](const Sheet& one) {
+    return std::regex_search(one.name.substr(0, 255), notes);
+  };
+  if (sheet.rows > few_rows || is_named(other)) return false;
+  const bool is_list = sheet.rows_of_several_cells <= 1 && other.rows_of_several_cells > 1;
+  return sheet.rows < other.rows ? is_named(sheet) || is_list : is_named(sheet) && is_list;
+}
+
 std::vector<Sheet> sheets_with_tables(const Workbook& workbook) {
-  constexpr std::size_t few_rows = 50;
   std::vector<Sheet> sheets = workbook.sheets;
   for (Sheet& sheet : sheets) {
-    if (!sheet.is_hidden) workbook.count_rows(sheet, few_rows);
+    if (!sheet.is_hidden) workbook.count_rows(sheet);
   }
-  const auto leave_out = [&](const auto& is_other) {
-    if (!std::ranges::all_of(sheets, is_other)) std::erase_if(sheets, is_other);
-  };
   std::erase_if(sheets, [](const Sheet& sheet) { return sheet.rows == 0; });
-  const std::regex notes(
-      "note|read ?me|info|about|instruction|cover|legend|meta|dictionary|summary",
-      std::regex::icase);
-  leave_out([&](const Sheet& sheet) {
-    return sheet.rows <= few_rows && std::regex_search(sheet.name.substr(0, 255), notes);
-  });
-  if (std::ranges::any_of(sheets,
-                          [](const Sheet& sheet) { return sheet.rows_of_several_cells > 1; }))
-    leave_out([&](const Sheet& sheet) {
-      return sheet.rows <= few_rows && sheet.rows_of_several_cells <= 1;
-    });
-  return sheets;
+  const auto is_the_table = [&](const Sheet& table) {
+    return std::ranges::all_of(
+        sheets, [&](const Sheet& other) { return &other == &table || annotates(other, table); });
+  };
+  const auto table = std::ranges::find_if(sheets, is_the_table);
+  return table == sheets.end() ? sheets : std::vector{*table};
 }
 
 int read_workbook(const char* file, std::string_view wanted) {
