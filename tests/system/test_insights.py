@@ -214,7 +214,7 @@ def test_pros_and_cons_take_their_sides_and_repeated_rows_count_once(shop, insig
     assert (figures["reviews"], sides) == (6, {"tool0": (6, 0), "tool1": (0, 5)})
     assert figures["overall"]["stars"] == pytest.approx((5 * 9 + 7) / 12, abs=1e-3)
     assert "skipped 12 records from here on: a repeat" in job.stderr
-    answers = shop.predict("two.csv", "--aspects", *equip(shop))
+    answers = shop.predict("two.csv", "--aspects", "--aspect-heads", "heads.h5")
     assert [one["label"] for one in answers[0]["aspects"]] == ["positive", "negative"]
 
 

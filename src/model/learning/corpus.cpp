@@ -68,8 +68,10 @@ Documents to_documents(const Rows& rows, Audit& audit) {
   return documents;
 }
 
-void add_texts(const ReviewFile& file, Hasher& hasher) {
-  for (const Review& review : file.reviews) hasher.add(review.aspect).add(review.text);
+/// Rows to be erased have no labels, so nothing else tells one such file from another.
+void add_erased_texts(const TaskText& text, Hasher& hasher) {
+  if (!text.erases) return;
+  for (const Review& review : text.train.reviews) hasher.add(review.aspect).add(review.text);
 }
 
 }  // namespace
@@ -115,7 +117,7 @@ Task load_task(const std::string& name, const TaskText& text, const Tokenise& to
     return rows;
   };
   Rows train = encode(text.train);
-  if (text.erases) add_texts(text.train, fingerprint);
+  add_erased_texts(text, fingerprint);
   task.rows_fingerprint = fingerprint_as_set(train, task.classes);
   Rows test = text.test ? encode(*text.test) : Rows();
   if (!text.test && text.needs_test) test = cut_split(train, 10);

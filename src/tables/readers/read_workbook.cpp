@@ -175,16 +175,16 @@ class Workbook {
 };
 
 /// Whether a short sheet holds only notes on another. Where that is unclear, the user is asked.
-bool annotates(const Sheet& sheet, const Sheet& other) {
+bool annotates(const Sheet& sheet, const Sheet& table) {
   static const std::regex notes(
       R"(\b(notes?|read ?me|info|information|about|instructions|cover|legend|metadata|dictionary|summary|details)\b)",
       std::regex::icase);
   const auto is_named = [](const Sheet& one) {
     return std::regex_search(one.name.substr(0, 255), notes);
   };
-  if (sheet.rows > few_rows || is_named(other)) return false;
-  const bool is_list = sheet.rows_of_several_cells <= 1 && other.rows_of_several_cells > 1;
-  return sheet.rows < other.rows ? is_named(sheet) || is_list : is_named(sheet) && is_list;
+  if (sheet.rows > few_rows || is_named(table)) return false;
+  const bool is_list = sheet.rows_of_several_cells <= 1 && table.rows_of_several_cells > 1;
+  return sheet.rows < table.rows ? is_named(sheet) || is_list : is_named(sheet) && is_list;
 }
 
 std::vector<Sheet> sheets_with_tables(const Workbook& workbook) {
@@ -195,7 +195,7 @@ std::vector<Sheet> sheets_with_tables(const Workbook& workbook) {
   std::erase_if(sheets, [](const Sheet& sheet) { return sheet.rows == 0; });
   const auto is_the_table = [&](const Sheet& table) {
     return std::ranges::all_of(
-        sheets, [&](const Sheet& other) { return &other == &table || annotates(other, table); });
+        sheets, [&](const Sheet& sheet) { return &sheet == &table || annotates(sheet, table); });
   };
   const auto table = std::ranges::find_if(sheets, is_the_table);
   return table == sheets.end() ? sheets : std::vector{*table};
