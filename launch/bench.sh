@@ -29,6 +29,7 @@ fi
 build kan_dist
 [[ $benchmark != serv* ]] || build callers
 [[ $benchmark != clients ]] || build crowd
+[[ $* != *--processor* ]] || build older_processor
 prepare_mpi
 prepare_single_host
 if [[ $benchmark == encoder || $benchmark == server ]]; then

@@ -161,6 +161,12 @@ target_link_libraries(kan_dist PRIVATE kan_cli)
 
 add_executable(callers EXCLUDE_FROM_ALL ../bench/callers.cpp)
 target_link_libraries(callers PRIVATE kan kan_options Threads::Threads)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_library(older_processor MODULE EXCLUDE_FROM_ALL ../bench/older_processor.cpp)
+  target_link_libraries(older_processor PRIVATE kan_options)
+  set_target_properties(older_processor PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+endif()
 foreach(benchmark claims crowd)
   add_executable(${benchmark} EXCLUDE_FROM_ALL ../bench/${benchmark}.cpp)
   target_link_libraries(${benchmark} PRIVATE kan_api)

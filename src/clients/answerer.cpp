@@ -89,6 +89,10 @@ class EncoderAnswerer final : public Answerer {
     return std::ranges::any_of(pieces, is_known) ? nullptr : unreadable_warning;
   }
 
+  [[nodiscard]] std::size_t tokens_in_a_batch() const override {
+    return encoder_.tokens_in_a_batch();
+  }
+
   [[nodiscard]] std::string language_of(std::string_view text) const override {
     return encoder_.pretrained().foreign_language_of(text);
   }
@@ -152,13 +156,10 @@ class EncoderAnswerer final : public Answerer {
   [[nodiscard]] std::vector<Answer> answer_whole(const Question& question,
                                                  std::span<const std::string> texts) const {
     std::vector<std::vector<Piece>> pieces(texts.size());
-    std::vector<std::vector<std::int32_t>> tokens(texts.size());
-    for (std::size_t i = 0; i < texts.size(); ++i)
-      tokens[i] = encoder_.pretrained()
-                      .tokenise(texts[i], &pieces[i], rules_of(question.task).handling)
-                      .tokens;
-    const Array<float> vectors =
-        encoder_.encode(std::vector<TokenIds>(tokens.begin(), tokens.end()));
+    const TextHandling handling = rules_of(question.task).handling;
+    const Array<float> vectors = encoder_.encode(texts, [&](std::size_t i) {
+      return encoder_.pretrained().tokenise(texts[i], &pieces[i], handling).tokens;
+    });
     std::vector<Answer> answers;
     for (int i = 0; i < std::ssize(texts); ++i) {
       const Answer start = question.task == routed_task ? route(row_of(vectors, i), question.among)
@@ -248,7 +249,7 @@ class EncoderAnswerer final : public Answerer {
 EncoderBackend lone_backend(const Settings& settings) {
   const auto hardware = settings.get<HardwareOptions>();
   if (needs_torch(hardware, hardware.encoder))
-    return {make_torch_team(settings, *make_local_comm()).backend.make};
+    return make_torch_team(settings, *make_local_comm()).backend;
   return {hardware.cpu_transformer(), hardware.threads_alone()};
 }
 

@@ -59,7 +59,6 @@ const MethodEntry& analytic_entry() {
                              .input_setting = "data.encoder",
                              .reads_encoder = true,
                              .keeps_statistics = true,
-                             .tokens_in_a_batch = 384,
                              .options = options_of<SplitOptions>(),
                              .open = make_encoder_answerer,
                              .learn = learn_statistics,

@@ -11,7 +11,7 @@ namespace {
 
 /// Longest first, so that threads end together and a GPU's texts are of like length.
 std::vector<std::vector<std::size_t>> plan_batches(std::span<const TokenIds> texts,
-                                                   std::size_t most_tokens, std::size_t threads) {
+                                                   Batching batching, std::size_t threads) {
   std::vector<std::size_t> order(texts.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](auto text) { return texts[text].size(); });
@@ -21,8 +21,7 @@ std::vector<std::vector<std::size_t>> plan_batches(std::span<const TokenIds> tex
   for (std::size_t room = 0; const std::size_t text : order) {
     const std::size_t length = texts[text].size();
     if (batches.empty() || length > room) {
-      constexpr std::size_t fewest_tokens = 48;
-      room = std::min(most_tokens, std::max(fewest_tokens, left / threads));
+      room = std::clamp(left / threads, batching.fewest_tokens, batching.most_tokens);
       batches.emplace_back();
     }
     batches.back().push_back(text);
@@ -30,6 +29,20 @@ std::vector<std::vector<std::size_t>> plan_batches(std::span<const TokenIds> tex
     left -= length;
   }
   return batches;
+}
+
+/// Where runs of texts start, and the last one ends. Each is likely to make a small batch.
+std::vector<std::size_t> plan_runs(std::span<const std::string> texts, Batching batching) {
+  constexpr std::size_t bytes_a_token = 5;
+  constexpr std::size_t most_read = 512;
+  std::vector<std::size_t> bounds{0};
+  for (std::size_t text = 0, tokens = 0; text < texts.size(); ++text) {
+    tokens += std::min(4 + texts[text].size() / bytes_a_token, most_read);
+    if (tokens < batching.fewest_tokens && text + 1 < texts.size()) continue;
+    bounds.push_back(text + 1);
+    tokens = 0;
+  }
+  return bounds;
 }
 
 }  // namespace
@@ -52,13 +65,8 @@ SentenceEncoder::SentenceEncoder(std::shared_ptr<const Pretrained> pretrained,
 
 std::string SentenceEncoder::describe() const {
   return fmt::format(
-      "{} of {}, on {}{}", count_of(pretrained_->weights().shape().layers, "layer"),
-      printable(pretrained_->place()), transformer_->describe(),
-      transformer_->is_reentrant() ? " with " + count_of(pool_.size(), "thread") : "");
-}
-
-std::size_t SentenceEncoder::tokens_at_once() const {
-  return transformer_->batch_tokens() * (transformer_->is_reentrant() ? pool_.size() : 1);
+      "{} of {}, on {} with {}", count_of(pretrained_->weights().shape().layers, "layer"),
+      printable(pretrained_->place()), transformer_->describe(), count_of(pool_.size(), "thread"));
 }
 
 Array<float> SentenceEncoder::encode(std::span<const TokenIds> texts) const {
@@ -71,42 +79,63 @@ Array<float> SentenceEncoder::encode(std::span<const TokenIds> texts) const {
   return vectors;
 }
 
-Array<float> SentenceEncoder::encode(std::span<const std::string> texts) const {
-  std::vector<std::vector<std::int32_t>> tokens;
-  for (const std::string& text : texts) tokens.push_back(pretrained_->tokenise(text).tokens);
-  return encode(std::vector<TokenIds>(tokens.begin(), tokens.end()));
+Array<float> SentenceEncoder::encode(std::span<const std::string> texts,
+                                     const TokensOf& tokens_of) const {
+  std::vector<std::vector<std::int32_t>> tokens(texts.size());
+  std::vector<TokenIds> views(texts.size());
+  const auto tokenise = [&](std::size_t first, std::size_t end) {
+    for (std::size_t text = first; text < end; ++text) views[text] = tokens[text] = tokens_of(text);
+    return std::span(views).subspan(first, end - first);
+  };
+  const Batching batching = transformer_->batching();
+  if (!batching.frees_the_host) return encode(tokenise(0, texts.size()));
+
+  const std::size_t width = pretrained_->width();
+  Array<float> vectors{{std::ssize(texts), pretrained_->width()},
+                       std::vector<float>(texts.size() * width)};
+  const std::vector<std::size_t> bounds = plan_runs(texts, batching);
+  pool_.for_each_checked(static_cast<int>(bounds.size()) - 1, [&](int run) {
+    const std::span<const TokenIds> own = tokenise(bounds[run], bounds[run + 1]);
+    const auto place = [&](std::size_t text, std::span<const float> mean) {
+      scale_to_unit(mean, std::span(vectors.values).subspan((bounds[run] + text) * width, width));
+    };
+    for (const auto& batch : plan_batches(own, batching, 1))
+      run_batch(own, batch, Pooling::mean, place);
+  });
+  return vectors;
 }
 
-void SentenceEncoder::for_each_text(
-    std::span<const TokenIds> texts, Pooling pooling,
-    const std::function<void(std::size_t, std::span<const float>)>& visit) const {
-  const bool shared = transformer_->is_reentrant();
-  const auto batches = plan_batches(texts, transformer_->batch_tokens(), shared ? pool_.size() : 1);
-  const auto run = [&](int batch) {
-    std::vector<TokenIds> chosen;
-    for (const std::size_t text : batches[batch]) chosen.push_back(texts[text]);
-    const Array<float> states = transformer_->run(chosen, pooling);
-    const std::size_t width = pretrained_->width();
-    std::span<const float> rest = states.values;
-    std::span<const float> tops = rest.last(chosen.size() * width);
-    for (const std::size_t text : batches[batch]) {
-      const std::span<const float> own =
-          rest.first(width * (pooling == Pooling::mean ? 1 : texts[text].size()));
-      rest = rest.subspan(own.size());
-      if (pooling != Pooling::none_and_top) {
-        visit(text, own);
-        continue;
-      }
-      std::vector<float> both(own.begin(), own.end());
-      std::ranges::copy(tops.first(width), std::back_inserter(both));
-      tops = tops.subspan(width);
-      visit(text, both);
+Array<float> SentenceEncoder::encode(std::span<const std::string> texts) const {
+  return encode(texts, [&](std::size_t text) { return pretrained_->tokenise(texts[text]).tokens; });
+}
+
+void SentenceEncoder::for_each_text(std::span<const TokenIds> texts, Pooling pooling,
+                                    const Visit& visit) const {
+  const auto batches = plan_batches(texts, transformer_->batching(), pool_.size());
+  pool_.for_each_checked(static_cast<int>(batches.size()),
+                         [&](int batch) { run_batch(texts, batches[batch], pooling, visit); });
+}
+
+void SentenceEncoder::run_batch(std::span<const TokenIds> texts, std::span<const std::size_t> batch,
+                                Pooling pooling, const Visit& visit) const {
+  std::vector<TokenIds> chosen;
+  for (const std::size_t text : batch) chosen.push_back(texts[text]);
+  const Array<float> states = transformer_->run(chosen, pooling);
+  const std::size_t width = pretrained_->width();
+  std::span<const float> rest = states.values;
+  std::span<const float> tops = rest.last(chosen.size() * width);
+  for (const std::size_t text : batch) {
+    const std::span<const float> own =
+        rest.first(width * (pooling == Pooling::mean ? 1 : texts[text].size()));
+    rest = rest.subspan(own.size());
+    if (pooling != Pooling::none_and_top) {
+      visit(text, own);
+      continue;
     }
-  };
-  if (shared) {
-    pool_.for_each_checked(static_cast<int>(batches.size()), run);
-  } else {
-    for (int batch = 0; batch < std::ssize(batches); ++batch) run(batch);
+    std::vector<float> both(own.begin(), own.end());
+    std::ranges::copy(tops.first(width), std::back_inserter(both));
+    tops = tops.subspan(width);
+    visit(text, both);
   }
 }
 

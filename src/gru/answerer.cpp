@@ -55,6 +55,8 @@ class WordAnswerer final : public Answerer {
     });
   }
 
+  [[nodiscard]] std::size_t tokens_in_a_batch() const override { return 8192; }
+
   void require(const Question& question) const override {
     const auto refuse = [&](std::string_view what) {
       refuse_without_statistics(model_.identity, origin_, what);

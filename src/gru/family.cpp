@@ -42,7 +42,6 @@ const std::vector<GruMethod>& gru_methods() {
       .input_setting = "data.vectors",
       .reads_encoder = false,
       .keeps_statistics = false,
-      .tokens_in_a_batch = 8192,
       .options = options_of<TrainingOptions, TextOptions>(),
       .open = make_word_answerer,
       .learn = [](UpdateStart start,

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string_view>
 
+#include "kernels/add_norm.hpp"
 #include "kernels/gru.hpp"
 #include "kernels/step_kernels.hpp"
 
@@ -27,5 +28,6 @@ constexpr int most_cluster_units = 512;
 
 std::unique_ptr<Gru> make_cuda_gru(CudaGru kind, void* stream);
 std::unique_ptr<StepKernels> make_cuda_step_kernels(void* stream);
+void launch_add_norm(const AddNorm& call, void* stream);
 
 }  // namespace kan

@@ -30,9 +30,8 @@ struct HardwareOptions : OptionGroup {
       "run.precision",
       "of an encoder's matrix multiplications; auto is int8 on a CPU and bf16 on a GPU",
       {precision_names.begin(), precision_names.end()});
-  KernelKind encoder =
-      choice<KernelKind>("run.encoder", "on a CPU, our kernels, or LibTorch's as the reference",
-                         {"fused", "reference"});
+  KernelKind encoder = choice<KernelKind>(
+      "run.encoder", "our kernels, or LibTorch's as the reference", {"fused", "reference"});
 
   /// Throws InputError if this processor lacks the one that `simd` names.
   [[nodiscard]] std::string instruction_set() const {
@@ -45,6 +44,11 @@ struct HardwareOptions : OptionGroup {
   /// For a process that shares its cores with no other rank.
   [[nodiscard]] int threads_alone() const {
     return threads > 0 ? threads : threads_for(static_cast<double>(allowed_cores().size()));
+  }
+
+  /// While one thread's batch runs, the others prepare theirs. More would only hold more memory.
+  [[nodiscard]] int threads_to_feed_a_gpu(int cores) const {
+    return threads > 0 ? threads : std::min(cores, 4);
   }
 
   [[nodiscard]] Precision precision_or(Precision usual) const {

@@ -66,6 +66,13 @@ enum class Pooling : std::uint8_t {
   none_and_top,
 };
 
+/// What makes a good batch.
+struct Batching {
+  std::size_t fewest_tokens, most_tokens;
+  bool frees_the_host = false;  ///< whether other threads have the cores while a batch runs
+};
+
+/// Any number of threads may run batches at once.
 class Transformer {
  public:
   virtual ~Transformer() = default;
@@ -74,10 +81,7 @@ class Transformer {
   [[nodiscard]] virtual Array<float> run(std::span<const TokenIds> batch,
                                          Pooling pooling) const = 0;
 
-  /// How many tokens make a good batch.
-  [[nodiscard]] virtual std::size_t batch_tokens() const = 0;
-  /// Whether several threads may run batches at once.
-  [[nodiscard]] virtual bool is_reentrant() const = 0;
+  [[nodiscard]] virtual Batching batching() const = 0;
   [[nodiscard]] virtual std::string describe() const = 0;
 };
 

@@ -21,6 +21,9 @@ class Answerer {
   /// Why a text that is not blank would get no label from that task, or null if it gets one.
   [[nodiscard]] virtual const char* obstacle_in(Target task, std::string_view text) const = 0;
 
+  /// Enough to answer at full speed.
+  [[nodiscard]] virtual std::size_t tokens_in_a_batch() const = 0;
+
   /// The code of a text's language, if it is foreign to the model's encoder.
   [[nodiscard]] virtual std::string language_of(std::string_view /*text*/) const { return ""; }
 

@@ -27,8 +27,7 @@ struct Family {
   bool reads_encoder;
   /// Its models hold sufficient statistics, so they can take more rows, forget, route and explain.
   bool keeps_statistics;
-  std::size_t tokens_in_a_batch;  ///< enough to answer at full speed
-  Options options;                ///< those that decide the numbers of all its methods
+  Options options;  ///< those that decide the numbers of all its methods
 
   std::unique_ptr<Answerer> (*open)(const Opening& opening);
   /// Adds a task, going on from any checkpoint of the same request. The file changes in one step or

@@ -34,6 +34,8 @@ class Predictor {
     return answerer_->language_of(text);
   }
 
+  [[nodiscard]] std::size_t tokens_in_a_batch() const { return answerer_->tokens_in_a_batch(); }
+
   /// The caller does the work, and the model's own threads help unless they are helping another.
   [[nodiscard]] std::vector<Answer> answer(const Question& question,
                                            std::span<const std::string> texts,

@@ -1,9 +1,12 @@
 #include "encoder/pretrained.hpp"
 
+#include <latch>
+
 #include "base/random.hpp"
 #include "encoder/sentence_encoder.hpp"
 #include "encoder/tokenizers/untokenise.hpp"
 #include "kernels/hardware.hpp"
+#include "model/scores.hpp"
 #include "support/scratch.hpp"
 
 namespace kan {
@@ -99,6 +102,55 @@ TEST(Pretrained, DamagedFilesAreRefusedOrStillEncode) {
     }
   }
   EXPECT_GT(refused, 100);
+}
+
+/// The CPU's transformer, batched as a GPU's is. No batch ends before `gate` has opened.
+class LikeAGpu final : public Transformer {
+ public:
+  LikeAGpu(const TransformerWeights& weights, ThreadPool& pool, const std::latch& gate)
+      : real_(make_cpu_transformer(weights, Precision::fp32, "auto", pool)), gate_(gate) {}
+
+  [[nodiscard]] Array<float> run(std::span<const TokenIds> batch, Pooling pooling) const override {
+    started.test_and_set();
+    started.notify_all();
+    gate_.wait();
+    return real_->run(batch, pooling);
+  }
+  [[nodiscard]] Batching batching() const override { return {40, 60, true}; }
+  [[nodiscard]] std::string describe() const override { return real_->describe(); }
+
+  mutable std::atomic_flag started;
+
+ private:
+  std::unique_ptr<Transformer> real_;
+  const std::latch& gate_;
+};
+
+TEST(SentenceEncoder, TokenisesLaterTextsWhileAGpuWorksOnEarlierOnes) {
+  // The first run of texts ends with the long one.
+  Names texts{"good", std::string(400, '!')};
+  for (int i = 0; i < 30; ++i) texts.push_back(fmt::format("very {} thing", std::string(i, '~')));
+  std::latch gate(1);
+  const LikeAGpu* gpu = nullptr;
+  const auto make = [&](const TransformerWeights& weights, ThreadPool& pool) {
+    auto made = std::make_unique<LikeAGpu>(weights, pool, gate);
+    gpu = made.get();
+    return made;
+  };
+  const SentenceEncoder encoder(open(fixture()), {make, 2});
+  const Array<float> vectors = encoder.encode(texts, [&](std::size_t text) {
+    if (text == 2) {
+      gpu->started.wait(false);
+      gate.count_down();
+    }
+    return encoder.pretrained().tokenise(texts[text]).tokens;
+  });
+  for (int i = 0; i < std::ssize(texts); ++i) {
+    const std::vector<std::int32_t> tokens = encoder.pretrained().tokenise(texts[i]).tokens;
+    EXPECT_THAT(encoder.encode(std::array{TokenIds(tokens)}).values,
+                testing::ElementsAreArray(row_of(vectors, i)));
+  }
+  EXPECT_THAT(encoder.encode(Names()).values, testing::IsEmpty());
 }
 
 }  // namespace

@@ -164,7 +164,10 @@ TEST_F(Gpu, TheEncoderMatchesTheFormulas) {
     const Workshop workshop({"run.device=cuda", fmt::format("run.precision={}", precision)});
     const auto alone = make_local_comm();
     const EncodingTeam team = workshop.device->encoding_team(*alone);
-    EXPECT_LT(weights.error_of(*team.backend.make(weights, pool)), allowed) << precision;
+    const auto transformer = team.backend.make(weights, pool);
+    EXPECT_LT(weights.error_of(*transformer), allowed) << precision;
+    EXPECT_THAT(transformer->describe(), testing::AnyOf(testing::EndsWith("(fp32, LibTorch)"),
+                                                        testing::EndsWith("(bf16, fused)")));
   }
 }
 

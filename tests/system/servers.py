@@ -9,9 +9,9 @@ from harness import wait_for
 
 
 class Server:
-    def __init__(self, lab, *flags, model="m.h5", **limits):
+    def __init__(self, lab, *flags, model="m.h5", start=None, **limits):
         settings = [f"--set=serve.{name}={value}" for name, value in limits.items()]
-        self.job = lab.start("serve", model, "--port", "0", *flags, *settings)
+        self.job = (start or lab.start)("serve", model, "--port", "0", *flags, *settings)
         wait_for(lambda: self.job.stdout.endswith("\n") or self.job.process.poll() is not None)
         assert self.job.stdout, self.job.stderr
         self.url = json.loads(self.job.stdout)["url"]

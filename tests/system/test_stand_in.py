@@ -8,11 +8,14 @@ import re
 import shutil
 import signal
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
 from clients import invent
-from harness import FAULT_SHIM, KAN_DIST, ONE_RUN, json_lines, read_json
+from harness import FAULT_SHIM, KAN_DIST, ONE_RUN, json_lines, read_json, wait_for
+from servers import Server
 
 BIN = Path(KAN_DIST).parent
 STAND_IN = BIN / "libstand_in.so"
@@ -198,7 +201,36 @@ def test_the_encoder_makes_lawful_calls_on_two_gpus(shop):
     job = start(shop.lab, "learn", "m.h5", *flags, ranks=2, gpus=2)
     # Nothing is computed here, so it gets as far as looking at the vectors.
     job.refuses("vectors are zero or not finite")
+    assert "fused kernels failed their check" in job.stderr
     assert "(bf16, LibTorch)" in job.stderr
+
+
+def test_a_server_makes_lawful_calls_from_all_its_workers_and_takes_up_a_new_model(shop):
+    shop.learn("book", invent(40), "--device", "cpu")
+    server = Server(shop.lab, "--threads", "3", start=partial(start, shop.lab))
+
+    def ask_many():
+        with ThreadPoolExecutor(6) as callers:
+            bodies = [{"task": "book", "inputs": ["good1 so2"] * count} for count in range(1, 13)]
+            return {status for status, _ in callers.map(partial(server.call, "/predict"), bodies)}
+
+    assert ask_many() == {500}
+    shop.learn("tool", invent(40, "tool"), "--device", "cpu")
+    wait_for(lambda: "tool" in server.tasks())
+    assert ask_many() == {500}
+    server.job.process.terminate()
+    (calls,) = calls_of(server.job)
+    assert "vectors are zero or not finite" in server.job.stderr
+    # Each model's check runs the fused form's first layer, and fails only on its numbers.
+    assert server.job.stderr.count("a token's relative error is") == 2
+    assert calls["our_kernels"] == 6
+
+
+def test_a_model_on_word_vectors_is_served_on_the_cpu(lab):
+    lab.learn("a", "--device", "cpu").ends_with(0)
+    server = Server(lab, start=partial(start, lab))
+    assert server.ask(task="a", inputs=["good1"])[0]["label"]
+    assert "only a model with an encoder is served on one" in server.job.stderr
 
 
 def test_adapting_makes_lawful_calls_and_the_same_sums_on_two_gpus(shop):

@@ -20,7 +20,6 @@ TrainableEncoder::TrainableEncoder(const TransformerWeights& weights, int rank, 
                                    Engine& engine)
     : weights_(weights),
       rank_(rank),
-      type_(type),
       // States stay fp32: LibTorch would sum a norm's gradients over all the tokens in bf16.
       bert_(
           weights, [&](const at::Tensor& host) { return engine.upload(host); }, type,
@@ -59,8 +58,8 @@ at::Tensor TrainableEncoder::vectors(const Tensors& tensors, const Batch& batch)
   std::vector<TokenIds> tokens;
   tokens.reserve(batch.documents.size());
   for (const int document : batch.documents) tokens.push_back(batch.source->tokens(document));
-  const PackedTexts texts(tokens, weights_, type_,
-                          [&](const at::Tensor& host) { return batch.engine->upload(host); });
+  const PackedTexts texts =
+      bert_.pack(tokens, [&](const at::Tensor& host) { return batch.engine->upload(host); });
   const at::Tensor states = bert_.last_states(texts, [&](std::size_t layer, std::size_t part) {
     const std::string path = path_of(layer, bert_parts.at(part).name);
     if (!frozen_.contains(path))

@@ -26,7 +26,6 @@ class TrainableEncoder {
  private:
   const TransformerWeights& weights_;
   std::int64_t rank_;
-  at::ScalarType type_;
   TorchBert bert_;
   std::map<std::string, at::Tensor> frozen_;
 };

@@ -13,11 +13,10 @@ int encode(const Job& job, const ModelArguments& arguments, PredictArguments fil
     const EncoderBackend backend = encoding_team(settings, *make_local_comm()).backend;
     const SentenceEncoder encoder(pretrained_of(settings), backend);
     const auto answer = [&](const RecordBatch& batch, std::span<Json> lines) {
-      std::vector<std::vector<std::int32_t>> tokens;
-      for (const std::string& text : batch.texts)
-        tokens.push_back(encoder.pretrained().tokenise(text).tokens);
-      const Array<float> vectors =
-          encoder.encode(std::vector<TokenIds>(tokens.begin(), tokens.end()));
+      std::vector<std::vector<std::int32_t>> tokens(lines.size());
+      const Array<float> vectors = encoder.encode(batch.texts, [&](std::size_t i) {
+        return tokens[i] = encoder.pretrained().tokenise(batch.texts[i]).tokens;
+      });
       for (int i = 0; i < std::ssize(lines); ++i) {
         lines[i]["tokens"] = tokens[i];
         for (const double value : row_of(vectors, i))

@@ -1,24 +1,43 @@
 #include "apps/cli/inputs.hpp"
 #include "apps/server/server.hpp"
 #include "base/json.hpp"
+#include "base/log.hpp"
+#include "encoder/encoding_team.hpp"
 #include "model/starter.hpp"
 
 namespace kan::cli {
+namespace {
+
+bool has_encoder(const Path& model) {
+  return family_of(load_model(model).identity.id.method).reads_encoder;
+}
+
+}  // namespace
 
 int serve(const Job& job, const ModelArguments& model) {
   return alone(job, [&] {
-    const Settings settings =
-        layer(default_settings(options_of<server::ServerOptions>()), model.settings);
-    // The server's workers each take a batch, on the CPU.
-    SettingArguments for_model = model.settings;
-    for_model.flags.insert(for_model.flags.end(), {{"serve", "run.threads", "1"},
-                                                   {"serve", "run.device", "cpu"},
-                                                   {"serve", "run.gru", "fused"},
-                                                   {"serve", "run.encoder", "fused"}});
+    Settings defaults = default_settings(options_of<server::ServerOptions>());
+    defaults.assign("run.device=cpu");
+    const Settings settings = layer(defaults, model.settings);
+    const auto hardware = settings.get<HardwareOptions>();
+    const Path file = model_file(model.file);
+    // A model that is taken up later could no longer hand over to the trainer.
+    if (needs_torch(hardware, KernelKind::fused)) make_torch_team.require();
     const auto open = [&] {
+      // The server's workers each take a batch.
+      SettingArguments for_model = model.settings;
+      for_model.flags.insert(for_model.flags.end(), {{"serve", "run.threads", "1"},
+                                                     {"serve", "run.gru", "fused"},
+                                                     {"serve", "run.encoder", "fused"}});
+      if (hardware.device != DeviceKind::cpu && !has_encoder(file)) {
+        log::info("not using a GPU: only a model with an encoder is served on one");
+        for_model.flags.push_back({"serve", "run.device", "cpu"});
+      }
       return api::open(model.file, overrides_from(for_model), options_of<server::ServerOptions>());
     };
-    server::serve({model_file(model.file), open, settings.get<HardwareOptions>().threads_alone()},
+    const int cores = hardware.threads_alone();
+    const bool feeds_gpu = hardware.device == DeviceKind::cuda && has_encoder(file);
+    server::serve({file, open, feeds_gpu ? hardware.threads_to_feed_a_gpu(cores) : cores},
                   settings.get<server::ServerOptions>(),
                   [](const std::string& url) { print(fmt::format("{{\"url\": \"{}\"}}\n", url)); });
   });

@@ -73,7 +73,7 @@ struct Batcher::Batch {
     const Request& first = *places[0].request;
     return &other.predictor == &first.predictor && other.question == first.question &&
            other.is_at_a_sentence() == of_sentences &&
-           tokens + other.next_cost() <= first.predictor.family().tokens_in_a_batch;
+           tokens + other.next_cost() <= first.predictor.tokens_in_a_batch();
   }
 
   void run() {

@@ -23,6 +23,10 @@ class TwoModelAnswerer final : public Answerer {
     return other == nullptr ? no_multilingual_warning : other->obstacle_in(0, text);
   }
 
+  [[nodiscard]] std::size_t tokens_in_a_batch() const override {
+    return english_->tokens_in_a_batch();
+  }
+
   [[nodiscard]] std::string language_of(std::string_view text) const override {
     return english_->language_of(text);
   }

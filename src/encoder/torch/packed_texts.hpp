@@ -2,14 +2,19 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <optional>
+
 #include "kernels/transformer.hpp"
 
 namespace kan {
 
-/// A batch's tokens lie end to end. Only attention sees them as a padded grid, [texts, longest].
+/// A batch's tokens lie end to end. Only attention may need them as a padded grid, [texts,
+/// longest].
 struct PackedTexts {
+  /// Without the type of its mask there is no grid.
   PackedTexts(std::span<const TokenIds> batch, const TransformerWeights& weights,
-              at::ScalarType type, const std::function<at::Tensor(const at::Tensor&)>& upload);
+              std::optional<at::ScalarType> mask_type,
+              const std::function<at::Tensor(const at::Tensor&)>& upload);
 
   /// From queries, keys and values side by side, [tokens, 3 width], to [3, texts, heads, longest,
   /// width / heads].
@@ -19,7 +24,9 @@ struct PackedTexts {
 
   std::int64_t texts;
   std::int64_t longest = 0;
-  at::Tensor ids, positions, starts, cell_of_token, token_of_cell, mask;
+  at::Tensor ids, positions;
+  at::Tensor bounds;  ///< where each text starts and the last one ends, in 32 bits
+  at::Tensor cell_of_token, token_of_cell, mask;
 };
 
 }  // namespace kan

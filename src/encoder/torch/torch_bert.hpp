@@ -3,6 +3,7 @@
 #include <array>
 #include <functional>
 #include "encoder/torch/packed_texts.hpp"
+#include "kernels/add_norm.hpp"
 
 namespace kan {
 
@@ -26,6 +27,17 @@ struct PartTensors {
   at::Tensor weight, bias, down, up;
 };
 
+/// A GPU's steps in bf16 that pad nothing, and pass over memory once. They have no gradients.
+struct Fusion {
+  static bool fits(const TransformerShape& shape);
+
+  /// The three inputs and the result are [tokens, heads, width / heads].
+  std::function<at::Tensor(const at::Tensor& queries, const at::Tensor& keys,
+                           const at::Tensor& values, const PackedTexts& texts)>
+      attend;
+  std::function<void(const AddNorm&)> add_and_normalise;
+};
+
 /// Host copies, in fp32.
 at::Tensor tensor_of(const std::vector<float>& values);
 at::Tensor tensor_of(const Array<float>& array);
@@ -45,7 +57,14 @@ class TorchBert {
   TorchBert(const TransformerWeights& weights, const Upload& upload, at::ScalarType type,
             Attention attention);
 
-  /// [tokens, width], of the layer that is read.
+  /// A copy that shares the embeddings, and whose texts need no grid.
+  [[nodiscard]] TorchBert with(const Fusion& fusion) const;
+  [[nodiscard]] PackedTexts pack(std::span<const TokenIds> batch, const Upload& upload) const;
+
+  /// [tokens, width], after so many layers.
+  [[nodiscard]] at::Tensor states_after(std::size_t layers, const PackedTexts& texts,
+                                        const PartOf& part_of) const;
+  /// The same, of the layer that is read.
   [[nodiscard]] at::Tensor last_states(const PackedTexts& texts, const PartOf& part_of) const;
   /// What the layers above it make of those.
   [[nodiscard]] at::Tensor top_states(const at::Tensor& states, const PackedTexts& texts,
@@ -55,12 +74,16 @@ class TorchBert {
   [[nodiscard]] at::Tensor run_layers(at::Tensor states, std::size_t first, std::size_t end,
                                       const PackedTexts& texts, const PartOf& part_of) const;
   [[nodiscard]] at::Tensor dense(const PartTensors& part, const at::Tensor& rows) const;
-  [[nodiscard]] at::Tensor normalise(const PartTensors& part, const at::Tensor& rows) const;
+  [[nodiscard]] at::Tensor dense_with_gelu(const PartTensors& part, const at::Tensor& rows) const;
+  /// It may write over `sums`.
+  [[nodiscard]] at::Tensor add_and_normalise(const PartTensors& norm, const at::Tensor& sums,
+                                             const at::Tensor& residual) const;
   [[nodiscard]] at::Tensor attend(const at::Tensor& projected, const PackedTexts& texts) const;
 
   const TransformerWeights& weights_;
   at::ScalarType type_;
   Attention attention_;
+  std::optional<Fusion> fusion_;
   at::Tensor words_, positions_;
   PartTensors embedding_norm_;
 };

@@ -78,7 +78,7 @@ class CpuDevice final : public Device {
   EncodingTeam encoding_team(Comm& world) override {
     EncodingTeam team = make_cpu_team(hardware_, world);
     if (hardware_.encoder == KernelKind::reference)
-      team.backend = torch_backend(at::kCPU, encoder_precision(), "the CPU");
+      team.backend = torch_backend({}, encoder_precision());
     return team;
   }
 

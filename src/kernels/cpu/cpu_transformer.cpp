@@ -192,8 +192,7 @@ class CpuTransformer final : public Transformer {
     return states;
   }
 
-  [[nodiscard]] std::size_t batch_tokens() const override { return 384; }
-  [[nodiscard]] bool is_reentrant() const override { return true; }
+  [[nodiscard]] Batching batching() const override { return {48, 384}; }
   [[nodiscard]] std::string describe() const override {
     const std::string_view set = simd_.name;
     return fmt::format("the CPU ({}, {})", name_of(precision_),

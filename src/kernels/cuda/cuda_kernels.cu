@@ -22,4 +22,8 @@ std::unique_ptr<StepKernels> make_cuda_step_kernels(void* stream) {
   return std::make_unique<cells::StepCells<CudaLauncher>>(static_cast<cudaStream_t>(stream));
 }
 
+void launch_add_norm(const AddNorm& call, void* stream) {
+  CudaLauncher(static_cast<cudaStream_t>(stream)).launch_rows(call.rows, call);
+}
+
 }  // namespace kan

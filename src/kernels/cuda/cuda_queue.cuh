@@ -36,6 +36,18 @@ __global__ void for_each_cell(std::size_t count, const __grid_constant__ Cell ce
   if (i < count) cell(i);
 }
 
+/// A warp for each row.
+template <typename Kernel>
+__global__ void for_each_row(std::size_t count, const __grid_constant__ Kernel kernel) {
+  const std::size_t row = (std::size_t{blockIdx.x} * blockDim.x + threadIdx.x) / gpu::warp_size;
+  if (row >= count) return;
+  kernel(row, threadIdx.x % gpu::warp_size, [](float value) {
+    for (int distance = gpu::warp_size / 2; distance > 0; distance /= 2)
+      value += __shfl_xor_sync(~0U, value, distance);
+    return value;
+  });
+}
+
 template <typename Kernel>
 __global__ void __launch_bounds__(Kernel::threads, 1)
     for_each_block([[maybe_unused]] const __grid_constant__ Kernel kernel) {
@@ -57,6 +69,14 @@ class CudaLauncher {
     constexpr unsigned threads = 256;
     const auto blocks = static_cast<unsigned>((count + threads - 1) / threads);
     for_each_cell<<<blocks, threads, 0, stream_>>>(count, cell);
+    check(cudaGetLastError());
+  }
+
+  template <typename Kernel>
+  void launch_rows(std::size_t count, const Kernel& kernel) const {
+    constexpr unsigned warps = 4;
+    const auto blocks = static_cast<unsigned>((count + warps - 1) / warps);
+    for_each_row<<<blocks, warps * gpu::warp_size, 0, stream_>>>(count, kernel);
     check(cudaGetLastError());
   }
 

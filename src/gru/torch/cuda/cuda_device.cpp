@@ -2,6 +2,7 @@
 // overlap.
 #include <ATen/Context.h>
 #include <ATen/cuda/CUDAEvent.h>
+#include <ATen/ops/_flash_attention_forward.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
 #include <c10/cuda/CUDAStream.h>
@@ -12,6 +13,7 @@
 #include <optional>
 
 #include "base/installation.hpp"
+#include "comm/cores.hpp"
 #include "comm/gpus.hpp"
 #include "comm/nccl_comm.hpp"
 #include "comm/wait.hpp"
@@ -46,6 +48,18 @@ c10::cuda::CUDAStream bind_thread(const Gpu& gpu) {
     c10::cuda::setCurrentCUDAStream(c10::cuda::getStreamFromPool());
   }
   return c10::cuda::getCurrentCUDAStream();
+}
+
+Fusion cuda_fusion() {
+  const auto attend = [](const at::Tensor& queries, const at::Tensor& keys,
+                         const at::Tensor& values, const PackedTexts& texts) {
+    return std::get<0>(at::_flash_attention_forward(
+        queries, keys, values, texts.bounds, texts.bounds, texts.longest, texts.longest,
+        /*dropout_p=*/0, /*is_causal=*/false, /*return_debug_mask=*/false));
+  };
+  return {attend, [](const AddNorm& call) {
+            launch_add_norm(call, c10::cuda::getCurrentCUDAStream().stream());
+          }};
 }
 
 struct SideLane {
@@ -152,28 +166,27 @@ class CudaDevice final : public Device {
  public:
   CudaDevice(const Settings& settings, Comm& world)
       : hidden_(settings.get<TrainingOptions>().hidden),
-        precision_(settings.get<HardwareOptions>().precision_or(Precision::bf16)),
+        hardware_(settings.get<HardwareOptions>()),
         ranks_(world.size()) {
     const int local_rank = rank_on_host(world);
-    int compute_major = 0;
     together(world, [&] {
       gpu_.index = static_cast<c10::DeviceIndex>(local_rank % c10::cuda::device_count());
       cudaDeviceProp properties{};
       C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, gpu_.index));
       gpu_.uuid.assign(properties.uuid.bytes, sizeof properties.uuid.bytes);
       name_ = properties.name;
-      compute_major = properties.major;
+      compute_major_ = properties.major;
     });
     spare_ranks_ = ranks_on_taken_gpus(world.gather(gpu_.uuid));
     gpu_.deadline = settings.get<JobOptions>().deadline_seconds;
-    gpu_.tf32 = settings.get<HardwareOptions>().tf32;
+    gpu_.tf32 = hardware_.tf32;
     // As in PyTorch, LibTorch's matrix multiplications keep all their bits.
     at::globalContext().setAllowTF32CuBLAS(false);
     at::globalContext().setAllowTF32CuDNN(gpu_.tf32);
-    if (settings.get<HardwareOptions>().gru == KernelKind::reference) return;
+    if (hardware_.gru == KernelKind::reference) return;
     gpu_.chooser = std::make_shared<GruChooser>(GruChooser::Circumstances{
         .gpu = gpu_.index,
-        .compute_major = compute_major,
+        .compute_major = compute_major_,
         .rounds = gpu_.tf32,
         .batch_size = settings.get<TrainingOptions>().batch_size,
         .max_tokens = settings.get<TextOptions>().max_tokens,
@@ -203,15 +216,22 @@ class CudaDevice final : public Device {
     });
   }
 
-  [[nodiscard]] Precision encoder_precision() const override { return precision_; }
+  [[nodiscard]] Precision encoder_precision() const override {
+    return hardware_.precision_or(Precision::bf16);
+  }
 
   EncodingTeam encoding_team(Comm& world) override {
     return explaining_failures([&] {
       bind_thread(gpu_);
       // cuDNN's attention compiles a kernel for each shape, and every batch has another.
       at::globalContext().setSDPUseCuDNN(false);
-      EncodingTeam team{world, torch_backend(gpu_.device(), precision_, name_),
+      TorchPlace place{gpu_.device(), name_, [gpu = Gpu{gpu_.index}] { bind_thread(gpu); }};
+      // FlashAttention needs compute capability 8.0.
+      if (hardware_.encoder == KernelKind::fused && compute_major_ >= 8)
+        place.fusion = cuda_fusion();
+      EncodingTeam team{world, torch_backend(place, encoder_precision()),
                         [&world](std::span<double> values) { world.sum_doubles(values); }};
+      team.backend.threads = hardware_.threads_to_feed_a_gpu(default_threads(world));
       // NCCL refuses ranks that share a GPU.
       if (world.size() == 1 || !spare_ranks_.empty()) return team;
       team.sum = [engine = std::make_shared<CudaEngine>(gpu_, world)](std::span<double> values) {
@@ -235,8 +255,9 @@ class CudaDevice final : public Device {
   }
 
   int hidden_;
-  Precision precision_;
+  HardwareOptions hardware_;
   int ranks_;
+  int compute_major_ = 0;
   std::string name_;
   std::vector<int> spare_ranks_;
   Gpu gpu_;
