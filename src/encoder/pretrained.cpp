@@ -57,7 +57,7 @@ BertConfig Pretrained::settle_options(bool all_layers) {
     throw TooFewLayers("{} has {}, and encoder.layer is {}; lower it", printable(place()),
                        count_of(layers, "layer"), options_.layer);
   }
-  if (options_.layer == 0) options_.layer = layers - layers / 6;
+  if (options_.layer == 0) options_.layer = layers - std::min(layers / 6, 2);
   options_.max_tokens = std::min(options_.max_tokens, config.longest_text());
   config.shape.layers = all_layers ? layers : options_.layer;
   config.shape.layers_above = config.shape.layers - options_.layer;

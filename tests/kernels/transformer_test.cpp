@@ -1,6 +1,9 @@
+#include <bit>
 #include <future>
 #include <map>
 
+#include "kernels/cpu/byte_matrix.hpp"
+#include "kernels/cpu/simd.hpp"
 #include "kernels/cpu_gru.hpp"
 #include "support/random_transformer.hpp"
 #include "support/scratch.hpp"
@@ -72,6 +75,38 @@ TEST(CpuTransformerSimd, EveryInstructionSetMatchesTheFormulas) {
     EXPECT_LT(weights.error_of(*make_cpu_transformer(weights, Precision::fp32, set, pool)),
               set == "bf16" ? 0.01 : 1e-5)
         << set;
+  }
+}
+
+/// Some outputs have weights of one sign and size, and the first row is all 255: the worst case.
+void expect_exact_products(const cpu::TransformerSimd& simd, Random& random) {
+  const std::size_t inputs = 1 + random.below(100);
+  const std::size_t outputs = 1 + random.below(150);
+  const std::size_t count = 1 + random.below(9);
+  std::vector<std::int8_t> weights(outputs * inputs);
+  for (std::size_t output = 0; output < outputs; ++output) {
+    const double mean = 5.0 * (random.below(3) - 1.0);
+    std::vector<float> row(inputs);
+    for (float& weight : row) weight = static_cast<float>(mean + random.normal());
+    simd.quantise_weights(row, cpu::ByteMatrix::least_step(row), &weights[output * inputs]);
+  }
+  std::vector<std::uint8_t> rows((count + 3) * inputs + cpu::ByteMatrix::strip_depth, 255);
+  for (std::uint8_t& value : std::span(rows).subspan(inputs)) value = random.below(256);
+  std::vector<float> sums((count + 3) * outputs);
+  cpu::ByteMatrix(weights, outputs, simd).multiply(rows.data(), count, sums.data());
+  for (std::size_t i = 0; i < count * outputs; ++i) {
+    const auto row = std::span(rows).subspan(i / outputs * inputs, inputs);
+    ASSERT_EQ(std::bit_cast<std::int32_t>(sums[i]),
+              std::inner_product(row.begin(), row.end(), &weights[i % outputs * inputs], 0))
+        << count << " by " << inputs << " by " << outputs;
+  }
+}
+
+TEST(ByteMatrix, NeverOverflowsOnAnyInstructionSet) {
+  Random random(Key().with("bytes"));
+  for (const cpu::Simd* simd : cpu::supported_simd()) {
+    SCOPED_TRACE(simd->name);
+    for (int trial = 0; trial < 40; ++trial) expect_exact_products(simd->transformer, random);
   }
 }
 

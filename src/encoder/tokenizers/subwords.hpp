@@ -8,6 +8,8 @@
 #include <vector>
 
 /// The tokenisers of pretrained encoders.
+#include "text/unicode.hpp"
+
 namespace kan {
 
 struct Piece {
@@ -25,6 +27,8 @@ class Subwords {
   [[nodiscard]] virtual std::size_t match(std::string_view text, std::string_view token) const {
     return text.starts_with(token) ? token.size() : 0;
   }
+  /// Whether normalising removes a character, so that its neighbours meet.
+  [[nodiscard]] virtual bool drops(CodePoint /*typed*/) const { return false; }
   /// Of all that decides the pieces.
   [[nodiscard]] virtual std::uint64_t fingerprint() const = 0;
 };

@@ -176,13 +176,27 @@ PretrainedTokenizer from_sentence_piece(const Path& file) {
   }
 }
 
-bool touches_a_word(std::string_view text, std::size_t begin, std::size_t end) {
-  const auto starts_in_word = [](std::string_view rest) {
-    return !rest.empty() && is_word_character(take_character(rest));
+/// What `normaliser` removes, if there is one, does not part two words.
+bool touches_a_word(std::string_view text, std::size_t begin, std::size_t end,
+                    const Subwords* normaliser) {
+  const auto judge = [&](std::string_view character) -> std::optional<bool> {
+    const CodePoint code = take_character(character);
+    if (normaliser != nullptr && normaliser->drops(code)) return std::nullopt;
+    return is_word_character(code);
   };
-  std::size_t before = begin - std::min<std::size_t>(begin, 1);
-  while (before > 0 && (text[before] & 0xc0) == 0x80) --before;
-  return starts_in_word(text.substr(before, begin - before)) || starts_in_word(text.substr(end));
+  std::optional<bool> before;
+  while (!before && begin > 0) {
+    const std::size_t stop = begin--;
+    while (begin > 0 && (text[begin] & 0xc0) == 0x80) --begin;
+    before = judge(text.substr(begin, stop - begin));
+  }
+  std::optional<bool> after;
+  for (std::string_view rest = text.substr(end); !after && !rest.empty();) {
+    const std::string_view from = rest;
+    take_character(rest);
+    after = judge(from.substr(0, from.size() - rest.size()));
+  }
+  return before.value_or(false) || after.value_or(false);
 }
 
 /// Without tokenizer.json, the added tokens are listed elsewhere.
@@ -232,7 +246,9 @@ std::vector<Piece> PretrainedTokenizer::split(std::string_view text) const {
       const std::size_t as_typed = rest.starts_with(content) ? content.size() : 0;
       const std::size_t bytes = token.is_normalised ? subwords->match(rest, content) : as_typed;
       const auto end = static_cast<std::uint32_t>(at + bytes);
-      if (bytes > 0 && end > longest.end && !(token.is_whole_word && touches_a_word(text, at, end)))
+      if (bytes == 0 || end <= longest.end) continue;
+      const Subwords* const normaliser = token.is_normalised ? subwords.get() : nullptr;
+      if (!token.is_whole_word || !touches_a_word(text, at, end, normaliser))
         longest = {token.id, at, end};
     }
     if (longest.end == 0) continue;

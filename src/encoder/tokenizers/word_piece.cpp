@@ -77,10 +77,15 @@ class WordPiece final : public Subwords {
     return pieces;
   }
 
+  [[nodiscard]] bool drops(CodePoint typed) const override {
+    return typed == broken_byte ||
+           (!is_space(typed) && (is_invisible(typed) || normalise(typed).empty()));
+  }
+
   [[nodiscard]] std::size_t match(std::string_view text, std::string_view token) const override {
     const auto take = [&](std::string_view& from, std::vector<CodePoint>& codes) {
       const CodePoint typed = take_character(from);
-      if (typed == broken_byte || (!is_space(typed) && is_invisible(typed))) return;
+      if (drops(typed)) return;
       std::ranges::copy(normalise(is_space(typed) ? ' ' : typed), std::back_inserter(codes));
     };
     std::vector<CodePoint> wanted;

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "kernels/cpu/byte_matrix.hpp"
 #include "kernels/cpu/products.hpp"
 
 namespace kan::cpu {
@@ -32,6 +33,11 @@ const dnnl::engine& engine() {
 bool processor_has(dnnl::cpu_isa wanted) {
   const auto bits = static_cast<unsigned>(wanted);
   return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & bits) == bits;
+}
+
+bool lacks_vnni() {
+  return processor_has(dnnl::cpu_isa::sse41) && !processor_has(dnnl::cpu_isa::avx512_core_vnni) &&
+         (processor_has(dnnl::cpu_isa::avx512_core) || !processor_has(dnnl::cpu_isa::avx2_vnni));
 }
 
 dnnl::memory::desc matrix(std::size_t rows, std::size_t columns, Type type, Layout layout) {
@@ -109,6 +115,7 @@ class PackedMatrix {
   mutable std::map<std::size_t, Kernel> kernels_;
 };
 
+template <typename Matrix>
 class Int8Product final : public Product {
  public:
   Int8Product(Affine layer, const TransformerSimd& simd)
@@ -126,26 +133,28 @@ class Int8Product final : public Product {
   }
 
  private:
-  PackedMatrix quantised(const Array<float>& weight) {
-    // Without VNNI, pairs of products are added in 16 bits, which seven-bit weights cannot
-    // overflow.
-    const bool overflows =
-        processor_has(dnnl::cpu_isa::sse41) && !processor_has(dnnl::cpu_isa::avx512_core_vnni) &&
-        (processor_has(dnnl::cpu_isa::avx512_core) || !processor_has(dnnl::cpu_isa::avx2_vnni));
+  Matrix quantised(const Array<float>& weight) {
+    // Without VNNI oneDNN too adds pairs in 16 bits, and each pair lies within an eight.
+    const bool is_bounded = lacks_vnni();
     const std::size_t inputs = weight.shape.at(1);
     std::vector<std::int8_t> bytes(weight.values.size());
     for (std::size_t first = 0; first < bytes.size(); first += inputs) {
-      const WeightScale scale = simd_.quantise_weights(
-          std::span(weight.values).subspan(first, inputs), overflows ? 63 : 127, &bytes[first]);
+      const auto row = std::span(weight.values).subspan(first, inputs);
+      const WeightScale scale =
+          simd_.quantise_weights(row, is_bounded ? ByteMatrix::least_step(row) : 0, &bytes[first]);
       steps_.push_back(scale.step);
       totals_.push_back(scale.total);
     }
-    return {bytes.data(), bias_.size(), inputs, Type::s8};
+    if constexpr (std::is_same_v<Matrix, ByteMatrix>) {
+      return {bytes, bias_.size(), simd_};
+    } else {
+      return {bytes.data(), bias_.size(), inputs, Type::s8};
+    }
   }
 
   const TransformerSimd& simd_;
   std::vector<float> bias_, steps_, totals_;
-  PackedMatrix matrix_;
+  Matrix matrix_;
 };
 
 class Bf16Product final : public Product {
@@ -189,8 +198,11 @@ Precision choose_precision(Precision wanted, std::string_view instruction_set) {
 
 std::unique_ptr<Product> make_narrow_product(Affine layer, Precision precision,
                                              const TransformerSimd& simd) {
-  if (precision == Precision::int8) return std::make_unique<Int8Product>(std::move(layer), simd);
-  return std::make_unique<Bf16Product>(std::move(layer), simd);
+  if (precision == Precision::bf16) return std::make_unique<Bf16Product>(std::move(layer), simd);
+  // The baseline lacks the instruction that multiplies bytes, and oneDNN has it from SSE4.1 on.
+  if (lacks_vnni() && simd.lanes >= 8)
+    return std::make_unique<Int8Product<ByteMatrix>>(std::move(layer), simd);
+  return std::make_unique<Int8Product<PackedMatrix>>(std::move(layer), simd);
 }
 
 }  // namespace kan::cpu

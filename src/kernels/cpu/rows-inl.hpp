@@ -111,9 +111,10 @@ HWY_INLINE std::pair<float, float> range_of(std::span<const float> row) {
   return {hn::ReduceMin(floats, least), hn::ReduceMax(floats, most)};
 }
 
-inline WeightScale quantise_weights(std::span<const float> row, int largest, std::int8_t* out) {
+inline WeightScale quantise_weights(std::span<const float> row, float least_step,
+                                    std::int8_t* out) {
   const auto [least, most] = range_of(row);
-  const float step = std::max({-least, most, 1e-20F}) / static_cast<float>(largest);
+  const float step = std::max(std::max({-least, most, 1e-20F}) / 127, least_step);
   auto sum = hn::Zero(integers);
   for_each_chunk(row.size(), [&](auto chunk) HWY_ATTR {
     const auto levels = hn::NearestInt(hn::Mul(chunk.of(row.data()), splat(1 / step)));

@@ -12,6 +12,7 @@
 // The rest is read again for each target.
 #include "kernels/cpu/attention-inl.hpp"
 #include "kernels/cpu/backward-inl.hpp"
+#include "kernels/cpu/bytes-inl.hpp"
 #include "kernels/cpu/forward-inl.hpp"
 
 namespace kan::cpu::HWY_NAMESPACE {
@@ -35,8 +36,8 @@ constexpr Simd simd{.name = name(),
                     .advance = advance,
                     .retreat = retreat,
                     .sum_gradients = sum_gradients,
-                    .transformer = {quantise_weights, quantise, dequantise, round_to_bf16, add,
-                                    gelu, normalise, attend}};
+                    .transformer = {lanes, quantise_weights, quantise, multiply_bytes, dequantise,
+                                    round_to_bf16, add, gelu, normalise, attend}};
 
 }  // namespace kan::cpu::HWY_NAMESPACE
 

@@ -18,11 +18,23 @@ struct WeightScale {
   float total = 0;
 };
 
+/// The product of all the rows with one panel of a ByteMatrix.
+struct BytePanel {
+  const std::uint8_t* rows;  ///< [count, inputs]
+  std::size_t count, inputs, outputs;
+  const std::int8_t* weights;
+  std::size_t columns;  ///< the panel's share of the outputs
+  float* sums;          ///< [count, outputs], from the panel's first column
+};
+
 /// What the transformer asks of one instruction set. Most steps take one token's row, which stays
 /// in the first-level cache from a product's sums to the next product's operand.
 struct TransformerSimd {
-  WeightScale (*quantise_weights)(std::span<const float> row, int largest, std::int8_t* out);
+  std::size_t lanes;
+
+  WeightScale (*quantise_weights)(std::span<const float> row, float least_step, std::int8_t* out);
   TokenScale (*quantise)(std::span<const float> row, std::uint8_t* out);
+  void (*multiply_bytes)(const BytePanel& job);
   /// Turns a row of 32-bit integer sums into floats, in place.
   void (*dequantise)(std::span<float> row, TokenScale token, const float* steps,
                      const float* totals, const float* bias);

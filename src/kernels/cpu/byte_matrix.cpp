@@ -1,0 +1,67 @@
+#include "kernels/cpu/byte_matrix.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <vector>
+
+namespace kan::cpu {
+
+float ByteMatrix::least_step(std::span<const float> weights) {
+  // An input is at most 255, so an eight's weights of one sign may add up to 128. Rounding may add
+  // half a step to each.
+  constexpr float most_steps = 128 - 8 * 0.5F;
+  float most = 0;
+  const auto take = [&](const float* strip) {
+    std::array<float, 4> above{};
+    std::array<float, 4> below{};
+    for (std::size_t word = 0; word < strip_depth; word += 4) {
+      for (std::size_t k = 0; k < 4; ++k) {
+        above[k] += std::max(strip[word + k], 0.0F);
+        below[k] += std::max(-strip[word + k], 0.0F);
+      }
+    }
+    most = std::max(
+        {most, above[0] + above[1], above[2] + above[3], below[0] + below[1], below[2] + below[3]});
+  };
+  for (; weights.size() >= strip_depth; weights = weights.subspan(strip_depth))
+    take(weights.data());
+  std::array<float, strip_depth> last{};
+  std::ranges::copy(weights, last.begin());
+  take(last.data());
+  return most / most_steps;
+}
+
+ByteMatrix::ByteMatrix(std::span<const std::int8_t> weights, std::size_t outputs,
+                       const TransformerSimd& simd)
+    : simd_(simd),
+      outputs_(outputs),
+      inputs_(weights.size() / outputs),
+      depth_((inputs_ + strip_depth - 1) / strip_depth * strip_depth) {
+  const std::size_t lanes = simd.lanes;
+  const std::size_t width = panel_vectors * lanes;
+  const std::size_t words = (outputs + width - 1) / width * width * depth_ / 4;
+  auto* const packed = reinterpret_cast<std::int8_t*>(panels_.reserve(words));
+  std::vector<std::int8_t> row(depth_);
+  for (std::size_t output = 0; output < outputs; ++output) {
+    std::ranges::copy(weights.subspan(output * inputs_, inputs_), row.begin());
+    const std::size_t column = output % width;
+    std::int8_t* const own = packed + (output - column) * depth_ +
+                             column / lanes * strip_depth * lanes + column % lanes * 4;
+    for (std::size_t k = 0; k < depth_; k += 4)
+      std::memcpy(own + k / strip_depth * strip_depth * width + k % strip_depth * lanes, &row[k],
+                  4);
+  }
+}
+
+void ByteMatrix::multiply(const void* rows, std::size_t count, float* sums) const {
+  const std::size_t width = panel_vectors * simd_.lanes;
+  const auto* const packed = reinterpret_cast<const std::int8_t*>(panels_.data());
+  for (std::size_t first = 0; first < outputs_; first += width) {
+    simd_.multiply_bytes({static_cast<const std::uint8_t*>(rows), count, inputs_, outputs_,
+                          packed + first * depth_, std::min(width, outputs_ - first),
+                          sums + first});
+  }
+}
+
+}  // namespace kan::cpu
