@@ -88,7 +88,7 @@ void expect_exact_products(const cpu::TransformerSimd& simd, Random& random) {
     const double mean = 5.0 * (random.below(3) - 1.0);
     std::vector<float> row(inputs);
     for (float& weight : row) weight = static_cast<float>(mean + random.normal());
-    simd.quantise_weights(row, cpu::ByteMatrix::least_step(row), &weights[output * inputs]);
+    simd.quantise_weights(row, simd.least_safe_step(row), &weights[output * inputs]);
   }
   std::vector<std::uint8_t> rows((count + 3) * inputs + cpu::ByteMatrix::strip_depth, 255);
   for (std::uint8_t& value : std::span(rows).subspan(inputs)) value = random.below(256);

@@ -1,36 +1,10 @@
 #include "kernels/cpu/byte_matrix.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <vector>
 
 namespace kan::cpu {
-
-float ByteMatrix::least_step(std::span<const float> weights) {
-  // An input is at most 255, so an eight's weights of one sign may add up to 128. Rounding may add
-  // half a step to each.
-  constexpr float most_steps = 128 - 8 * 0.5F;
-  float most = 0;
-  const auto take = [&](const float* strip) {
-    std::array<float, 4> above{};
-    std::array<float, 4> below{};
-    for (std::size_t word = 0; word < strip_depth; word += 4) {
-      for (std::size_t k = 0; k < 4; ++k) {
-        above[k] += std::max(strip[word + k], 0.0F);
-        below[k] += std::max(-strip[word + k], 0.0F);
-      }
-    }
-    most = std::max(
-        {most, above[0] + above[1], above[2] + above[3], below[0] + below[1], below[2] + below[3]});
-  };
-  for (; weights.size() >= strip_depth; weights = weights.subspan(strip_depth))
-    take(weights.data());
-  std::array<float, strip_depth> last{};
-  std::ranges::copy(weights, last.begin());
-  take(last.data());
-  return most / most_steps;
-}
 
 ByteMatrix::ByteMatrix(std::span<const std::int8_t> weights, std::size_t outputs,
                        const TransformerSimd& simd)

@@ -15,10 +15,7 @@ class ByteMatrix {
   static constexpr std::size_t strip_depth = 16;
   static constexpr std::size_t panel_vectors = 4;
 
-  /// The least step to which one output's weights may be rounded.
-  static float least_step(std::span<const float> weights);
-
-  /// `weights` are [outputs, inputs].
+  /// `weights` are [outputs, inputs], rounded to no less than `least_safe_step`.
   ByteMatrix(std::span<const std::int8_t> weights, std::size_t outputs,
              const TransformerSimd& simd);
 

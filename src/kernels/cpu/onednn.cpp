@@ -141,7 +141,7 @@ class Int8Product final : public Product {
     for (std::size_t first = 0; first < bytes.size(); first += inputs) {
       const auto row = std::span(weight.values).subspan(first, inputs);
       const WeightScale scale =
-          simd_.quantise_weights(row, is_bounded ? ByteMatrix::least_step(row) : 0, &bytes[first]);
+          simd_.quantise_weights(row, is_bounded ? simd_.least_safe_step(row) : 0, &bytes[first]);
       steps_.push_back(scale.step);
       totals_.push_back(scale.total);
     }

@@ -27,17 +27,18 @@ constexpr const char* name() {
 
 }  // namespace
 
-constexpr Simd simd{.name = name(),
-                    .lanes = lanes,
-                    .convert_columns = convert_columns,
-                    .look_up = look_up,
-                    .project = project,
-                    .affine = affine,
-                    .advance = advance,
-                    .retreat = retreat,
-                    .sum_gradients = sum_gradients,
-                    .transformer = {lanes, quantise_weights, quantise, multiply_bytes, dequantise,
-                                    round_to_bf16, add, gelu, normalise, attend}};
+constexpr Simd simd{
+    .name = name(),
+    .lanes = lanes,
+    .convert_columns = convert_columns,
+    .look_up = look_up,
+    .project = project,
+    .affine = affine,
+    .advance = advance,
+    .retreat = retreat,
+    .sum_gradients = sum_gradients,
+    .transformer = {lanes, least_safe_step, quantise_weights, quantise, multiply_bytes, dequantise,
+                    round_to_bf16, add, gelu, normalise, attend}};
 
 }  // namespace kan::cpu::HWY_NAMESPACE
 
