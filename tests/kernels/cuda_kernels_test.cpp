@@ -2,6 +2,9 @@
 // this.
 #include "kernels/cuda_kernels.hpp"
 
+#include <ATen/ops/arange.h>
+#include <ATen/ops/layer_norm.h>
+
 #include "gru/torch/devices.hpp"
 #include "kernels/cuda/gpu_memory.hpp"
 #include "support/oracle.hpp"
@@ -55,6 +58,29 @@ TEST_F(GpuKernel, TheStepsKernelsMatchTheCpus) {
   GpuMemory memory;
   EXPECT_EQ(find_mismatch(*make_cuda_step_kernels(memory.stream()), {{300, 300}, 64, 240}, memory),
             "");
+}
+
+TEST_F(GpuKernel, AddNormMatchesLibTorchInDoublePrecision) {
+  GpuMemory memory;
+  constexpr std::int64_t rows = 7;
+  for (const std::int64_t width : {8, 264, 1024}) {
+    // The sums, the residual, the gain and the bias follow each other.
+    const at::Tensor all =
+        at::arange((2 * rows + 2) * width).sin().view({-1, width}).to(at::kBFloat16);
+    const std::vector<at::Tensor> parts = all.split_with_sizes({rows, rows, 1, 1});
+    const at::Tensor expected =
+        at::layer_norm(parts[0].to(at::kDouble).add(parts[1]), {width}, parts[2][0].to(at::kDouble),
+                       parts[3][0].to(at::kDouble), 1e-5);
+    const auto upload = [&](std::size_t part) {
+      return static_cast<AddNorm::Pack*>(
+          memory.upload(parts[part].data_ptr(), parts[part].nbytes()));
+    };
+    const AddNorm call{
+        rows, static_cast<std::size_t>(width), upload(0), upload(1), upload(2), upload(3), 1e-5F};
+    launch_add_norm(call, memory.stream());
+    memory.download(parts[0].data_ptr(), call.sums, parts[0].nbytes());
+    EXPECT_TRUE(parts[0].to(at::kDouble).allclose(expected, 0x1p-8, 1e-5)) << width;
+  }
 }
 
 }  // namespace
