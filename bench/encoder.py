@@ -29,6 +29,8 @@ def held_to(processor: str) -> list[str]:
     if processor == "own":
         return []
     library = Path(shutil.which("kan_dist") or "").with_name("libolder_processor.so")
+    if not library.exists():
+        sys.exit(f"{library} is missing; start this with launch/bench.sh encoder")
     return ["env", f"LD_PRELOAD={library}", f"KAN_PROCESSOR={processor}"]
 
 

@@ -53,17 +53,22 @@ void answer_cpuid(int signal, siginfo_t* cause, void* context) {
   registers[REG_RIP] += 2;
 }
 
+[[noreturn]] void give_up(const char* reason) {
+  std::fprintf(stderr, "error: %s\n", reason);
+  std::_Exit(2);
+}
+
 [[gnu::constructor]] void start() {
   const char* const wanted = std::getenv("KAN_PROCESSOR");
-  if (wanted == nullptr) return;
-  hides_avx512 = std::string_view(wanted) == "avx2";
+  const std::string_view name = wanted == nullptr ? "" : wanted;
+  if (name != "avx2" && name != "avx512") give_up("set KAN_PROCESSOR to avx2 or avx512");
+  hides_avx512 = name == "avx2";
   struct sigaction action{};
   action.sa_flags = SA_SIGINFO;
   action.sa_sigaction = answer_cpuid;
   sigaction(SIGSEGV, &action, nullptr);
-  if (allow_cpuid(false)) return;
-  std::fputs("this processor cannot hide its instructions; use one that has cpuid_fault\n", stderr);
-  std::_Exit(2);
+  if (!allow_cpuid(false))
+    give_up("this processor cannot hide instructions; use one with cpuid_fault");
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 import os
 import platform
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +37,6 @@ def build_wheel(
         os.environ.pop(name, None)
     tools = Path(os.environ["ENVIRONMENT"])
     os.environ |= {"CC": str(tools / "bin/gcc"), "CXX": str(tools / "bin/g++")}
-    # launch/vendor.py checks that no library needs a newer glibc.
-    os.environ["_PYTHON_HOST_PLATFORM"] = f"manylinux_2_28_{platform.machine()}"
     settings = {
         "build-dir": str(
             Path(os.environ["BUILD_DIR"]).with_name(f"wheel-{tools.name}-{{cache_tag}}")
@@ -49,4 +48,7 @@ def build_wheel(
     wheel = build.build_wheel(
         wheel_directory, settings | (config_settings or {}), metadata_directory
     )
-    return str(wheel)
+    # launch/vendor.py has checked that no library needs a newer glibc.
+    tag = f"--platform-tag=manylinux_2_28_{platform.machine()}"
+    retag = [sys.executable, "-m", "wheel", "tags", "--remove", tag, wheel]
+    return subprocess.check_output(retag, cwd=wheel_directory, text=True).strip()

@@ -24,8 +24,7 @@ const SentenceEncoder& Encoding::encoder() {
   if (team_.world.leads()) log::info("encoding with {}", encoder_->describe());
   // Ranks wait for each other after a round, and a request to stop waits for its end.
   const std::size_t batches_in_a_round = team_.world.size() > 1 ? 32 : 10;
-  std::array tokens{static_cast<double>(batches_in_a_round * encoder_->threads() *
-                                        encoder_->tokens_in_a_batch())};
+  std::array tokens{static_cast<double>(batches_in_a_round * encoder_->tokens_at_once())};
   team_.world.sum_doubles(tokens);
   tokens_in_a_round_ = static_cast<std::size_t>(tokens[0]);
   since_report_.lap();

@@ -220,7 +220,7 @@ EncoderFolder find_encoder(const WantedEncoder& wanted) {
       cached && wanted.verify ? damaged_files(*cached) : std::vector<Path>();
   const Path snapshot = cached && damaged.empty() ? *cached : repository.fetch(damaged);
   if (wanted.verify) repository.complete(snapshot.filename());
-  return {snapshot, name, snapshot.filename()};
+  return {snapshot, name, snapshot.filename(), known == known_encoders.end() ? 0 : known->layer};
 }
 
 }  // namespace kan

@@ -6,8 +6,9 @@ namespace kan {
 
 struct EncoderFolder {
   Path path;
-  std::string place;   ///< how a model records it: the hub's name, or the folder's full path
-  std::string commit;  ///< of the hub's repository; empty for a folder
+  std::string place;    ///< how a model records it: the hub's name, or the folder's full path
+  std::string commit;   ///< of the hub's repository; empty for a folder
+  int usual_layer = 0;  ///< that of the word which named it, if it has one
 };
 
 struct WantedEncoder {

@@ -10,6 +10,7 @@ struct KnownEncoder {
   std::string_view word, name, commit;
   std::string_view fingerprint;  ///< its first part, by which a copy in any folder is recognised
   std::string_view prefix;
+  int layer = 0;  ///< the best on dev reviews, where that is not five sixths of the way up
 };
 
 constexpr std::array known_encoders{
@@ -18,7 +19,7 @@ constexpr std::array known_encoders{
     KnownEncoder{"small", "intfloat/e5-small-v2", "ffb93f3bd4047442299a41ebb6fa998a38507c52",
                  "68f098a0b18be82b", "query: "},
     KnownEncoder{"large", "intfloat/e5-large-v2", "f169b11e22de13617baa190a028a32f3493550b6",
-                 "11a762eab5ba9d0c", "query: "},
+                 "11a762eab5ba9d0c", "query: ", 22},
     KnownEncoder{"multilingual", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
                  "e8f8c211226b894fcb81acc59f3b34ba3efd5f42", "4ff0a54d2e955b23", ""}};
 

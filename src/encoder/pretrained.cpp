@@ -52,12 +52,13 @@ BertConfig Pretrained::settle_options(bool all_layers) {
   BertConfig config = BertConfig::read(folder_.path / "config.json");
   const auto layers = static_cast<int>(config.shape.layers);
   if (options_.layer == 0) options_.layer = config.usual_layer;
+  if (options_.layer == 0) options_.layer = folder_.usual_layer;
   if (options_.prefix == "auto" && config.usual_prefix) options_.prefix = *config.usual_prefix;
   if (options_.layer > layers) {
     throw TooFewLayers("{} has {}, and encoder.layer is {}; lower it", printable(place()),
                        count_of(layers, "layer"), options_.layer);
   }
-  if (options_.layer == 0) options_.layer = layers - std::min(layers / 6, 2);
+  if (options_.layer == 0) options_.layer = layers - layers / 6;
   options_.max_tokens = std::min(options_.max_tokens, config.longest_text());
   config.shape.layers = all_layers ? layers : options_.layer;
   config.shape.layers_above = config.shape.layers - options_.layer;

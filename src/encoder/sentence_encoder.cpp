@@ -31,8 +31,8 @@ std::vector<std::vector<std::size_t>> plan_batches(std::span<const TokenIds> tex
   return batches;
 }
 
-/// Where runs of texts start, and the last one ends. Each is likely to make a small batch.
-std::vector<std::size_t> plan_runs(std::span<const std::string> texts, Batching batching) {
+/// Where slices of the texts start, and the last one ends. Each is likely to make a small batch.
+std::vector<std::size_t> plan_slices(std::span<const std::string> texts, Batching batching) {
   constexpr std::size_t bytes_a_token = 5;
   constexpr std::size_t most_read = 512;
   std::vector<std::size_t> bounds{0};
@@ -69,6 +69,10 @@ std::string SentenceEncoder::describe() const {
       printable(pretrained_->place()), transformer_->describe(), count_of(pool_.size(), "thread"));
 }
 
+std::size_t SentenceEncoder::tokens_at_once() const {
+  return tokens_in_a_batch() * (transformer_->batching().frees_the_host ? 1 : pool_.size());
+}
+
 Array<float> SentenceEncoder::encode(std::span<const TokenIds> texts) const {
   const std::size_t width = pretrained_->width();
   Array<float> vectors{{std::ssize(texts), pretrained_->width()},
@@ -93,11 +97,11 @@ Array<float> SentenceEncoder::encode(std::span<const std::string> texts,
   const std::size_t width = pretrained_->width();
   Array<float> vectors{{std::ssize(texts), pretrained_->width()},
                        std::vector<float>(texts.size() * width)};
-  const std::vector<std::size_t> bounds = plan_runs(texts, batching);
-  pool_.for_each_checked(static_cast<int>(bounds.size()) - 1, [&](int run) {
-    const std::span<const TokenIds> own = tokenise(bounds[run], bounds[run + 1]);
+  const std::vector<std::size_t> bounds = plan_slices(texts, batching);
+  pool_.for_each_checked(static_cast<int>(bounds.size()) - 1, [&](int slice) {
+    const std::span<const TokenIds> own = tokenise(bounds[slice], bounds[slice + 1]);
     const auto place = [&](std::size_t text, std::span<const float> mean) {
-      scale_to_unit(mean, std::span(vectors.values).subspan((bounds[run] + text) * width, width));
+      scale_to_unit(mean, std::span(vectors.values).subspan((bounds[slice] + text) * width, width));
     };
     for (const auto& batch : plan_batches(own, batching, 1))
       run_batch(own, batch, Pooling::mean, place);

@@ -19,6 +19,8 @@ class SentenceEncoder {
   [[nodiscard]] const Pretrained& pretrained() const { return *pretrained_; }
   [[nodiscard]] std::string describe() const;
   [[nodiscard]] int threads() const { return pool_.size(); }
+  /// Enough to keep the GPU, or all its threads, busy.
+  [[nodiscard]] std::size_t tokens_at_once() const;
   [[nodiscard]] std::size_t tokens_in_a_batch() const {
     return transformer_->batching().most_tokens;
   }

@@ -78,7 +78,7 @@ struct AddNorm {
     return values;
   }
 
-  /// Ties go to the even neighbour. Rounding would carry a GPU's NaN over into zero.
+  /// Ties go to the even neighbour. CUDA's NaN, 0x7fffffff, would be rounded to -0.
   KAN_DEVICE static Pack narrowed(const Values& values) {
     Pack pack{};
     for (std::size_t k = 0; k < pack_size; ++k) {

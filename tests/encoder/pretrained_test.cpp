@@ -127,7 +127,7 @@ class LikeAGpu final : public Transformer {
 };
 
 TEST(SentenceEncoder, TokenisesLaterTextsWhileAGpuWorksOnEarlierOnes) {
-  // The first run of texts ends with the long one.
+  // The first slice of the texts ends with the long one.
   Names texts{"good", std::string(400, '!')};
   for (int i = 0; i < 30; ++i) texts.push_back(fmt::format("very {} thing", std::string(i, '~')));
   std::latch gate(1);

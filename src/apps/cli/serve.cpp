@@ -21,22 +21,26 @@ int serve(const Job& job, const ModelArguments& model) {
     const Settings settings = layer(defaults, model.settings);
     const auto hardware = settings.get<HardwareOptions>();
     const Path file = model_file(model.file);
-    // A model that is taken up later could no longer hand over to the trainer.
-    if (needs_torch(hardware, KernelKind::fused)) make_torch_team.require();
+    const bool wants_gpu = needs_torch(hardware, KernelKind::fused);
+    // Any model that replaces this one may need the trainer, which can take over only at the start.
+    if (wants_gpu) make_torch_team.require();
     const auto open = [&] {
       // The server's workers each take a batch.
       SettingArguments for_model = model.settings;
-      for_model.flags.insert(for_model.flags.end(), {{"serve", "run.threads", "1"},
-                                                     {"serve", "run.gru", "fused"},
-                                                     {"serve", "run.encoder", "fused"}});
-      if (hardware.device != DeviceKind::cpu && !has_encoder(file)) {
-        log::info("not using a GPU: only a model with an encoder is served on one");
-        for_model.flags.push_back({"serve", "run.device", "cpu"});
+      const auto force = [&](const char* key, const char* value) {
+        for_model.flags.push_back({"serve", key, value});
+      };
+      force("run.threads", "1");
+      if (!wants_gpu || !has_encoder(file)) {
+        if (wants_gpu) log::info("not using a GPU: only a model with an encoder is served on one");
+        force("run.device", "cpu");
+        force("run.gru", "fused");
+        force("run.encoder", "fused");
       }
       return api::open(model.file, overrides_from(for_model), options_of<server::ServerOptions>());
     };
     const int cores = hardware.threads_alone();
-    const bool feeds_gpu = hardware.device == DeviceKind::cuda && has_encoder(file);
+    const bool feeds_gpu = wants_gpu && has_encoder(file);
     server::serve({file, open, feeds_gpu ? hardware.threads_to_feed_a_gpu(cores) : cores},
                   settings.get<server::ServerOptions>(),
                   [](const std::string& url) { print(fmt::format("{{\"url\": \"{}\"}}\n", url)); });

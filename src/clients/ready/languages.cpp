@@ -94,7 +94,7 @@ const Predictor* MultilingualModel::get() const {
     const Path file = starter_file("multilingual.h5");
     predictor_ =
         std::make_unique<Predictor>(load_model(file), file, *analytic_entry().family, settings_);
-  } catch (const InputError& error) {
+  } catch (const Error& error) {
     log::warn("texts that are not in English get no label: {}", error.what());
     failed_.emplace();
   }

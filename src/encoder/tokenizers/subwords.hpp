@@ -7,9 +7,9 @@
 #include <unordered_map>
 #include <vector>
 
-/// The tokenisers of pretrained encoders.
 #include "text/unicode.hpp"
 
+/// The tokenisers of pretrained encoders.
 namespace kan {
 
 struct Piece {

@@ -11,7 +11,7 @@ namespace kan {
 /// A batch's tokens lie end to end. Only attention may need them as a padded grid, [texts,
 /// longest].
 struct PackedTexts {
-  /// Without the type of its mask there is no grid.
+  /// The grid and its mask are made only if `mask_type` is given.
   PackedTexts(std::span<const TokenIds> batch, const TransformerWeights& weights,
               std::optional<at::ScalarType> mask_type,
               const std::function<at::Tensor(const at::Tensor&)>& upload);

@@ -71,7 +71,8 @@ class TorchTransformer final : public Transformer {
   }
 
   [[nodiscard]] Batching batching() const override {
-    return place_.device.is_cpu() ? Batching{48, 512} : Batching{8192, 32'768, true};
+    if (place_.device.is_cpu()) return {.fewest_tokens = 48, .most_tokens = 512};
+    return {.fewest_tokens = 8192, .most_tokens = 32'768, .frees_the_host = true};
   }
   [[nodiscard]] std::string describe() const override {
     return fmt::format("{} ({}, {})", place_.name, name_of(precision_),
@@ -109,13 +110,24 @@ class TorchTransformer final : public Transformer {
       return bert.states_after(1, pack(bert, batch), part_of()).cpu().to(at::kFloat);
     };
     const at::Tensor expected = states_of(plain_);
+    std::string fault;
     try {
       const at::Tensor errors = (states_of(fused) - expected).norm(2, 1) / expected.norm(2, 1);
       const auto worst = errors.max().item<float>();
       return worst < allowed ? "" : fmt::format("a token's relative error is {:.2g}", worst);
     } catch (const c10::Error& error) {
-      return error.what_without_backtrace();
+      fault = error.what_without_backtrace();
+    } catch (const std::runtime_error& error) {
+      fault = error.what();
     }
+    // Some faults spoil the GPU for the rest of the process.
+    try {
+      std::ignore = states_of(plain_);
+    } catch (const c10::Error&) {
+      throw Error("the encoder's fused kernels failed on {}: {}. Set run.encoder to reference",
+                  place_.name, fault);
+    }
+    return fault;
   }
 
   TorchPlace place_;

@@ -9,7 +9,7 @@ namespace kan::cpu {
 /// of products in 16 bits, and widening each pair costs as much as multiplying. So this adds eight
 /// products before it widens, and takes only weights with which they cannot overflow.
 ///
-/// A strip is 16 inputs. Its eights are inputs 0, 1, 4, 5, 8, 9, 12 and 13, and the others.
+/// A strip is 16 inputs. Those with k % 4 < 2 are one such eight, and the rest are another.
 class ByteMatrix {
  public:
   static constexpr std::size_t strip_depth = 16;
@@ -19,7 +19,8 @@ class ByteMatrix {
   ByteMatrix(std::span<const std::int8_t> weights, std::size_t outputs,
              const TransformerSimd& simd);
 
-  /// The sums are 32-bit integers. It reads up to a strip past the rows, which it takes in fours.
+  /// The sums are 32-bit integers. It reads and writes rows up to a multiple of four, and reads a
+  /// strip more.
   void multiply(const void* rows, std::size_t count, float* sums) const;
 
  private:

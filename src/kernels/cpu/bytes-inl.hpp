@@ -50,7 +50,7 @@ HWY_INLINE void add_strip(const std::uint8_t* row, const std::int8_t* strip,
   constexpr hn::Repartition<std::uint8_t, Floats> inputs;
   constexpr hn::Repartition<std::int8_t, Floats> weights;
   constexpr hn::Repartition<std::int16_t, Floats> shorts;
-  // Or the compiler would keep the weights for the next row, and spill the sums to make room.
+  // This makes the compiler load the weights again for each row. To keep them it would spill sums.
   asm volatile("" : "+r"(strip));
 #pragma GCC unroll 4
   for (std::size_t v = 0; v < ByteMatrix::panel_vectors; ++v) {

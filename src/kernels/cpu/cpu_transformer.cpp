@@ -192,7 +192,9 @@ class CpuTransformer final : public Transformer {
     return states;
   }
 
-  [[nodiscard]] Batching batching() const override { return {48, 384}; }
+  [[nodiscard]] Batching batching() const override {
+    return {.fewest_tokens = 48, .most_tokens = 384};
+  }
   [[nodiscard]] std::string describe() const override {
     const std::string_view set = simd_.name;
     return fmt::format("the CPU ({}, {})", name_of(precision_),

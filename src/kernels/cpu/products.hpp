@@ -34,7 +34,7 @@ class Product {
 /// lacks. The first call fixes the process's instruction set.
 Precision choose_precision(Precision wanted, std::string_view instruction_set);
 
-/// In int8 or bf16. oneDNN multiplies, except for int8 with AVX2 and no VNNI.
+/// In int8 or bf16. oneDNN multiplies, except for int8 on AVX2 or AVX-512 without VNNI.
 std::unique_ptr<Product> make_narrow_product(Affine layer, Precision precision,
                                              const TransformerSimd& simd);
 

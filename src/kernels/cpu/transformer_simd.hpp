@@ -32,7 +32,8 @@ struct BytePanel {
 struct TransformerSimd {
   std::size_t lanes;
 
-  /// With which one output's weights cannot overflow a ByteMatrix's sums.
+  /// Weights that are rounded to this step, or to a larger one, cannot overflow a ByteMatrix's
+  /// sums.
   float (*least_safe_step)(std::span<const float> row);
   WeightScale (*quantise_weights)(std::span<const float> row, float least_step, std::int8_t* out);
   TokenScale (*quantise)(std::span<const float> row, std::uint8_t* out);

@@ -108,12 +108,14 @@ TEST(TorchTransformer, TheFusedFormMatchesTheFormulasAndAFaultyOneIsNotUsed) {
     return attend_text_by_text(queries, keys, values, texts);
   };
   const auto absent = [](const auto&... /*inputs*/) -> at::Tensor { TORCH_CHECK(false, "absent"); };
+  const auto unlaunchable = [](const AddNorm& /*call*/) { throw std::runtime_error("no image"); };
   const auto short_of_a_row = [](AddNorm call) {
     --call.rows;
     add_norm_on_host(call);
   };
   for (const Fusion& faulty : {Fusion{across_texts, add_norm_on_host},
                                {absent, add_norm_on_host},
+                               {attend_text_by_text, unlaunchable},
                                {attend_text_by_text, short_of_a_row}})
     EXPECT_EQ(form_used(faulty), "the CPU (bf16, LibTorch)");
 }
