@@ -227,9 +227,9 @@ def test_a_server_makes_lawful_calls_from_all_its_workers_and_takes_up_a_new_mod
 
 
 def test_a_model_on_word_vectors_is_served_on_the_cpu(lab):
-    lab.learn("a", "--device", "cpu").ends_with(0)
+    lab.learn("Baby", "--device", "cpu").ends_with(0)
     server = Server(lab, start=partial(start, lab))
-    assert server.ask(task="a", inputs=["good1"])[0]["label"]
+    assert server.ask(task="Baby", inputs=["good1"])[0]["label"]
     assert "only a model with an encoder is served on one" in server.job.stderr
 
 
