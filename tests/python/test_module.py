@@ -307,7 +307,9 @@ def test_insights_of_a_file_and_of_its_columns_are_the_commands(model):
     flags = ["--model=m.h5", "--aspect-heads=heads.h5", "--by=Branch", "--json"]
     printed = json.loads(command("insights", "guests.csv", *flags))
     options = {"model": "m.h5", "settings": {"data.aspect_heads": "heads.h5"}}
-    assert kan_dist.insights("guests.csv", by="Branch", **options) == printed
+    warnings = [warning.replace("--task", "task=") for warning in printed["warnings"]]
+    in_python = printed | {"warnings": warnings}
+    assert kan_dist.insights("guests.csv", by="Branch", **options) == in_python
 
     def figures(findings):
         """Quotes name a line of a file, and an index of a column."""
