@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/text.hpp"
+#include "encoder/likely_tokens.hpp"
 
 namespace kan {
 namespace {
@@ -33,11 +34,9 @@ std::vector<std::vector<std::size_t>> plan_batches(std::span<const TokenIds> tex
 
 /// Where slices of the texts start, and the last one ends. Each is likely to make a small batch.
 std::vector<std::size_t> plan_slices(std::span<const std::string> texts, Batching batching) {
-  constexpr std::size_t bytes_a_token = 5;
-  constexpr std::size_t most_read = 512;
   std::vector<std::size_t> bounds{0};
   for (std::size_t text = 0, tokens = 0; text < texts.size(); ++text) {
-    tokens += std::min(4 + texts[text].size() / bytes_a_token, most_read);
+    tokens += likely_tokens(texts[text]);
     if (tokens < batching.fewest_tokens && text + 1 < texts.size()) continue;
     bounds.push_back(text + 1);
     tokens = 0;

@@ -1,25 +1,15 @@
 #include "apps/server/batcher.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "apps/server/refusal.hpp"
 #include "clients/aspects/finder.hpp"
+#include "encoder/likely_tokens.hpp"
 #include "text/language.hpp"
 #include "text/no_answer.hpp"
 
 namespace kan::server {
 namespace {
-
-/// Tokenising is the workers' job, so the queue goes by how long tokens usually are. A model reads
-/// only some hundreds of them, and passes over the rest quickly.
-std::size_t likely_tokens(std::string_view text) {
-  constexpr std::size_t most_read = 512;
-  std::size_t quarters = 0;
-  for (const unsigned char byte : text.substr(0, 8 * most_read))
-    quarters += std::ispunct(byte) != 0 ? 4 : 1;
-  return std::min(4 + quarters / 4, most_read) + text.size() / 256;
-}
 
 /// The mentions of a text's sentences arrive in any order.
 void put_in_order(std::vector<Mention>& mentions, std::string_view text) {
