@@ -29,7 +29,8 @@ kan_library(tables
 
 kan_library(kernels OPTIMISE 3
   SOURCES comparison.cpp thread_pool.cpp cpu/byte_matrix.cpp cpu/cpu_gru.cpp cpu/cpu_transformer.cpp
-          cpu/linear.cpp cpu/packed_weights.cpp cpu/simd.cpp cpu/step_kernels.cpp
+          cpu/linear.cpp cpu/packed_weights.cpp cpu/quantised_matrix.cpp cpu/simd.cpp
+          cpu/step_kernels.cpp
   USES kan_base
   HIDES hwy::hwy)
 # The build type Quick optimises nothing else, but unoptimised SIMD code is too slow even for tests.

@@ -3,18 +3,10 @@
 #include "kernels/cpu/simd.hpp"
 
 namespace kan {
-namespace {
-
-const cpu::Simd& fastest() {
-  static const cpu::Simd* const simd = cpu::supported_simd().front();
-  return *simd;
-}
-
-}  // namespace
 
 Linear::Linear(const Array<float>& weight, std::vector<float> bias)
     : inputs_(weight.shape.at(1)), bias_(std::move(bias)) {
-  const std::size_t width = 3 * fastest().lanes;
+  const std::size_t width = 3 * cpu::fastest_simd().lanes;
   panels_.resize((bias_.size() + width - 1) / width * width * inputs_);
   for (std::size_t output = 0; output < bias_.size(); ++output) {
     for (std::size_t k = 0; k < inputs_; ++k) {
@@ -35,8 +27,8 @@ Array<float> Linear::operator()(std::span<const float> rows) const {
 void Linear::apply(std::span<const float> rows, float* out) const {
   const std::size_t count = rows.size() / inputs_;
   for (std::size_t first = 0; first < count; first += cpu::token_run) {
-    fastest().affine(panels_.data(), bias_, &rows[first * inputs_], inputs_,
-                     std::min(cpu::token_run, count - first), out + first * bias_.size());
+    cpu::fastest_simd().affine(panels_.data(), bias_, &rows[first * inputs_], inputs_,
+                               std::min(cpu::token_run, count - first), out + first * bias_.size());
   }
 }
 

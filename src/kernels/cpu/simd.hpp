@@ -98,4 +98,9 @@ struct Simd {
 /// Those of full precision come first, the fastest in front.
 std::vector<const Simd*> supported_simd();
 
+inline const Simd& fastest_simd() {
+  static const Simd* const simd = supported_simd().front();
+  return *simd;
+}
+
 }  // namespace kan::cpu
