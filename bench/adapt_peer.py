@@ -34,7 +34,10 @@ class Peer(torch.nn.Module):
         self.encoder = AutoModel.from_pretrained(encoder, add_pooling_layer=False).eval()
         self.encoder.encoder.layer = self.encoder.encoder.layer[: exported["layers"]]
         self.encoder.embeddings.requires_grad_(False)
-        for owner in list(self.encoder.encoder.modules()) if rank > 0 else []:
+        settings = exported["settings"]
+        frozen = int(settings["adapt.frozen_layers"])
+        self.encoder.encoder.layer[:frozen].requires_grad_(False)
+        for owner in list(self.encoder.encoder.layer[frozen:].modules()) if rank > 0 else []:
             for name, child in list(owner.named_children()):
                 if isinstance(child, torch.nn.Linear):
                     setattr(owner, name, LowRank(child, rank))
@@ -42,8 +45,12 @@ class Peer(torch.nn.Module):
         self.weight = torch.nn.Parameter(head["weight"].view(len(head["bias"]), -1))
         self.bias = torch.nn.Parameter(head["bias"])
         self.register_buffer("centre", head["centre"])
-        self.anchor = float(exported["settings"]["adapt.anchor"]) / exported["spread"]
-        self.in_bf16 = exported["precision"] == "bf16"
+        self.anchor = float(settings["adapt.anchor"]) / exported["spread"]
+        self.teacher_share = float(settings["adapt.teacher_share"])
+        # PyTorch does not train in int8, so it gets the fastest floats that the processor has.
+        self.in_bf16 = exported["precision"] == "bf16" or (
+            exported["precision"] == "int8" and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+        )
 
     def forward(self, batch: dict[str, torch.Tensor]) -> torch.Tensor:
         mask = batch["mask"]
@@ -52,7 +59,10 @@ class Peer(torch.nn.Module):
         vectors = torch.nn.functional.normalize((states.float() * mask[..., None]).sum(1))
         logits = torch.nn.functional.linear(vectors - self.centre, self.weight, self.bias)
         moved = (vectors - batch["anchors"]).square().sum(1).mean()
-        return torch.nn.functional.cross_entropy(logits, batch["labels"]) + self.anchor * moved
+        wanted = torch.nn.functional.one_hot(batch["labels"], len(self.bias)).float()
+        if "teacher" in batch:
+            wanted = wanted.lerp(batch["teacher"].softmax(1), self.teacher_share)
+        return torch.nn.functional.cross_entropy(logits, wanted) + self.anchor * moved
 
 
 def padded(batch: Json, device: str) -> dict[str, torch.Tensor]:

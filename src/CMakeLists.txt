@@ -54,9 +54,10 @@ kan_library(model
 target_compile_definitions(kan_model PRIVATE KAN_HAS_CUDA=$<IF:$<BOOL:${KAN_CUDA}>,true,false>)
 
 kan_library(encoder
-  SOURCES bert.cpp corpus.cpp encoding_team.cpp focus.cpp hub.cpp hub_settings.cpp pretrained.cpp safetensors.cpp
-          sentence_encoder.cpp tokenizers/tokenizer_files.cpp tokenizers/untokenise.cpp
-          tokenizers/word_piece.cpp words.cpp
+  SOURCES bert.cpp corpus.cpp encoding_team.cpp focus.cpp hub.cpp hub_settings.cpp
+          encoder_name.cpp low_rank_update.cpp pretrained.cpp safetensors.cpp sentence_encoder.cpp
+          tokenizers/tokenizer_files.cpp tokenizers/untokenise.cpp tokenizers/word_piece.cpp
+          words.cpp
   USES kan_model)
 kan_either(kan_encoder KAN_HUB encoder/download CURL::libcurl OpenSSL::Crypto)
 kan_either(kan_encoder KAN_SENTENCEPIECE encoder/tokenizers/sentence_piece dependency::sentencepiece
@@ -220,7 +221,7 @@ else()
 endif()
 
 kan_library(adapt/torch
-  SOURCES adapt.cpp benchmark.cpp encoder.cpp inputs.cpp method.cpp
+  SOURCES adapt.cpp benchmark.cpp encoder.cpp frozen_matrix.cpp inputs.cpp method.cpp
   USES kan_adapt kan_catalogue kan_gru_torch
   HIDES torch)
 

@@ -1,11 +1,16 @@
 #include "adapt/adapted_folder.hpp"
 
 #include "encoder/json_file.hpp"
+#include "model/migrations.hpp"
 
 namespace kan {
 
 void write_adapted(const Pretrained& base, Adaptation adaptation, const Path& folder) {
   base.weights().write_with(std::move(adaptation.layers), folder / "model.safetensors");
+  if (!adaptation.low_rank.empty() && !base.weights().update()) {
+    LowRankUpdate::write(adaptation.low_rank, first_part_of(base.fingerprint()),
+                         folder / "update.safetensors");
+  }
   for (const char* name :
        {"tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
         "sentence_bert_config.json", "vocab.txt", "sentencepiece.bpe.model"}) {

@@ -7,6 +7,7 @@ namespace kan {
 
 struct Adaptation {
   std::vector<LayerWeights> layers;
+  State low_rank;    ///< what learned, unless that was the matrices themselves
   std::string goal;  ///< a hash of all that decided them
   std::string card;  ///< in Markdown
 };

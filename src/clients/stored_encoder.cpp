@@ -1,22 +1,46 @@
 #include "clients/stored_encoder.hpp"
+#include "encoder/encoder_name.hpp"
 #include "model/migrations.hpp"
 #include "model/options.hpp"
 
 namespace kan {
 
+namespace {
+
+/// A folder or file that has moved is looked for beside the model.
+std::string place_today(const std::string& place, const Path& origin) {
+  std::error_code ignored;
+  if (!Path(place).is_absolute() || exists(Path(place), ignored)) return place;
+  const Path beside = absolute(origin).parent_path() / Path(place).filename();
+  if (exists(beside, ignored)) return beside;
+  throw InputError(
+      "{} learned with the encoder in {}, which is gone; give `data.encoder` its place",
+      show(origin), show(place));
+}
+
+/// A copy of the encoder that is given alone takes the model's update.
+EncoderName name_to_open(const EncoderName& recorded, const Path& origin,
+                         const std::string& given) {
+  EncoderName name =
+      given.empty() ? EncoderName{place_today(recorded.base, origin)} : EncoderName::parse(given);
+  if (!name.update.empty() || recorded.update.empty()) return name;
+  name.update = place_today(recorded.update, origin);
+  if (name.update_file().empty()) {
+    throw InputError(
+        "{} learned with the update {}, which this installation lacks; install all of the latest "
+        "kan_dist",
+        show(origin), quote(name.update));
+  }
+  return name;
+}
+
+}  // namespace
+
 std::shared_ptr<const Pretrained> encoder_of(const RunIdentity& identity, const Path& origin,
                                              const std::string& given, bool all_layers) {
-  std::string place = given.empty() ? identity.vectors_place : given;
-  if (std::error_code ignored;
-      given.empty() && Path(place).is_absolute() && !is_directory(Path(place), ignored)) {
-    const Path beside = absolute(origin).parent_path() / Path(place).filename();
-    if (!is_directory(beside, ignored)) {
-      throw InputError(
-          "{} learned with the encoder in {}, which is gone; give `data.encoder` its place",
-          show(origin), show(place));
-    }
-    place = beside;
-  }
+  const auto recorded = EncoderName::recorded(identity.vectors_place, identity.vectors_fingerprint);
+  const EncoderName name = name_to_open(recorded, origin, given);
+  const std::string place = name.spelled();
   Settings settings(options_of<SplitOptions, EncoderOptions>());
   settings.load(identity.settings, origin);
   const auto refusal = [&] {
@@ -25,7 +49,7 @@ std::shared_ptr<const Pretrained> encoder_of(const RunIdentity& identity, const 
         "others; give `data.encoder` the right ones",
         show(origin), printable(identity.vectors_place), printable(place));
   };
-  const std::string commit = place == identity.vectors_place ? identity.encoder_commit : "";
+  const std::string commit = name.base == recorded.base ? identity.encoder_commit : "";
   const auto open_as = [&](bool main_file_only) {
     try {
       auto pretrained = std::make_shared<const Pretrained>(
@@ -55,7 +79,7 @@ std::shared_ptr<const Pretrained> encoder_of(const RunIdentity& identity, const 
   try {
     return open(false);
   } catch (const InputError&) {
-    if (is_directory(Path(place))) throw;
+    if (is_directory(Path(name.base))) throw;
     return open(true);
   }
 }

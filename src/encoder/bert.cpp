@@ -50,8 +50,9 @@ BertConfig BertConfig::read(const Path& file) {
   });
 }
 
-BertWeights::BertWeights(const Path& file, const BertConfig& config)
+BertWeights::BertWeights(const Path& file, const BertConfig& config, const Path& update)
     : file_(file), config_(config) {
+  if (!update.empty()) update_.emplace(update);
   for (const char* prefix : {"bert.", "roberta."}) {
     if (file_.contains(prefix + std::string(words_name))) prefix_ = prefix;
   }
@@ -79,12 +80,14 @@ LayerWeights BertWeights::layer(std::size_t index) const {
                                 weight.values.end());
     joined.bias.insert(joined.bias.end(), bias.begin(), bias.end());
   }
-  return {.attention_in = std::move(joined),
-          .attention_out = dense(name + "attention.output.dense", width, width),
-          .attention_norm = norm(name + "attention.output"),
-          .expand = dense(name + "intermediate.dense", inner, width),
-          .contract = dense(name + "output.dense", width, inner),
-          .output_norm = norm(name + "output")};
+  LayerWeights layer{.attention_in = std::move(joined),
+                     .attention_out = dense(name + "attention.output.dense", width, width),
+                     .attention_norm = norm(name + "attention.output"),
+                     .expand = dense(name + "intermediate.dense", inner, width),
+                     .contract = dense(name + "output.dense", width, inner),
+                     .output_norm = norm(name + "output")};
+  if (update_) update_->apply(index, layer);
+  return layer;
 }
 
 void BertWeights::write_with(std::vector<LayerWeights> layers, const Path& target) const {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "encoder/safetensors.hpp"
-#include "kernels/transformer.hpp"
+#include "encoder/low_rank_update.hpp"
 
 namespace kan {
 
@@ -24,10 +23,12 @@ struct BertConfig {
 /// The first `config.shape.layers` layers of a model.safetensors.
 class BertWeights final : public TransformerWeights {
  public:
-  BertWeights(const Path& file, const BertConfig& config);
+  /// `update` may be empty.
+  BertWeights(const Path& file, const BertConfig& config, const Path& update = {});
 
   [[nodiscard]] const BertConfig& config() const { return config_; }
   [[nodiscard]] std::string fingerprint() const { return file_.fingerprint(); }
+  [[nodiscard]] const std::optional<LowRankUpdate>& update() const { return update_; }
 
   /// A copy of the file, with these as its first layers.
   void write_with(std::vector<LayerWeights> layers, const Path& target) const;
@@ -53,6 +54,7 @@ class BertWeights final : public TransformerWeights {
   [[nodiscard]] Affine norm(const std::string& owner) const;
 
   Safetensors file_;
+  std::optional<LowRankUpdate> update_;
   BertConfig config_;
   std::string prefix_;  ///< a model that was saved with a head has its encoder under a name
   std::string words_;

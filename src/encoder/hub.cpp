@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "encoder/bert.hpp"
 #include "encoder/download.hpp"
+#include "encoder/encoder_name.hpp"
 #include "encoder/hub_settings.hpp"
 #include "encoder/known_encoders.hpp"
 
@@ -184,10 +185,8 @@ class Repository {
   Path folder_;
 };
 
-}  // namespace
-
-EncoderFolder find_encoder(const WantedEncoder& wanted) {
-  std::string name = wanted.name.empty() ? std::string(default_encoder.name) : wanted.name;
+EncoderFolder find_folder(std::string name, const WantedEncoder& wanted) {
+  if (name.empty()) name = default_encoder.name;
   if (std::error_code unreadable; is_directory(Path(name), unreadable)) {
     if (!exists(Path(name) / "model.safetensors")) {
       throw InputError(
@@ -208,8 +207,8 @@ EncoderFolder find_encoder(const WantedEncoder& wanted) {
       exists(Path(name))) {
     throw InputError(
         "the encoder {} is neither a folder nor a name on the Hugging Face hub, such as "
-        "intfloat/e5-base-v2; give `data.encoder` one of those, or small, base, large or "
-        "multilingual",
+        "intfloat/e5-base-v2; give `data.encoder` one of those, or small, base, base+reviews, "
+        "large or multilingual",
         printable(name));
   }
   std::string revision = is_hash(wanted.commit) ? wanted.commit : parts[2].str();
@@ -221,6 +220,23 @@ EncoderFolder find_encoder(const WantedEncoder& wanted) {
   const Path snapshot = cached && damaged.empty() ? *cached : repository.fetch(damaged);
   if (wanted.verify) repository.complete(snapshot.filename());
   return {snapshot, name, snapshot.filename(), known == known_encoders.end() ? 0 : known->layer};
+}
+
+}  // namespace
+
+EncoderFolder find_encoder(const WantedEncoder& wanted) {
+  EncoderName name = EncoderName::parse(wanted.name);
+  if (name.update.empty() && name.base.ends_with(".safetensors") &&
+      name.base.find('+') != std::string::npos) {
+    throw InputError("{} names an update that does not exist; correct `data.encoder`",
+                     printable(name.base));
+  }
+  EncoderFolder folder = find_folder(name.base, wanted);
+  folder.update = name.update_file();
+  name.base = folder.place;
+  if (name.names_file()) name.update = absolute(folder.update).lexically_normal();
+  folder.place = name.spelled();
+  return folder;
 }
 
 }  // namespace kan

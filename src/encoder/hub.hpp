@@ -9,11 +9,12 @@ struct EncoderFolder {
   std::string place;    ///< how a model records it: the hub's name, or the folder's full path
   std::string commit;   ///< of the hub's repository; empty for a folder
   int usual_layer = 0;  ///< that of the word which named it, if it has one
+  Path update = {};
 };
 
 struct WantedEncoder {
   /// A folder, a known encoder's word, or a model of the Hugging Face hub as NAME or NAME@REVISION.
-  /// Empty for the default.
+  /// Empty for the default. +UPDATE may follow.
   std::string name;
   std::string commit = {};  ///< if given, it takes the revision's place
   /// Cached files are hashed, and fetched again if they are damaged or missing. A caller that

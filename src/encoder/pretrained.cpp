@@ -5,6 +5,7 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "encoder/encoder_name.hpp"
 #include "encoder/json_file.hpp"
 #include "encoder/known_encoders.hpp"
 #include "encoder/tokenizers/untokenise.hpp"
@@ -38,7 +39,8 @@ std::string usual_prefix(const EncoderFolder& folder, std::string_view fingerpri
 Pretrained::Pretrained(const WantedEncoder& wanted, EncoderOptions options)
     : folder_(find_encoder(wanted)),
       options_(std::move(options)),
-      weights_(folder_.path / "model.safetensors", settle_options(wanted.all_layers)),
+      weights_(folder_.path / "model.safetensors", settle_options(wanted.all_layers),
+               folder_.update),
       tokenizer_(PretrainedTokenizer::load(folder_.path, wanted.main_file_only)),
       opening_{{tokenizer_.first}},
       fingerprint_(find_fingerprint()) {
@@ -83,7 +85,12 @@ std::string Pretrained::find_fingerprint() const {
     if (token.is_normalised || token.is_whole_word)
       rest.add_values(std::array{token.is_normalised, token.is_whole_word});
   }
-  return hasher.hex() + "-" + rest.hex();
+  const std::optional<LowRankUpdate>& update = weights_.update();
+  if (update && update->base() != hasher.hex()) {
+    throw InputError("{} is an update of another encoder than {}; give `data.encoder` that one",
+                     show(folder_.update), printable(EncoderName::parse(place()).base));
+  }
+  return hasher.hex() + (update ? "+" + update->fingerprint() : "") + "-" + rest.hex();
 }
 
 SpelledSettings Pretrained::settings() const {

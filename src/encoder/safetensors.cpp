@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/hash.hpp"
 
@@ -15,6 +15,16 @@ namespace kan {
 namespace {
 
 float from_bf16(std::uint16_t bits) { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
+
+std::uint16_t nearest_bf16(float value) {
+  const auto bits = std::bit_cast<std::uint32_t>(value);
+  return (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
+template <typename Number>
+std::string_view raw_bytes(const std::vector<Number>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Number)};
+}
 
 float from_f16(std::uint16_t bits) {
   const int exponent = bits >> 10 & 0x1f;
@@ -50,7 +60,10 @@ void Safetensors::read_header() {
   data_start_ = sizeof length + length;
   const auto entries = nlohmann::json::parse(header);
   for (const auto& [name, entry] : entries.items()) {
-    if (name == "__metadata__") continue;
+    if (name == "__metadata__") {
+      if (!entry.is_null()) entry.get_to(metadata_);
+      continue;
+    }
     const auto& offsets = entry.at("data_offsets");
     const Tensor& tensor =
         tensors_[name] = {entry.at("dtype").get<std::string>(), entry.at("shape").get<Shape>(),
@@ -79,6 +92,12 @@ void Safetensors::require(const std::string& name, const Shape& shape) const {
   if (bytes != static_cast<double>(tensor.end - tensor.begin)) damaged("a tensor's size is wrong");
 }
 
+std::int64_t Safetensors::rows_of(const std::string& matrix) const {
+  const Shape shape = contains(matrix) ? tensors_.at(matrix).shape : Shape();
+  if (shape.size() != 2 || shape[0] < 1) damaged(fmt::format("{} is no matrix", quote(matrix)));
+  return shape[0];
+}
+
 void Safetensors::read(const std::string& name, std::size_t first, std::span<float> out) const {
   const Tensor& tensor = tensors_.at(name);
   const std::uint64_t start = data_start_ + tensor.begin;
@@ -103,27 +122,43 @@ Array<float> Safetensors::read(const std::string& name, const Shape& shape) cons
   return array;
 }
 
-void Safetensors::write_changed(const std::map<std::string, std::vector<float>>& changes,
-                                const Path& target) const {
-  nlohmann::json entries{{"__metadata__", {{"format", "pt"}}}};
-  for (std::uint64_t end = 0; const auto& [name, tensor] : tensors_) {
-    const bool changed = changes.contains(name);
-    const std::uint64_t begin = end;
-    end += changed ? changes.at(name).size() * sizeof(float) : tensor.end - tensor.begin;
-    entries[name] = {{"dtype", changed ? "F32" : tensor.type},
-                     {"shape", tensor.shape},
-                     {"data_offsets", {begin, end}}};
+std::string Safetensors::header_of(const std::map<std::string, Tensor>& tensors,
+                                   const Metadata& metadata) {
+  nlohmann::json entries{{"__metadata__", metadata}};
+  for (std::uint64_t end = 0; const auto& [name, tensor] : tensors) {
+    const std::uint64_t begin = std::exchange(end, end + tensor.end - tensor.begin);
+    entries[name] = {
+        {"dtype", tensor.type}, {"shape", tensor.shape}, {"data_offsets", {begin, end}}};
   }
   std::string header = entries.dump();
   header.resize((header.size() + 7) / 8 * 8, ' ');
-  const auto length = std::bit_cast<std::array<char, 8>>(std::uint64_t{header.size()});
+  return std::string(raw_bytes(std::vector<std::uint64_t>{header.size()})) + header;
+}
+
+void Safetensors::write(const std::map<std::string, NewTensor>& tensors, const Metadata& metadata,
+                        const Path& target) {
+  std::map<std::string, Tensor> layout;
+  std::string data;
+  for (const auto& [name, tensor] : tensors) {
+    const std::size_t begin = data.size();
+    std::vector<std::uint16_t> halves;
+    std::ranges::transform(tensor.array.values, std::back_inserter(halves), nearest_bf16);
+    data += tensor.as_bf16 ? raw_bytes(halves) : raw_bytes(tensor.array.values);
+    layout[name] = {tensor.as_bf16 ? "BF16" : "F32", tensor.array.shape, begin, data.size()};
+  }
+  write_file(target, header_of(layout, metadata) + data);
+}
+
+void Safetensors::write_changed(const std::map<std::string, std::vector<float>>& changes,
+                                const Path& target) const {
+  std::map<std::string, Tensor> layout = tensors_;
+  for (const auto& [name, values] : changes)
+    layout[name] = {"F32", tensors_.at(name).shape, 0, raw_bytes(values).size()};
   PendingFile file(target);
-  file.write({length.data(), length.size()});
-  file.write(header);
+  file.write(header_of(layout, {{"format", "pt"}}));
   for (const auto& [name, tensor] : tensors_) {
     if (const auto change = changes.find(name); change != changes.end()) {
-      file.write({reinterpret_cast<const char*>(change->second.data()),
-                  change->second.size() * sizeof(float)});
+      file.write(raw_bytes(change->second));
       continue;
     }
     std::string bytes(tensor.end - tensor.begin, '\0');

@@ -14,10 +14,25 @@ namespace kan {
 /// of threads may read. All throw InputError, naming the file.
 class Safetensors {
  public:
+  using Metadata = std::map<std::string, std::string>;
+  struct NewTensor {
+    Array<float> array;
+    bool as_bf16 = false;
+  };
+
   explicit Safetensors(Path path);
+
+  static void write(const std::map<std::string, NewTensor>& tensors, const Metadata& metadata,
+                    const Path& target);
+
+  /// Empty for a key that it lacks.
+  [[nodiscard]] std::string metadata(const std::string& key) const {
+    return metadata_.contains(key) ? metadata_.at(key) : "";
+  }
 
   [[nodiscard]] bool contains(const std::string& name) const { return tensors_.contains(name); }
   void require(const std::string& name, const Shape& shape) const;
+  [[nodiscard]] std::int64_t rows_of(const std::string& matrix) const;
 
   /// Fills `out` from the tensor's element number `first` on.
   void read(const std::string& name, std::size_t first, std::span<float> out) const;
@@ -38,6 +53,8 @@ class Safetensors {
     std::uint64_t end = 0;
   };
 
+  static std::string header_of(const std::map<std::string, Tensor>& tensors,
+                               const Metadata& metadata);
   void read_header();
   void read_bytes(std::uint64_t offset, std::span<std::byte> out) const;
   [[noreturn]] void damaged(std::string_view cause) const;
@@ -47,6 +64,7 @@ class Safetensors {
   std::uint64_t size_ = 0;
   std::uint64_t data_start_ = 0;
   std::map<std::string, Tensor> tensors_;
+  Metadata metadata_;
 };
 
 }  // namespace kan

@@ -1,15 +1,17 @@
 """Adapting, beside transformers."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from clients import invent
-from harness import read_json
+from clients import invent, tiny_encoder
+from harness import ROOT, read_json
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 from adapt_peer import Peer, padded  # noqa: E402
+from safetensors.torch import load_file, save_file  # noqa: E402
 
 PARTS = {
     "attention_in": [f"attention.self.{part}" for part in ["query", "key", "value"]],
@@ -21,13 +23,13 @@ PARTS = {
 }
 
 
-def first_step(shop, rank, precision, ranks=0):
+def first_step(shop, rank, precision, *more, ranks=0):
     # Too many wrong labels to fit: a loss near zero has gradients that are all rounding error.
     rows = invent(2000)
     rows[::3] = [(text, rows[0][1]) for text, _ in rows[::3]]
     (shop.folder / "noisy").mkdir()
     shop.write("noisy/book.csv", rows)
-    settings = [f"adapt.rank={rank}", f"run.precision={precision}", "adapt.batch_size=96"]
+    settings = [f"adapt.rank={rank}", f"run.precision={precision}", "adapt.batch_size=96", *more]
     flags = ["--encoder", "encoder", "--data", "noisy", *(f"--set={one}" for one in settings)]
     shop.lab.run("bench", "--adapt", *flags, "--steps=1", "--export-batches=s.json", ranks=ranks)
     return read_json(shop.folder / "s.json")
@@ -50,7 +52,7 @@ def peers_step(shop, exported, precision):
     loss.backward()
     found = {"loss": loss.detach(), "head/weight": peer.weight.grad}
     for index, layer in enumerate(peer.encoder.encoder.layer):
-        for part, names in PARTS.items():
+        for part, names in PARTS.items() if layer.output.dense.bias.requires_grad else []:
             path = f"layers/{index:03}/{part}"
             weight, found[f"{path}/bias"] = (
                 torch.cat([layer.get_parameter(f"{name}.{kind}").grad for name in names])
@@ -69,9 +71,42 @@ def errors(found, exact):
 
 @pytest.mark.parametrize(("rank", "ranks"), [(0, 0), (4, 2)])
 def test_one_steps_loss_and_gradients_are_those_of_transformers(shop, rank, ranks):
-    exported = first_step(shop, rank, "fp32", ranks)
+    exported = first_step(shop, rank, "fp32", ranks=ranks)
     for path, error in errors(our_step(exported), peers_step(shop, exported, "fp32")).items():
         assert error < 1e-3, path
+
+
+@pytest.mark.parametrize("rank", [0, 4])
+def test_so_are_they_with_a_teacher_and_a_frozen_layer(shop, rank):
+    tiny_encoder(shop.folder / "teacher", seed=1)
+    exported = first_step(shop, rank, "fp32", "adapt.teacher=teacher", "adapt.frozen_layers=1")
+    ours = our_step(exported)
+    assert {path.split("/")[1] for path in ours if path.startswith("layers/")} == {"001"}
+    for path, error in errors(ours, peers_step(shop, exported, "fp32")).items():
+        assert error < 1e-3, path
+
+
+def test_a_teachers_logits_are_those_of_a_task_that_it_learned_from_the_same_rows(shop):
+    tiny_encoder(shop.folder / "teacher", seed=1)
+    exported = first_step(shop, 4, "fp32", "adapt.teacher=teacher")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(shop.folder / "teacher")
+    texts, labels, logits = [], [], []
+    for batch in exported["batches"]:
+        texts += tokenizer.batch_decode(batch["tokens"], skip_special_tokens=True)
+        labels += [["negative", "positive"][label] for label in batch["labels"]]
+        logits += batch["teacher"]
+    file = shop.write("same.csv", zip(texts, labels, strict=True))
+    shop.lab.run("learn", "m.h5", "--task", "same", "--train", file, "--encoder", "teacher")
+    answers = [one["probabilities"]["positive"] for one in shop.predict(text="\n".join(texts))]
+    np.testing.assert_allclose(torch.tensor(logits).softmax(1)[:, 1], answers, atol=0.1)
+
+
+@pytest.mark.parametrize("frozen", [0, 1])
+def test_int8_keeps_the_gradients_within_a_tenth(shop, frozen):
+    exported = first_step(shop, 4, "auto", f"adapt.frozen_layers={frozen}")
+    assert exported["precision"] == "int8"
+    for path, error in errors(our_step(exported), peers_step(shop, exported, "fp32")).items():
+        assert error < 0.1, path
 
 
 @pytest.mark.skipif("avx512bw" not in Path("/proc/cpuinfo").read_text(), reason="needs AVX-512")
@@ -93,3 +128,29 @@ def test_transformers_opens_the_folder_and_gives_the_same_vectors(shop):
     expected = torch.nn.functional.normalize(states.mean(1)).detach().numpy()
     found = shop.vectors([rows[0][0]], "--set", "run.precision=fp32", encoder="new")
     np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_a_version_1_update_is_its_product_added_to_the_weights(shop):
+    fixtures = ROOT / "tests/fixtures"
+    shutil.copytree(fixtures / "v3/encoder", shop.folder / "merged")
+    weights = load_file(shop.folder / "merged/model.safetensors")
+    update = load_file(fixtures / "v5/update.safetensors")
+    for part, names in PARTS.items():
+        own = {
+            path.split("/")[-1]: it.float() for path, it in update.items() if f"/{part}/" in path
+        }
+        for i, name in enumerate(f"encoder.layer.0.{name}" for name in names):
+            weights[f"{name}.bias"] = own["bias"].chunk(len(names))[i].clone()
+            weights[f"{name}.weight"] = (
+                weights[f"{name}.weight"] + (own["up"] @ own["down"]).chunk(len(names))[i]
+                if "up" in own
+                else own["weight"]
+            )
+    save_file(weights, shop.folder / "merged/model.safetensors")
+    plain = str(fixtures / "v3/encoder")
+    before, merged, updated = (
+        shop.vectors(["good1 so2", "bad3 toy1 so4"], "--set", "run.precision=fp32", encoder=name)
+        for name in [plain, "merged", f"{plain}+{fixtures}/v5/update.safetensors"]
+    )
+    assert np.abs(updated - before).max() > 0.01
+    np.testing.assert_allclose(updated, merged, atol=1e-5)

@@ -9,6 +9,7 @@
 #include "base/log.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
+#include "encoder/encoder_name.hpp"
 #include "gru/torch/learner.hpp"
 #include "model/learning/update_folder.hpp"
 
@@ -54,9 +55,16 @@ std::string as_code(const std::string& text) {
   return "`" + code + "`";
 }
 
+std::string name_of(const Pretrained& encoder) {
+  EncoderName name = EncoderName::parse(encoder.place());
+  for (std::string* part : {&name.base, &name.update}) {
+    if (Path(*part).is_absolute()) *part = Path(*part).filename();
+  }
+  return as_code(name.spelled());
+}
+
 std::string card_of(const Inputs& inputs, const Settings& settings) {
   const Pretrained& base = *inputs.corpus.pretrained;
-  const Path place = base.place();
   std::string card = fmt::format(
       "---\nlibrary_name: transformers\npipeline_tag: feature-extraction\n---\n\n# An adapted "
       "encoder\n\n"
@@ -68,14 +76,18 @@ std::string card_of(const Inputs& inputs, const Settings& settings) {
       "**The reviews below cannot be forgotten**: they are in the weights, which are as "
       "confidential as they are.\n\n"
       "| Task | Training reviews | Classes |\n| --- | --- | --- |\n",
-      as_code(place.is_absolute() ? place.filename() : place),
-      count_of(base.options().layer, "layer"), base.options().layer,
+      name_of(base), count_of(base.options().layer, "layer"), base.options().layer,
       base.options().prefix.empty() ? "nothing" : as_code(base.options().prefix));
   for (const auto& [name, task] : inputs.corpus.tasks)
     card += fmt::format("| {} | {} | {} |\n", as_code(name), task.train.size(),
                         as_code(fmt::format("{}", fmt::join(task.classes, ", "))));
+  if (inputs.teacher) {
+    card += fmt::format("\nIt also learned the answers of {} to those reviews.\n",
+                        name_of(*inputs.teacher->pretrained));
+  }
   card += "\n```toml\n";
-  for (const auto& [key, value] : settings.spelled(options_of<AdaptOptions, SeededOptions>()))
+  for (const auto& [key, value] :
+       settings_in_use(settings, options_of<AdaptOptions, SeededOptions>()))
     card += fmt::format("{} = {}\n", key, value);
   card += "```\n";
   if (goal_of_adapted(base.folder()).empty() || !exists(base.folder() / "README.md")) return card;
@@ -125,6 +137,10 @@ Outcome adapt_encoder(Inputs& inputs, const Settings& settings, const Path& outp
     }
   });
   if (done) return {.was_done = true};
+  bool resumes = false;
+  together(world, [&] { resumes = inputs.teacher && !folder.load().empty(); });
+  require_agreement(world, resumes ? "resumes" : "starts", "checkpoints");
+  if (!resumes) inputs.ask_teacher(device.encoding_team(world));
   inputs.study(device.encoding_team(world));
 
   const Workbench bench(device, world);
@@ -154,7 +170,10 @@ Outcome adapt_encoder(Inputs& inputs, const Settings& settings, const Path& outp
     if (!world.leads()) return;
     folder.commit([&] {
       publish(*inputs.corpus.pretrained,
-              {method.encoder().layers(tensors), inputs.goal, card_of(inputs, settings)}, output);
+              {method.encoder().layers(tensors),
+               settings.get<AdaptOptions>().rank > 0 ? tensors : State(), inputs.goal,
+               card_of(inputs, settings)},
+              output);
     });
   });
   return {.dev_accuracy = after};

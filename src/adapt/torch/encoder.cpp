@@ -6,39 +6,57 @@
 
 #include <cmath>
 
+#include "adapt/torch/frozen_matrix.hpp"
+#include "encoder/low_rank_update.hpp"
+#include "kernels/hardware.hpp"
+
 namespace kan::adapt {
 namespace {
 
-/// With zeros first, so that paths sort as the layers run, and buckets fill from the top down.
-std::string path_of(std::size_t layer, const char* part) {
-  return fmt::format("layers/{:03}/{}", layer, part);
+/// Of all the products that are not in int8.
+at::ScalarType type_for(Precision precision) {
+  const Precision floats = precision == Precision::int8 ? native_float_precision() : precision;
+  return floats == Precision::bf16 ? at::kBFloat16 : at::kFloat;
 }
 
 }  // namespace
 
-TrainableEncoder::TrainableEncoder(const TransformerWeights& weights, int rank, at::ScalarType type,
-                                   Engine& engine)
+Precision native_float_precision() {
+  return std::ranges::count(instruction_sets(), "bf16") > 0 ? Precision::bf16 : Precision::fp32;
+}
+
+TrainableEncoder::TrainableEncoder(const TransformerWeights& weights, const AdaptOptions& options,
+                                   Precision precision, Engine& engine)
     : weights_(weights),
-      rank_(rank),
+      rank_(options.rank),
+      first_learner_(options.frozen_layers),
       // States stay fp32: LibTorch would sum a norm's gradients over all the tokens in bf16.
       bert_(
-          weights, [&](const at::Tensor& host) { return engine.upload(host); }, type,
+          weights, [&](const at::Tensor& host) { return engine.upload(host); }, type_for(precision),
           TorchBert::Attention::spelled_out) {
-  for (std::size_t index = 0; rank > 0 && index < weights.shape().layers; ++index) {
+  for (std::size_t index = 0; index < weights.shape().layers; ++index) {
+    const bool learns = index >= first_learner_;
     const LayerWeights layer = weights.layer(index);
     for (const BertPart& part : bert_parts) {
-      if (part.is_dense)
-        frozen_[path_of(index, part.name)] =
-            engine.upload(tensor_of((layer.*part.weights).weight).to(type));
+      if (learns && !(part.is_dense && rank_ > 0)) continue;
+      const auto& [weight, bias] = layer.*part.weights;
+      PartTensors& kept = frozen_[path_of(index, part)];
+      if (part.is_dense && precision == Precision::int8) {
+        kept.add_product = frozen_in_int8(weight, /*passes_gradients=*/learns);
+      } else {
+        kept.weight =
+            engine.upload(tensor_of(weight).to(part.is_dense ? type_for(precision) : at::kFloat));
+      }
+      if (!learns) kept.bias = engine.upload(tensor_of(bias));
     }
   }
 }
 
 void TrainableEncoder::start(Tensors& tensors, Key key) const {
-  for (std::size_t index = 0; index < weights_.shape().layers; ++index) {
+  for (std::size_t index = first_learner_; index < weights_.shape().layers; ++index) {
     const LayerWeights layer = weights_.layer(index);
     for (const BertPart& part : bert_parts) {
-      const std::string path = path_of(index, part.name);
+      const std::string path = path_of(index, part);
       const auto& [weight, bias] = layer.*part.weights;
       tensors.set(path + "/bias", tensor_of(bias));
       if (!frozen_.contains(path)) {
@@ -54,6 +72,18 @@ void TrainableEncoder::start(Tensors& tensors, Key key) const {
   }
 }
 
+PartTensors TrainableEncoder::part_of(const Tensors& tensors, std::size_t layer,
+                                      const BertPart& part) const {
+  const std::string path = path_of(layer, part);
+  if (!frozen_.contains(path)) return {tensors[path + "/weight"], tensors[path + "/bias"]};
+  PartTensors found = frozen_.at(path);
+  if (layer < first_learner_) return found;
+  found.bias = tensors[path + "/bias"];
+  found.down = tensors[path + "/down"];
+  found.up = tensors[path + "/up"];
+  return found;
+}
+
 at::Tensor TrainableEncoder::vectors(const Tensors& tensors, const Batch& batch) const {
   std::vector<TokenIds> tokens;
   tokens.reserve(batch.documents.size());
@@ -61,11 +91,7 @@ at::Tensor TrainableEncoder::vectors(const Tensors& tensors, const Batch& batch)
   const PackedTexts texts =
       bert_.pack(tokens, [&](const at::Tensor& host) { return batch.engine->upload(host); });
   const at::Tensor states = bert_.last_states(texts, [&](std::size_t layer, std::size_t part) {
-    const std::string path = path_of(layer, bert_parts.at(part).name);
-    if (!frozen_.contains(path))
-      return PartTensors{tensors[path + "/weight"], tensors[path + "/bias"]};
-    return PartTensors{frozen_.at(path), tensors[path + "/bias"], tensors[path + "/down"],
-                       tensors[path + "/up"]};
+    return part_of(tensors, layer, bert_parts.at(part));
   });
   const at::Tensor grid =
       states.index_select(0, texts.token_of_cell).view({texts.texts, texts.longest, -1});
@@ -77,15 +103,17 @@ std::vector<LayerWeights> TrainableEncoder::layers(const State& tensors) const {
   std::vector<LayerWeights> merged(weights_.shape().layers);
   for (std::size_t index = 0; index < merged.size(); ++index) {
     merged[index] = weights_.layer(index);
+    if (index < first_learner_) continue;
     for (const BertPart& part : bert_parts) {
-      const std::string path = path_of(index, part.name);
+      const std::string path = path_of(index, part);
       const auto learned = [&](const char* name) { return tensors.get<Array<float>>(path + name); };
       auto& [weight, bias] = merged[index].*part.weights;
       bias = learned("/bias").values;
-      weight = frozen_.contains(path)
-                   ? to_array(at::addmm(tensor_of(weight), tensor_of(learned("/up")),
-                                        tensor_of(learned("/down"))))
-                   : learned("/weight");
+      if (frozen_.contains(path)) {
+        add_low_rank(learned("/up"), learned("/down"), weight);
+      } else {
+        weight = learned("/weight");
+      }
     }
   }
   return merged;

@@ -49,20 +49,20 @@ Settings for_fit(Settings settings) {
   return settings;
 }
 
-at::ScalarType product_type(const Settings& settings, const Engine& engine) {
-  const Precision precision = settings.get<HardwareOptions>().precision;
-  if (precision == Precision::bf16 || precision == Precision::fp32)
-    return precision == Precision::bf16 ? at::kBFloat16 : at::kFloat;
-  const bool is_native =
-      !engine.table().is_cpu() || std::ranges::count(instruction_sets(), "bf16") > 0;
-  return is_native ? at::kBFloat16 : at::kFloat;
+Precision precision_for(const Settings& settings, const Engine& engine) {
+  const Precision wanted = settings.get<HardwareOptions>().precision;
+  if (wanted == Precision::bf16 || wanted == Precision::fp32) return wanted;
+  if (!engine.table().is_cpu()) return Precision::bf16;
+  if (settings.get<AdaptOptions>().rank > 0 && usual_cpu_precision() == Precision::int8)
+    return Precision::int8;
+  return native_float_precision();
 }
 
 AdaptMethod::AdaptMethod(const Settings& settings, const Inputs& inputs, Engine& engine)
     : Method(settings),
       options_(settings.get<AdaptOptions>()),
       inputs_(inputs),
-      encoder_(inputs.corpus.pretrained->weights(), options_.rank, product_type(settings, engine),
+      encoder_(inputs.corpus.pretrained->weights(), options_, precision_for(settings, engine),
                engine),
       centre_(engine.upload(at::tensor(at::ArrayRef(inputs.start.centre)))),
       anchors_(engine.upload(at::tensor(at::ArrayRef(inputs.anchors)).view({-1, centre_.size(0)}))),
@@ -73,6 +73,11 @@ void AdaptMethod::begin_task(Tensors& tensors, const NewTask& task) const {
   tensors.set("head/weight",
               at::tensor(at::ArrayRef(inputs_.start.weight)).view({task.classes(), -1}));
   tensors.set("head/bias", at::tensor(at::ArrayRef(inputs_.start.bias)));
+  // Checkpoints then hold these, so that a job which resumes need not ask again.
+  if (inputs_.teacher) {
+    tensors.set("teacher",
+                at::tensor(at::ArrayRef(inputs_.teacher->logits)).view({-1, task.classes()}));
+  }
 }
 
 std::vector<Phase> AdaptMethod::phases(Tensors& tensors, int task) const {
@@ -80,10 +85,16 @@ std::vector<Phase> AdaptMethod::phases(Tensors& tensors, int task) const {
   phase.name = "adapt";
   phase.objective = [this, &tensors](const Batch& batch) {
     const at::Tensor vectors = encoder_.vectors(tensors, batch);
-    const at::Tensor before =
-        anchors_.index_select(0, batch.engine->upload(at::tensor(at::ArrayRef(batch.documents))));
-    return Objective{summed_cross_entropy(classify(tensors, vectors, batch), batch) +
-                     (vectors - before).square().sum() * (options_.anchor / inputs_.spread)};
+    const at::Tensor rows = batch.engine->upload(at::tensor(at::ArrayRef(batch.documents)));
+    const at::Tensor logits = classify(tensors, vectors, batch);
+    at::Tensor loss = summed_cross_entropy(logits, batch);
+    if (inputs_.teacher) {
+      const at::Tensor answers =
+          among_rivals(tensors["teacher"].index_select(0, rows), batch).softmax(1);
+      loss = loss.lerp(-(answers * logits.log_softmax(1)).sum(), options_.teacher_share);
+    }
+    const at::Tensor moves = (vectors - anchors_.index_select(0, rows)).square().sum();
+    return Objective{loss + moves * (options_.anchor / inputs_.spread)};
   };
   phase.before_update = [](const Step& step) { clip_norm(step.all_gradients, 1); };
   const double batches = std::ceil(1.0 * inputs_.pooled.train.size() / options_.batch_size);
@@ -105,7 +116,11 @@ at::Tensor AdaptMethod::logits(const Tensors& tensors, int /*task*/, const Batch
 
 at::Tensor AdaptMethod::classify(const Tensors& tensors, const at::Tensor& vectors,
                                  const Batch& batch) const {
-  return linear(tensors, "head", vectors - centre_) + shut_out_.index_select(0, batch.labels);
+  return among_rivals(linear(tensors, "head", vectors - centre_), batch);
+}
+
+at::Tensor AdaptMethod::among_rivals(const at::Tensor& logits, const Batch& batch) const {
+  return logits + shut_out_.index_select(0, batch.labels);
 }
 
 }  // namespace kan::adapt

@@ -24,6 +24,7 @@ class AdaptMethod final : public Method {
  private:
   [[nodiscard]] at::Tensor classify(const Tensors& tensors, const at::Tensor& vectors,
                                     const Batch& batch) const;
+  [[nodiscard]] at::Tensor among_rivals(const at::Tensor& logits, const Batch& batch) const;
 
   AdaptOptions options_;
   const Inputs& inputs_;
@@ -46,7 +47,8 @@ struct Workbench {
 /// The settings with which `fit` adapts.
 Settings for_fit(Settings settings);
 
-/// bf16, unless run.precision says otherwise or the processor would only imitate it.
-at::ScalarType product_type(const Settings& settings, const Engine& engine);
+/// Unless run.precision says otherwise: int8 for a CPU's low-rank updates, and else bf16 where the
+/// processor would not only imitate it.
+Precision precision_for(const Settings& settings, const Engine& engine);
 
 }  // namespace kan::adapt

@@ -2,6 +2,7 @@
 #include "base/hash.hpp"
 #include "clients/aspects/first_heads.hpp"
 #include "clients/aspects/network.hpp"
+#include "encoder/encoder_name.hpp"
 #include "model/migrations.hpp"
 
 namespace kan::aspects {
@@ -45,8 +46,12 @@ std::string signature_of(const Pretrained& pretrained) {
   settings.erase("encoder.max_tokens");
   Hasher hasher;
   for (const auto& [key, value] : settings) hasher.add(value);
-  const std::string_view first = first_part_of(pretrained.fingerprint());
-  return hasher.add(first).hex() + pretrained.fingerprint().substr(first.size());
+  // An update that comes with the program is known to move the states too little to matter.
+  const std::string fingerprint = EncoderName::parse(pretrained.place()).names_file()
+                                      ? pretrained.fingerprint()
+                                      : without_update(pretrained.fingerprint());
+  const std::string_view first = first_part_of(fingerprint);
+  return hasher.add(first).hex() + fingerprint.substr(first.size());
 }
 
 std::unique_ptr<Marker> network_marker(State network, std::int64_t width) {

@@ -76,6 +76,12 @@ at::Tensor TorchBert::run_layers(at::Tensor states, std::size_t first, std::size
 
 at::Tensor TorchBert::dense(const PartTensors& part, const at::Tensor& rows) const {
   const at::Tensor inputs = rows.to(type_);
+  if (part.add_product) {
+    const at::Tensor bias = part.bias.to(type_);
+    if (!part.down.defined()) return part.add_product(inputs, bias.repeat({rows.size(0), 1}));
+    return part.add_product(
+        inputs, at::linear(at::linear(inputs, part.down.to(type_)), part.up.to(type_), bias));
+  }
   at::Tensor outputs = at::linear(inputs, part.weight.to(type_), part.bias.to(type_));
   if (!part.down.defined()) return outputs;
   return outputs.addmm_(at::linear(inputs, part.down.to(type_)), part.up.to(type_).t());

@@ -1,30 +1,20 @@
 #pragma once
 
-#include <array>
 #include <functional>
+#include "encoder/bert_parts.hpp"
 #include "encoder/torch/packed_texts.hpp"
 #include "kernels/add_norm.hpp"
 
 namespace kan {
 
-/// One of the six parts of a layer that have weights.
-struct BertPart {
-  const char* name;
-  Affine LayerWeights::* weights;
-  bool is_dense;
-};
-inline constexpr std::array bert_parts{
-    BertPart{"attention_in", &LayerWeights::attention_in, true},
-    BertPart{"attention_out", &LayerWeights::attention_out, true},
-    BertPart{"attention_norm", &LayerWeights::attention_norm, false},
-    BertPart{"expand", &LayerWeights::expand, true},
-    BertPart{"contract", &LayerWeights::contract, true},
-    BertPart{"output_norm", &LayerWeights::output_norm, false}};
-
 /// A part's weights on the device. A dense part may have a low-rank update, `up` times `down` (Hu
 /// et al. 2022).
 struct PartTensors {
+  /// Adds the product of the rows and a matrix to `sums`, and returns those.
+  using AddProduct = std::function<at::Tensor(const at::Tensor& rows, const at::Tensor& sums)>;
+
   at::Tensor weight, bias, down, up;
+  AddProduct add_product;  ///< if set, it takes the place of `weight`
 };
 
 /// A GPU's steps in bf16 that pad nothing, and pass over memory once. They have no gradients.
