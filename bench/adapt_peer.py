@@ -46,7 +46,6 @@ class Peer(torch.nn.Module):
         self.bias = torch.nn.Parameter(head["bias"])
         self.register_buffer("centre", head["centre"])
         self.anchor = float(settings["adapt.anchor"]) / exported["spread"]
-        self.teacher_share = float(settings["adapt.teacher_share"])
         # PyTorch does not train in int8, so it gets the fastest floats that the processor has.
         self.in_bf16 = exported["precision"] == "bf16" or (
             exported["precision"] == "int8" and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
@@ -59,10 +58,7 @@ class Peer(torch.nn.Module):
         vectors = torch.nn.functional.normalize((states.float() * mask[..., None]).sum(1))
         logits = torch.nn.functional.linear(vectors - self.centre, self.weight, self.bias)
         moved = (vectors - batch["anchors"]).square().sum(1).mean()
-        wanted = torch.nn.functional.one_hot(batch["labels"], len(self.bias)).float()
-        if "teacher" in batch:
-            wanted = wanted.lerp(batch["teacher"].softmax(1), self.teacher_share)
-        return torch.nn.functional.cross_entropy(logits, wanted) + self.anchor * moved
+        return torch.nn.functional.cross_entropy(logits, batch["labels"]) + self.anchor * moved
 
 
 def padded(batch: Json, device: str) -> dict[str, torch.Tensor]:

@@ -43,7 +43,7 @@ file(RELATIVE_PATH kan_bin_from_data
 configure_file(cmake/installed.sh.in installed.sh @ONLY)
 install(DIRECTORY configs examples DESTINATION "${kan_data}")
 install(DIRECTORY starter DESTINATION share/kan_dist USE_SOURCE_PERMISSIONS)
-foreach(file aspects.h5 multilingual.h5 starter.h5)
+foreach(file aspects.h5 multilingual.h5 plain.h5 reviews.safetensors starter.h5)
   configure_file(starter/${file} share/kan_dist/starter/${file} COPYONLY)
 endforeach()
 install(DIRECTORY cluster DESTINATION "${kan_data}" COMPONENT training USE_SOURCE_PERMISSIONS

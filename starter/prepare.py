@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 CLASSES = ["negative", "neutral", "positive"]
 DOMAINS = ["coursera", "food", "laptop", "phone", "restaurant"]
 TRANSLATIONS = ["de", "es", "zh"]
-REVIEWS_OF_A_TASK = 50
+AMAZON_DOMAIN, AMAZON_SCORER, AMAZON_POOL = 1200, 3000, 13_000
 
 Row = dict[str, str]
 
@@ -58,12 +58,23 @@ def tweets(folder: Path) -> Iterator[Row]:
         yield {"text": whole, "label": CLASSES[int(label)]}
 
 
-def amazon(folder: Path) -> Iterator[Row]:
-    draw = random.Random(0)
-    for file in sorted(folder.glob("*_train.tsv")):
-        for line in draw.sample(lines_of(file), REVIEWS_OF_A_TASK):
-            text, _, label = line.rpartition("\t")
-            yield {"text": text, "label": "positive" if int(label) == 1 else "negative"}
+def reviews(files: Iterable[Path]) -> Iterator[Row]:
+    for line in (line for file in files for line in lines_of(file)):
+        text, _, label = line.rpartition("\t")
+        yield {"text": text, "label": "positive" if int(label) == 1 else "negative"}
+
+
+def amazon(folder: Path) -> list[Row]:
+    """Every second task, shuffled. The others are left out, so that they can measure it."""
+    held_out = [*folder.glob("*_dev.tsv"), *folder.glob("*_test.tsv")]
+    seen = {row["text"] for row in reviews(held_out)}
+    rows = []
+    for row in reviews(sorted(folder.glob("*_train.tsv"))[::2]):
+        if row["text"] not in seen:
+            seen.add(row["text"])
+            rows.append(row)
+    random.Random(0).shuffle(rows)
+    return rows
 
 
 def examples() -> Iterator[Row]:
@@ -98,8 +109,13 @@ def main() -> None:
     given = parser.parse_args()
     source, out = given.data / "opinions", given.out
 
+    shuffled = amazon(given.data / "amazon24")
+    write(out / "scorer", shuffled[:AMAZON_SCORER])
+    # An encoder parts the reviews that it was adapted to too well, so the pool has others.
+    write(out / "pool", shuffled[:AMAZON_POOL])
+    write(out / "candidates", shuffled[AMAZON_POOL:])
     english = {
-        "amazon": list(amazon(given.data / "amazon24")),
+        "amazon": shuffled[:AMAZON_DOMAIN],
         "examples": list(examples()),
         "tweets": list(tweets(source / "xlm-t/english")),
     }

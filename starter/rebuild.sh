@@ -13,14 +13,17 @@ out=${2:-runs/starter}
 
 "$here/../launch/fetch-data.sh" --starter "$data"
 python3 "$here/prepare.py" "$data" "$out/rows"
-if [[ ! -e $out/pool.h5 ]]; then
-  kan_dist train --config /dev/null --methods analytic --sequences 1 --data "$data/amazon24" \
-    --out "$out/amazon"
-  kan_dist merge "$out/amazon/analytic/0/model.h5" --name amazon -o "$out/pool.h5"
-fi
-[[ -e $out/starter.h5 ]] ||
-  kan_dist starter "$out/starter.h5" --data "$out/rows/english" --pool "$out/pool.h5" \
-    --weight amazon=4 --weight tweets=2 --weight examples=2
+
+ready_model() { # NAME ENCODER
+  [[ -e $out/$1-pool.h5 ]] ||
+    kan_dist learn "$out/$1-pool.h5" --task amazon --train "$out/rows/pool.jsonl" --encoder "$2"
+  [[ -e $out/$1.h5 ]] ||
+    kan_dist starter "$out/$1.h5" --data "$out/rows/english" --pool "$out/$1-pool.h5" \
+      --weight amazon=4 --weight tweets=2 --weight examples=2
+}
+ready_model starter base+reviews
+ready_model base base
+[[ -e $out/plain.h5 ]] || kan_dist export "$out/base.h5" -o "$out/plain.h5"
 # Only this encoder's last layer was trained to give a text and its translation one vector. It finds
 # praise in other languages fainter than in English, which the weight of that class makes up for.
 [[ -e $out/multilingual.h5 ]] ||
@@ -28,4 +31,4 @@ fi
     --weight amazon=4 --weight positive=1.6 \
     --encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --set encoder.layer=12
 [[ -e $out/aspects.h5 ]] || kan_dist aspects learn "$out/aspects.h5" --data "$out/rows/aspects"
-install -m 644 "$out"/{starter,multilingual,aspects}.h5 "$here"
+install -m 644 "$out"/{starter,plain,multilingual,aspects}.h5 "$here"

@@ -24,11 +24,6 @@ struct AdaptOptions : OptionGroup {
            "weight of a vector's squared move, which keeps all else that it says", {0, 1e6});
   int frozen_layers = integer("adapt.frozen_layers", 0,
                               "so many of the lowest layers do not learn, to save time", {0, 255});
-  std::string teacher =
-      text("adapt.teacher", "", "a better encoder, whose answers to the reviews are learned too");
-  double teacher_share =
-      real("adapt.teacher_share", 0.7,
-           "weight of a teacher's answers; the reviews' labels have the rest", {0, 1});
 
   [[nodiscard]] double step_size() const {
     const double usual = rank > 0 ? 5e-4 : 4e-5;

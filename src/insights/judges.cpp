@@ -29,18 +29,21 @@ bool are_stars(const Names& classes) {
   return classes.size() > 2 && std::ranges::all_of(classes, is_star, meaning_of);
 }
 
-/// The ready head, if the model has the same encoder.
+/// The ready head for the model's encoder, if there is one.
 std::optional<SidedHead> ready_head_for(const RunIdentity& identity, const Path& origin) {
-  StoredModel ready = load_model(starter_file("starter.h5"));
   const auto reading_of = [&](const RunIdentity& own) {
     Settings settings(options_of<SplitOptions, EncoderOptions>());
     settings.load(own.settings, origin);
     const auto options = settings.get<EncoderOptions>();
     return std::tuple(own.vectors_fingerprint, options.layer, options.prefix);
   };
-  if (reading_of(ready.identity) != reading_of(identity)) return std::nullopt;
-  return SidedHead{
-      analytic::Heads::load(ready.learner.extract(tensors_group), ready.identity.tasks).tasks[0]};
+  for (const char* name : {"starter.h5", "plain.h5"}) {
+    StoredModel ready = load_model(starter_file(name));
+    if (reading_of(ready.identity) != reading_of(identity)) continue;
+    return SidedHead{
+        analytic::Heads::load(ready.learner.extract(tensors_group), ready.identity.tasks).tasks[0]};
+  }
+  return std::nullopt;
 }
 
 }  // namespace

@@ -69,7 +69,7 @@ Reader::Reader(StoredModel model, const Path& origin, const Settings& settings,
                          name_of(settings.get<HardwareOptions>().precision)));
   hasher.add(judges_.task)
       .add(read_file(data.aspect_heads.empty() ? starter_file("aspects.h5") : data.aspect_heads));
-  for (const char* name : {"starter.h5", "multilingual.h5"})
+  for (const char* name : {"starter.h5", "plain.h5", "multilingual.h5"})
     hasher.add(read_file(starter_file(name)));
   signature_ = hasher.hex();
 }

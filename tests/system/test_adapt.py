@@ -4,7 +4,7 @@ import json
 import signal
 
 import numpy as np
-from clients import invent, tiny_encoder
+from clients import invent
 from harness import EVERY_STEP, read_json
 
 TEXTS = [text for text, _ in invent(8, seed=5)]
@@ -41,9 +41,8 @@ def test_the_folder_is_an_encoder_that_keeps_its_prefix_and_says_what_it_learned
 
 
 def test_two_ranks_match_one(shop):
-    tiny_encoder(shop.folder / "teacher", seed=1)
-    for rank, teacher in {0: [], 4: ["--teacher", "teacher"]}.items():
-        flags = [*FP32, "--set", f"adapt.rank={rank}", *teacher]
+    for rank in [0, 4]:
+        flags = [*FP32, "--set", f"adapt.rank={rank}"]
         adapt(shop, f"one{rank}", *flags).ends_with(0)
         adapt(shop, f"two{rank}", *flags, ranks=2).ends_with(0)
         start, one, two = (
@@ -71,26 +70,6 @@ def test_a_killed_job_resumes_to_the_same_bytes(shop):
     assert adapt(shop, "broken", *EVERY_STEP, "--seed=5", **fault).wait() == -signal.SIGKILL
     assert "resuming" in adapt(shop, "broken").ends_with(0).stderr
     assert weights(shop, "broken") == weights(shop, "unbroken")
-
-
-def test_a_teacher_changes_the_result_and_is_not_asked_again_after_a_kill(shop):
-    tiny_encoder(shop.folder / "teacher", seed=1)
-    teacher = ["--teacher", shop.folder / "teacher"]
-    adapt(shop, "alone").ends_with(0)
-    assert adapt(shop, "taught", *teacher).ends_with(0).stderr.count("encoding with") == 2
-    assert weights(shop, "taught") != weights(shop, "alone")
-    card = (shop.folder / "taught/README.md").read_text()
-    assert "the answers of `teacher`" in card
-    assert str(shop.folder) not in card
-
-    fault = {"fault": "rename:3:kill", "env": {"KAN_FAULT_PATH": ".unfinished/"}}
-    assert adapt(shop, "broken", *teacher, *EVERY_STEP, **fault).wait() == -signal.SIGKILL
-    assert adapt(shop, "broken", *teacher).ends_with(0).stderr.count("encoding with") == 1
-    assert weights(shop, "broken") == weights(shop, "taught")
-
-    (shop.folder / "teacher").rename(shop.folder / "moved")
-    assert "adapted already" in adapt(shop, "taught", "--teacher", "moved").ends_with(0).stdout
-    adapt(shop, "taught", "--teacher", "encoder").refuses("exists")
 
 
 def test_frozen_layers_stay_as_they_were(shop):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from clients import invent, tiny_encoder
+from clients import invent
 from harness import ROOT, read_json
 
 torch = pytest.importorskip("torch")
@@ -77,28 +77,12 @@ def test_one_steps_loss_and_gradients_are_those_of_transformers(shop, rank, rank
 
 
 @pytest.mark.parametrize("rank", [0, 4])
-def test_so_are_they_with_a_teacher_and_a_frozen_layer(shop, rank):
-    tiny_encoder(shop.folder / "teacher", seed=1)
-    exported = first_step(shop, rank, "fp32", "adapt.teacher=teacher", "adapt.frozen_layers=1")
+def test_so_are_they_with_a_frozen_layer(shop, rank):
+    exported = first_step(shop, rank, "fp32", "adapt.frozen_layers=1")
     ours = our_step(exported)
     assert {path.split("/")[1] for path in ours if path.startswith("layers/")} == {"001"}
     for path, error in errors(ours, peers_step(shop, exported, "fp32")).items():
         assert error < 1e-3, path
-
-
-def test_a_teachers_logits_are_those_of_a_task_that_it_learned_from_the_same_rows(shop):
-    tiny_encoder(shop.folder / "teacher", seed=1)
-    exported = first_step(shop, 4, "fp32", "adapt.teacher=teacher")
-    tokenizer = transformers.AutoTokenizer.from_pretrained(shop.folder / "teacher")
-    texts, labels, logits = [], [], []
-    for batch in exported["batches"]:
-        texts += tokenizer.batch_decode(batch["tokens"], skip_special_tokens=True)
-        labels += [["negative", "positive"][label] for label in batch["labels"]]
-        logits += batch["teacher"]
-    file = shop.write("same.csv", zip(texts, labels, strict=True))
-    shop.lab.run("learn", "m.h5", "--task", "same", "--train", file, "--encoder", "teacher")
-    answers = [one["probabilities"]["positive"] for one in shop.predict(text="\n".join(texts))]
-    np.testing.assert_allclose(torch.tensor(logits).softmax(1)[:, 1], answers, atol=0.1)
 
 
 @pytest.mark.parametrize("frozen", [0, 1])

@@ -1,5 +1,8 @@
 """The ready files on real text, and the fit of a ready head against scikit-learn."""
 
+import hashlib
+import json
+
 import h5py
 import numpy as np
 import pytest
@@ -39,7 +42,7 @@ def test_the_ready_model_answers_a_file_of_mixed_languages(lab):
     assert [(answer["label"], answer.get("language")) for answer in answers] == expected
     general = predict(lab, OTHERS, "--general")
     assert [answer["label"] for answer in general] == [label for label, _ in OTHERS.values()]
-    assert sum(file.stat().st_size for file in (ROOT / "starter").glob("*.h5")) < 10e6
+    assert sum(file.stat().st_size for file in (ROOT / "starter").iterdir()) < 10e6
 
 
 def test_the_ready_model_names_the_word_and_the_aspects_that_matter(lab):
@@ -62,6 +65,21 @@ def test_the_ready_models_are_a_start(shop, start):
     shop.lab.start("learn", start, *flags).refuses("--from")
     answer = predict(shop.lab, OTHERS, "--task", "hotel", model="m.h5")[0]
     assert answer["label"] == (None if start == "starter" else "positive")
+
+
+def test_the_update_that_stored_models_name_never_changes():
+    update = (ROOT / "starter/reviews.safetensors").read_bytes()
+    assert hashlib.sha256(update).hexdigest().startswith("6c42600cd1634bfa")
+
+
+@pytest.mark.parametrize("encoder", ["base", "base+reviews"])
+def test_a_model_of_topics_has_the_ready_sentiment_and_aspects_with_either_encoder(shop, encoder):
+    rows = [(f"The {it} was {mood}.", it) for it in ["soup", "waiter"] for mood in ["vile", "great"]]
+    flags = ["--task", "kinds", "--train", shop.write("kinds.csv", rows), "--encoder", encoder]
+    require_hub(shop.lab.start("learn", "m.h5", *flags))
+    found = json.loads(shop.lab.run("insights", "kinds.csv", "--model", "m.h5", "--json").stdout)
+    sides = [(it["positive"], it["negative"]) for it in [found["overall"], *found["aspects"]]]
+    assert sides == [(2, 2), (1, 1), (1, 1)]
 
 
 def test_a_ready_head_is_weighted_logistic_regression_up_to_a_temperature(shop):

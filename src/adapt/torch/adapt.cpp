@@ -81,13 +81,8 @@ std::string card_of(const Inputs& inputs, const Settings& settings) {
   for (const auto& [name, task] : inputs.corpus.tasks)
     card += fmt::format("| {} | {} | {} |\n", as_code(name), task.train.size(),
                         as_code(fmt::format("{}", fmt::join(task.classes, ", "))));
-  if (inputs.teacher) {
-    card += fmt::format("\nIt also learned the answers of {} to those reviews.\n",
-                        name_of(*inputs.teacher->pretrained));
-  }
   card += "\n```toml\n";
-  for (const auto& [key, value] :
-       settings_in_use(settings, options_of<AdaptOptions, SeededOptions>()))
+  for (const auto& [key, value] : settings.spelled(options_of<AdaptOptions, SeededOptions>()))
     card += fmt::format("{} = {}\n", key, value);
   card += "```\n";
   if (goal_of_adapted(base.folder()).empty() || !exists(base.folder() / "README.md")) return card;
@@ -137,10 +132,6 @@ Outcome adapt_encoder(Inputs& inputs, const Settings& settings, const Path& outp
     }
   });
   if (done) return {.was_done = true};
-  bool resumes = false;
-  together(world, [&] { resumes = inputs.teacher && !folder.load().empty(); });
-  require_agreement(world, resumes ? "resumes" : "starts", "checkpoints");
-  if (!resumes) inputs.ask_teacher(device.encoding_team(world));
   inputs.study(device.encoding_team(world));
 
   const Workbench bench(device, world);

@@ -10,15 +10,12 @@ Speed measure_speed(Inputs& inputs, const Settings& settings, int steps, Device&
   const auto options = settings.get<AdaptOptions>();
   const Documents all = std::exchange(inputs.pooled.train, {});
   inputs.pooled.dev = {};
-  const Documents taught = inputs.teacher ? std::exchange(inputs.teacher->rows, {}) : Documents();
   Random random(Key().with("bench"));
   while (inputs.pooled.train.size() < (steps + 1) * options.batch_size) {
     const int row = random.below(all.size());
     inputs.pooled.train.add(all.tokens(row), all.label(row));
-    if (inputs.teacher) inputs.teacher->rows.add(taught.tokens(row), taught.label(row));
   }
   // The steps do not depend on where these come from, and so need nothing else of a GPU.
-  inputs.ask_teacher(make_cpu_team(settings.get<HardwareOptions>(), world));
   inputs.study(make_cpu_team(settings.get<HardwareOptions>(), world));
 
   const Workbench bench(device, world);

@@ -6,13 +6,6 @@
 
 namespace kan::adapt {
 
-/// The encoder whose answers are distilled (Hinton et al. 2015).
-struct Teacher {
-  std::shared_ptr<const Pretrained> pretrained;
-  Documents rows;             ///< the pooled training reviews, in its own tokens
-  std::vector<float> logits;  ///< [rows, classes]
-};
-
 /// Every task's reviews as one task, on which an encoder is adapted.
 struct Inputs {
   /// Reads and tokenises. Throws InputError.
@@ -20,13 +13,10 @@ struct Inputs {
 
   /// Sets `anchors` and all below it from the encoder as it is. Collective.
   void study(EncodingTeam team);
-  /// Sets the teacher's `logits`, by a head in closed form on its own vectors. Collective.
-  void ask_teacher(EncodingTeam team);
 
   Corpus corpus;  ///< its encoder cuts reviews to adapt.max_tokens
   Task pooled;    ///< tasks with the same classes share them, and are one of its parts
   std::string goal;
-  std::optional<Teacher> teacher;
 
   std::vector<float> anchors;  ///< each training review's vector before adapting
   double spread = 0;           ///< their mean squared distance from their mean
@@ -35,8 +25,5 @@ struct Inputs {
   analytic::Head start;
   double dev_accuracy = 0;  ///< of that head
 };
-
-/// Those of `some` that have an effect, less the teacher's place, which is a machine's own.
-SpelledSettings settings_in_use(const Settings& settings, const Options& some);
 
 }  // namespace kan::adapt

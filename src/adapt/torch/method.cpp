@@ -73,11 +73,6 @@ void AdaptMethod::begin_task(Tensors& tensors, const NewTask& task) const {
   tensors.set("head/weight",
               at::tensor(at::ArrayRef(inputs_.start.weight)).view({task.classes(), -1}));
   tensors.set("head/bias", at::tensor(at::ArrayRef(inputs_.start.bias)));
-  // Checkpoints then hold these, so that a job which resumes need not ask again.
-  if (inputs_.teacher) {
-    tensors.set("teacher",
-                at::tensor(at::ArrayRef(inputs_.teacher->logits)).view({-1, task.classes()}));
-  }
 }
 
 std::vector<Phase> AdaptMethod::phases(Tensors& tensors, int task) const {
@@ -85,16 +80,10 @@ std::vector<Phase> AdaptMethod::phases(Tensors& tensors, int task) const {
   phase.name = "adapt";
   phase.objective = [this, &tensors](const Batch& batch) {
     const at::Tensor vectors = encoder_.vectors(tensors, batch);
-    const at::Tensor rows = batch.engine->upload(at::tensor(at::ArrayRef(batch.documents)));
-    const at::Tensor logits = classify(tensors, vectors, batch);
-    at::Tensor loss = summed_cross_entropy(logits, batch);
-    if (inputs_.teacher) {
-      const at::Tensor answers =
-          among_rivals(tensors["teacher"].index_select(0, rows), batch).softmax(1);
-      loss = loss.lerp(-(answers * logits.log_softmax(1)).sum(), options_.teacher_share);
-    }
-    const at::Tensor moves = (vectors - anchors_.index_select(0, rows)).square().sum();
-    return Objective{loss + moves * (options_.anchor / inputs_.spread)};
+    const at::Tensor before =
+        anchors_.index_select(0, batch.engine->upload(at::tensor(at::ArrayRef(batch.documents))));
+    return Objective{summed_cross_entropy(classify(tensors, vectors, batch), batch) +
+                     (vectors - before).square().sum() * (options_.anchor / inputs_.spread)};
   };
   phase.before_update = [](const Step& step) { clip_norm(step.all_gradients, 1); };
   const double batches = std::ceil(1.0 * inputs_.pooled.train.size() / options_.batch_size);
@@ -116,11 +105,7 @@ at::Tensor AdaptMethod::logits(const Tensors& tensors, int /*task*/, const Batch
 
 at::Tensor AdaptMethod::classify(const Tensors& tensors, const at::Tensor& vectors,
                                  const Batch& batch) const {
-  return among_rivals(linear(tensors, "head", vectors - centre_), batch);
-}
-
-at::Tensor AdaptMethod::among_rivals(const at::Tensor& logits, const Batch& batch) const {
-  return logits + shut_out_.index_select(0, batch.labels);
+  return linear(tensors, "head", vectors - centre_) + shut_out_.index_select(0, batch.labels);
 }
 
 }  // namespace kan::adapt

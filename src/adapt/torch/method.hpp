@@ -24,7 +24,6 @@ class AdaptMethod final : public Method {
  private:
   [[nodiscard]] at::Tensor classify(const Tensors& tensors, const at::Tensor& vectors,
                                     const Batch& batch) const;
-  [[nodiscard]] at::Tensor among_rivals(const at::Tensor& logits, const Batch& batch) const;
 
   AdaptOptions options_;
   const Inputs& inputs_;

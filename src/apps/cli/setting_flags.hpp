@@ -43,8 +43,6 @@ constexpr std::array setting_flags{
     FlagSpec{"--encoder", "data.encoder", "NAME|DIR",
              "For analytic: a Hugging Face name, or a folder",
              trains | benchmarks | opens_model | encodes},
-    FlagSpec{"--teacher", "adapt.teacher", "NAME|DIR",
-             "A better encoder, whose answers are learned too", adapts},
     FlagSpec{"--out", "experiment.out", "DIR", "Output folder", trains},
     FlagSpec{"--methods", "experiment.methods", "A,B",
              "From analytic, best, kan, ncl, one, ewc, hat, owm, srk, lsc, joint and kan-random",

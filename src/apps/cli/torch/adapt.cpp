@@ -27,7 +27,6 @@ Json batches_json(const adapt::Inputs& inputs, const adapt::Speed& speed,
   constexpr std::size_t most_values = 2'000'000;
   const Documents& rows = inputs.pooled.train;
   const std::size_t width = inputs.start.centre.size();
-  const std::size_t classes = inputs.start.classes();
   Json json{{"format", 1},
             {"layers", inputs.corpus.pretrained->options().layer},
             {"precision", speed.precision},
@@ -43,8 +42,6 @@ Json batches_json(const adapt::Inputs& inputs, const adapt::Speed& speed,
     for (const int row : batch) {
       own["tokens"].push_back(rows.tokens(row));
       own["labels"].push_back(rows.label(row));
-      if (inputs.teacher)
-        own["teacher"].push_back(std::span(inputs.teacher->logits).subspan(row * classes, classes));
       own["anchors"].push_back(std::span(inputs.anchors).subspan(row * width, width));
     }
   }
