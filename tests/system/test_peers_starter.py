@@ -74,7 +74,9 @@ def test_the_update_that_stored_models_name_never_changes():
 
 @pytest.mark.parametrize("encoder", ["base", "base+reviews"])
 def test_a_model_of_topics_has_the_ready_sentiment_and_aspects_with_either_encoder(shop, encoder):
-    rows = [(f"The {it} was {mood}.", it) for it in ["soup", "waiter"] for mood in ["vile", "great"]]
+    rows = [
+        (f"The {it} was {mood}.", it) for it in ["soup", "waiter"] for mood in ["vile", "great"]
+    ]
     flags = ["--task", "kinds", "--train", shop.write("kinds.csv", rows), "--encoder", encoder]
     require_hub(shop.lab.start("learn", "m.h5", *flags))
     found = json.loads(shop.lab.run("insights", "kinds.csv", "--model", "m.h5", "--json").stdout)
