@@ -1,5 +1,6 @@
 #include "clients/stored_encoder.hpp"
 #include "encoder/encoder_name.hpp"
+#include "encoder/low_rank_update.hpp"
 #include "model/migrations.hpp"
 #include "model/options.hpp"
 
@@ -7,30 +8,49 @@ namespace kan {
 
 namespace {
 
-/// A folder or file that has moved is looked for beside the model.
-std::string place_today(const std::string& place, const Path& origin) {
+Path beside(const Path& origin, const Path& place) {
+  return absolute(origin).parent_path() / place.filename();
+}
+
+/// A folder that has moved is looked for beside the model.
+std::string folder_today(const std::string& place, const Path& origin) {
   std::error_code ignored;
   if (!Path(place).is_absolute() || exists(Path(place), ignored)) return place;
-  const Path beside = absolute(origin).parent_path() / Path(place).filename();
-  if (exists(beside, ignored)) return beside;
+  if (exists(beside(origin, place), ignored)) return beside(origin, place);
   throw InputError(
       "{} learned with the encoder in {}, which is gone; give `data.encoder` its place",
       show(origin), show(place));
 }
 
-/// A copy of the encoder that is given alone takes the model's update.
-EncoderName name_to_open(const EncoderName& recorded, const Path& origin,
-                         const std::string& given) {
-  EncoderName name =
-      given.empty() ? EncoderName{place_today(recorded.base, origin)} : EncoderName::parse(given);
-  if (!name.update.empty() || recorded.update.empty()) return name;
-  name.update = place_today(recorded.update, origin);
-  if (name.update_file().empty()) {
+/// All updates start with one file name, so only its fingerprint tells the model's own.
+std::string update_today(const EncoderName& recorded, std::string_view fingerprint,
+                         const Path& origin) {
+  if (!recorded.names_file()) {
+    if (!recorded.update_file().empty()) return recorded.update;
     throw InputError(
         "{} learned with the update {}, which this installation lacks; install all of the latest "
         "kan_dist",
-        show(origin), quote(name.update));
+        show(origin), quote(recorded.update));
   }
+  for (const Path& file : {Path(recorded.update), beside(origin, recorded.update)}) {
+    std::error_code unreadable;
+    if (is_regular_file(file, unreadable) &&
+        fingerprint.find(LowRankUpdate(file).fingerprint()) != std::string_view::npos)
+      return file;
+  }
+  throw InputError(
+      "{} learned with the update {}, which is gone or has changed; put that file beside the "
+      "model, or give `data.encoder` as {}+FILE",
+      show(origin), show(recorded.update), printable(recorded.base));
+}
+
+/// A copy of the encoder that is given alone takes the model's update.
+EncoderName name_to_open(const EncoderName& recorded, std::string_view fingerprint,
+                         const Path& origin, const std::string& given) {
+  EncoderName name =
+      given.empty() ? EncoderName{folder_today(recorded.base, origin)} : EncoderName::parse(given);
+  if (name.update.empty() && !recorded.update.empty())
+    name.update = update_today(recorded, fingerprint, origin);
   return name;
 }
 
@@ -39,7 +59,7 @@ EncoderName name_to_open(const EncoderName& recorded, const Path& origin,
 std::shared_ptr<const Pretrained> encoder_of(const RunIdentity& identity, const Path& origin,
                                              const std::string& given, bool all_layers) {
   const auto recorded = EncoderName::recorded(identity.vectors_place, identity.vectors_fingerprint);
-  const EncoderName name = name_to_open(recorded, origin, given);
+  const EncoderName name = name_to_open(recorded, identity.vectors_fingerprint, origin, given);
   const std::string place = name.spelled();
   Settings settings(options_of<SplitOptions, EncoderOptions>());
   settings.load(identity.settings, origin);

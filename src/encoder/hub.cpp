@@ -226,10 +226,13 @@ EncoderFolder find_folder(std::string name, const WantedEncoder& wanted) {
 
 EncoderFolder find_encoder(const WantedEncoder& wanted) {
   EncoderName name = EncoderName::parse(wanted.name);
-  if (name.update.empty() && name.base.ends_with(".safetensors") &&
-      name.base.find('+') != std::string::npos) {
-    throw InputError("{} names an update that does not exist; correct `data.encoder`",
-                     printable(name.base));
+  const bool means_update =
+      name.base.ends_with(".safetensors") || name.base.find('+') != std::string::npos;
+  if (std::error_code unreadable; means_update && !is_directory(Path(name.base), unreadable)) {
+    throw InputError(
+        "the encoder {} is neither a folder nor an encoder with one update; give `data.encoder` a "
+        "folder, base+reviews, or ENCODER+FILE.safetensors with a file that exists",
+        printable(wanted.name));
   }
   EncoderFolder folder = find_folder(name.base, wanted);
   folder.update = name.update_file();

@@ -87,8 +87,12 @@ std::string Pretrained::find_fingerprint() const {
   }
   const std::optional<LowRankUpdate>& update = weights_.update();
   if (update && update->base() != hasher.hex()) {
-    throw InputError("{} is an update of another encoder than {}; give `data.encoder` that one",
-                     show(folder_.update), printable(EncoderName::parse(place()).base));
+    const auto* const known =
+        std::ranges::find(known_encoders, update->base(), &KnownEncoder::fingerprint);
+    throw InputError(
+        "{} is an update of another encoder than {}; in `data.encoder`, put {} before the plus sign",
+        show(folder_.update), printable(EncoderName::parse(place()).base),
+        known == known_encoders.end() ? "the encoder that was adapted" : known->word);
   }
   return hasher.hex() + (update ? "+" + update->fingerprint() : "") + "-" + rest.hex();
 }

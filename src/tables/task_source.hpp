@@ -13,7 +13,7 @@ struct DataOptions : OptionGroup {
   Path dir = path("data.dir", "", "folder of tasks; empty for the synthetic demonstration");
   Path vectors = path("data.vectors", "", "word vectors, as text or as the HDF5 that embed makes");
   std::string encoder = text("data.encoder", "",
-                             "a pretrained encoder's folder or Hugging Face name, for analytic; "
+                             "for analytic: small, base, large, multilingual, a folder or a Hugging Face name, and any +UPDATE; "
                              "empty for the model's own, or intfloat/e5-base-v2");
   Path aspect_heads = path("data.aspect_heads", "",
                            "what finds aspects, from aspects learn; empty for the ready model's");

@@ -44,10 +44,20 @@ def test_a_model_finds_its_update_after_either_part_has_moved(adapted):
     (folder / "encoder").rename(folder / "a+b")
     assert adapted.predict("--encoder", "a+b") == answers
     (folder / "c++/update.safetensors").rename(folder / "mine.safetensors")
-    adapted.lab.start("predict", "m.h5", "--encoder", "a+b", text="so1").refuses("is gone")
+    adapted.lab.start("predict", "m.h5", "--encoder", "a+b", text="so1").refuses("encoder+FILE")
     assert adapted.predict("--encoder", "a+b+mine.safetensors") == answers
     (folder / "mine.safetensors").rename(folder / "update.safetensors")
     assert adapted.predict("--encoder", "a+b") == answers
+
+
+def test_a_model_takes_its_own_update_when_another_has_the_old_path(adapted):
+    learn(adapted, UPDATED).ends_with(0)
+    answers = adapted.predict()
+    (adapted.folder / "new").rename(adapted.folder / "old")
+    adapt(adapted, "new").ends_with(0)
+    adapted.lab.start("predict", "m.h5", text="so1").refuses("has changed")
+    (adapted.folder / "old/update.safetensors").rename(adapted.folder / "update.safetensors")
+    assert adapted.predict() == answers
 
 
 def test_a_model_refuses_another_update_and_one_that_it_never_had(adapted):
@@ -62,7 +72,10 @@ def test_a_wrong_or_damaged_update_is_refused(adapted):
     tiny_encoder(adapted.folder / "other", seed=1)
     learn(adapted, "other+new/update.safetensors").refuses("an update of another encoder")
     learn(adapted, "encoder+new/model.safetensors").refuses("is no update")
-    learn(adapted, "encoder+lost.safetensors").refuses("does not exist")
+    update = "new/update.safetensors"
+    for name in ["encoder+lost.safetensors", "encoder+new", update, f"{UPDATED}+{update}"]:
+        learn(adapted, name).refuses("ENCODER+FILE.safetensors")
+    learn(adapted, "encoder+reviews").refuses("put base before the plus sign")
     whole = (adapted.folder / "new/update.safetensors").read_bytes()
     for damaged in [whole[:-9], whole[:40], whole.replace(b"/down", b"/dawn", 1)]:
         (adapted.folder / "bad.safetensors").write_bytes(damaged)

@@ -41,7 +41,7 @@ constexpr std::array setting_flags{
     FlagSpec{"--vectors", "data.vectors", "FILE", "Word vectors, as text or from embed",
              trains | benchmarks | opens_model | learns_domains},
     FlagSpec{"--encoder", "data.encoder", "NAME|DIR",
-             "For analytic: a Hugging Face name, or a folder",
+             "For analytic: small, base, large, multilingual, a Hugging Face name or a folder",
              trains | benchmarks | opens_model | encodes},
     FlagSpec{"--out", "experiment.out", "DIR", "Output folder", trains},
     FlagSpec{"--methods", "experiment.methods", "A,B",

@@ -74,8 +74,8 @@ void AspectFinder::require_heads() const {
   if (heads() != nullptr) return;
   throw InputError(
       "{} aspect heads are for the encoder {}, and this model has another, or other settings of "
-      "it; use "
-      "the model starter, or make heads with kan_dist aspects learn and give `data.aspect_heads`",
+      "it; use a model with that encoder, or make heads for this one with kan_dist aspects learn "
+      "and give `data.aspect_heads`",
       files_.heads.empty() ? "the ready" : show(files_.heads) + "'s", printable(made_for_));
 }
 
