@@ -15,10 +15,21 @@ EncoderName EncoderName::parse(const std::string& name) {
 }
 
 EncoderName EncoderName::recorded(const std::string& place, std::string_view fingerprint) {
-  const std::size_t at = place.rfind('+');
-  if (at == std::string::npos || without_update(fingerprint) == fingerprint) return {place};
-  const EncoderName found = parse(place);
-  return found.update.empty() ? EncoderName{place.substr(0, at), place.substr(at + 1)} : found;
+  if (place.find('+') == std::string::npos || without_update(fingerprint) == fingerprint)
+    return {place};
+  if (EncoderName found = parse(place); !found.update.empty()) return found;
+  const auto parted_at = [&](std::size_t at) {
+    return EncoderName{place.substr(0, at), place.substr(at + 1)};
+  };
+  // A file is recorded by its whole path, in which a folder such as c++ looks like the join.
+  const std::size_t first = place.find("+/");
+  if (first == std::string::npos || !place.ends_with(".safetensors"))
+    return parted_at(place.rfind('+'));
+  for (std::size_t at = first; at != std::string::npos; at = place.find("+/", at + 1)) {
+    if (std::error_code unreadable; is_directory(Path(place.substr(0, at)), unreadable))
+      return parted_at(at);
+  }
+  return parted_at(first);
 }
 
 Path EncoderName::update_file() const {

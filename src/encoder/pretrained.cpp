@@ -90,7 +90,8 @@ std::string Pretrained::find_fingerprint() const {
     const auto* const known =
         std::ranges::find(known_encoders, update->base(), &KnownEncoder::fingerprint);
     throw InputError(
-        "{} is an update of another encoder than {}; in `data.encoder`, put {} before the plus sign",
+        "{} is an update of another encoder than {}; in `data.encoder`, put {} before the plus "
+        "sign",
         show(folder_.update), printable(EncoderName::parse(place()).base),
         known == known_encoders.end() ? "the encoder that was adapted" : known->word);
   }

@@ -12,9 +12,10 @@ namespace kan {
 struct DataOptions : OptionGroup {
   Path dir = path("data.dir", "", "folder of tasks; empty for the synthetic demonstration");
   Path vectors = path("data.vectors", "", "word vectors, as text or as the HDF5 that embed makes");
-  std::string encoder = text("data.encoder", "",
-                             "for analytic: small, base, large, multilingual, a folder or a Hugging Face name, and any +UPDATE; "
-                             "empty for the model's own, or intfloat/e5-base-v2");
+  std::string encoder =
+      text("data.encoder", "",
+           "for analytic: small, base, large, multilingual, a folder or a "
+           "Hugging Face name, and any +UPDATE; empty for the model's own, or intfloat/e5-base-v2");
   Path aspect_heads = path("data.aspect_heads", "",
                            "what finds aspects, from aspects learn; empty for the ready model's");
   Path aspect_list = path("data.aspect_list", "", "aspects to add, strike or join");
