@@ -21,7 +21,7 @@ void add_low_rank(const Array<float>& up, const Array<float>& down, Array<float>
     const std::int64_t rows = std::min(rows_at_once, weight.shape[0] - first);
     times_down.apply(std::span(up.values).subspan(first * rank, rows * rank), product.data());
     const std::span sums = std::span(weight.values).subspan(first * inputs, rows * inputs);
-    std::transform(sums.begin(), sums.end(), product.begin(), sums.begin(), std::plus());
+    std::ranges::transform(sums, product, sums.begin(), std::plus());
   }
 }
 

@@ -22,7 +22,9 @@ TEST(QuantisedMatrix, AddsEachRowsProductWhateverItsScaleAndItsNeighbours) {
     std::vector<float> rows = draw(count * inputs);
     std::vector<float> before = draw(count * outputs);
     // Gradients differ by many orders from one token to the next.
-    const auto scale_of = [](std::size_t row) { return std::pow(0.01F, row % 7); };
+    const auto scale_of = [](std::size_t row) {
+      return std::pow(0.01F, static_cast<float>(row % 7));
+    };
     for (std::size_t i = 0; i < rows.size(); ++i) rows[i] *= scale_of(i / inputs);
     for (std::size_t i = 0; i < before.size(); ++i) before[i] *= scale_of(i / outputs);
 

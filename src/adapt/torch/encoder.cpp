@@ -38,7 +38,7 @@ TrainableEncoder::TrainableEncoder(const TransformerWeights& weights, const Adap
     const bool learns = index >= first_learner_;
     const LayerWeights layer = weights.layer(index);
     for (const BertPart& part : bert_parts) {
-      if (learns && !(part.is_dense && rank_ > 0)) continue;
+      if (learns && (!part.is_dense || rank_ == 0)) continue;
       const auto& [weight, bias] = layer.*part.weights;
       PartTensors& kept = frozen_[path_of(index, part)];
       if (part.is_dense && precision == Precision::int8) {

@@ -54,13 +54,15 @@ struct FrozenProduct : torch::autograd::Function<FrozenProduct> {
   static Gradients backward(Context* context, const Gradients& of_result) {
     const auto matrices =
         c10::static_intrusive_pointer_cast<Matrices>(context->saved_data["matrices"].toCapsule());
-    const at::Tensor& of_sums = of_result.front();
-    at::Tensor of_rows;
+    const at::Tensor& incoming = of_result.front();
+    at::Tensor outgoing;
     if (context->needs_input_grad(0)) {
-      of_rows = at::zeros({of_sums.size(0), matrices->inputs}, of_sums.options());
-      add_product(matrices->backward.value(), of_sums, of_rows);
+      const std::optional<QuantisedMatrix>& transposed = matrices->backward;
+      if (!transposed) throw std::logic_error("a gradient reached a matrix that passes none");
+      outgoing = at::zeros({incoming.size(0), matrices->inputs}, incoming.options());
+      add_product(*transposed, incoming, outgoing);
     }
-    return {of_rows, of_sums, {}};
+    return {outgoing, incoming, {}};
   }
 };
 
